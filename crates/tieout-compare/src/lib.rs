@@ -1,0 +1,1 @@
+//! Aligns workbooks, lists their differences and grades an output against a reference.

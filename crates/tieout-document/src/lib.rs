@@ -1,0 +1,1 @@
+//! Turns PDF, Word, slide, text and image files into text and pictures.

@@ -1,0 +1,1 @@
+//! The Finch benchmark, from task set to results.

@@ -1,0 +1,1 @@
+//! The FinanceGym benchmark: rows, actions, reply parsing and scoring.

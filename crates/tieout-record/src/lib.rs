@@ -1,0 +1,1 @@
+//! Records, cleans, audits and packs demonstrations.

@@ -1,0 +1,1 @@
+//! Draws sheets and charts.

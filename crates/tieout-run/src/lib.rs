@@ -1,0 +1,1 @@
+//! Chat client, spend, journal, shards and worker processes.

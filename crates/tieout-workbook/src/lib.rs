@@ -1,0 +1,1 @@
+//! The workbook model, its readers, recalculation and number formats.

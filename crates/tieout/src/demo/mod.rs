@@ -1,0 +1,10 @@
+use crate::Ending;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {}
+
+impl Command {
+    pub(crate) fn run(self) -> anyhow::Result<Ending> {
+        match self {}
+    }
+}
