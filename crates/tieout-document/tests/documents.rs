@@ -65,6 +65,12 @@ fn a_footnote_mark_stays_apart_from_its_number() {
 }
 
 #[test]
+fn imitated_bold_is_read_once() {
+    let content = b"BT/F 10 Tf 2 Tr 72 700 Td(1)Tj(2)Tj(5)Tj ET";
+    assert_eq!(Document::open("a.pdf", pdf("", "", content)).unwrap().text(), "[Page 1]\n125\n");
+}
+
+#[test]
 fn a_page_without_text_goes_as_a_picture() {
     let document = Document::open("scan.pdf", pdf("", "", b"100 100 200 200 re f")).unwrap();
     assert_eq!(document.text(), "");

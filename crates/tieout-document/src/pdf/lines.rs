@@ -1,11 +1,9 @@
 //! Arranges a page's words in lines, so that a table's row stays whole with a tab between its cells.
 
-use super::words::{WORD_GAP, Word};
+use super::words::{CELL_GAP, WORD_GAP, Word};
 
 /// Baselines this near, as a share of the font size, are one line. It takes in footnote marks.
 const SAME_LINE: f64 = 0.5;
-/// A gap this wide parts two cells.
-const CELL_GAP: f64 = 0.8;
 
 pub(super) fn arrange(mut words: Vec<Word>) -> String {
     words.sort_by(|a, b| a.turns.cmp(&b.turns).then(a.baseline.total_cmp(&b.baseline)));
@@ -50,7 +48,7 @@ fn write_line(line: &mut [Word], text: &mut String) {
             let raised = (word.baseline - previous.baseline).abs() > 0.2 * size;
             if !(-0.5..CELL_GAP).contains(&gap) {
                 text.push('\t');
-            } else if gap >= WORD_GAP || raised || (word.spaced && gap > 0.05) {
+            } else if gap >= WORD_GAP || raised {
                 text.push(' ');
             }
         }

@@ -14,10 +14,13 @@ use hayro::kurbo::{Affine, BezPath, Point, Rect};
 const EM: f64 = 1000.0;
 /// A gap of this share of the font size parts two words.
 pub(super) const WORD_GAP: f64 = 0.14;
+/// A gap this wide parts two cells.
+pub(super) const CELL_GAP: f64 = 0.8;
 /// A dense page has a few thousand.
 const MAX_WORDS: usize = 200_000;
 
-/// Glyphs drawn one after another with no gap. Places are measured as if the page were turned to read the word.
+/// Glyphs drawn one after another with no gap but typed spaces.
+/// Places are measured as if the page were turned to read the word.
 pub(super) struct Word {
     pub(super) text: String,
     /// Quarter turns clockwise from left-to-right.
@@ -26,8 +29,6 @@ pub(super) struct Word {
     pub(super) right: f64,
     pub(super) baseline: f64,
     pub(super) size: f64,
-    /// A space was typed before it.
-    pub(super) spaced: bool,
 }
 
 pub(super) fn by_page(pdf: &Pdf) -> impl Iterator<Item = Vec<Word>> {
@@ -37,7 +38,7 @@ pub(super) fn by_page(pdf: &Pdf) -> impl Iterator<Item = Vec<Word>> {
         let area = Rect::new(0.0, 0.0, width.into(), height.into());
         let upright = page.initial_transform(true).to_kurbo();
         let mut context = Context::new(upright, area, &cache, page.xref(), InterpreterSettings::default());
-        let mut collector = Collector { area, words: Vec::new(), after_space: false };
+        let mut collector = Collector { area, words: Vec::new(), after_space: false, last_run: None };
         interpret_page(page, &mut context, &mut collector);
         collector.words
     })
@@ -47,6 +48,8 @@ struct Collector {
     area: Rect,
     words: Vec<Word>,
     after_space: bool,
+    /// The place and first character of the latest run of glyphs.
+    last_run: Option<(Affine, u32)>,
 }
 
 impl Collector {
@@ -74,20 +77,31 @@ impl Collector {
         let continues = |word: &&mut Word| {
             let gap = (left - word.right) / size;
             let level = word.turns == turns && (word.baseline - baseline).abs() < 0.2 * size;
-            level && !spaced && (-0.35..WORD_GAP).contains(&gap)
+            level && (-0.35..if spaced { CELL_GAP } else { WORD_GAP }).contains(&gap)
         };
         match self.words.last_mut().filter(continues) {
             Some(word) => {
-                word.text.push_str(text);
+                if spaced && left - word.right > 0.05 * size {
+                    word.text.push(' ');
+                }
+                // The dots that lead from a label to its figure would fill a prompt.
+                if !(text == "." && word.text.ends_with("...")) {
+                    word.text.push_str(text);
+                }
                 word.right = right;
             }
-            None => self.words.push(Word { text: text.to_owned(), turns, left, right, baseline, size, spaced }),
+            None => self.words.push(Word { text: text.to_owned(), turns, left, right, baseline, size }),
         }
     }
 }
 
 impl<'a> Device<'a> for Collector {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
+        // Text that is both filled and outlined, as imitated bold is, comes twice.
+        let start = run.glyphs().first().map(|glyph| (props.transform * glyph.transform(), glyph.char_code()));
+        if std::mem::replace(&mut self.last_run, start) == start {
+            return;
+        }
         for glyph in run.glyphs() {
             let advance = match &**glyph {
                 Glyph::Outline(outline) => outline.advance_width(),
