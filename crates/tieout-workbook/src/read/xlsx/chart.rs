@@ -1,0 +1,138 @@
+//! A chart part, in the classic form or in the newer one that waterfalls use.
+
+use super::xml::Element;
+use crate::model::{Axis, Chart, Color, Data, Grouping, Plot, PlotKind, Series, Theme, Value};
+
+const MAX_STORED_POINTS: usize = 100_000;
+
+pub(super) fn read(root: &Element, theme: &Theme) -> Chart {
+    let Some(chart) = root.child("chart") else { return Chart::default() };
+    let parts = chart.list("plotArea");
+    let classic = parts.iter().filter(|part| part.name.ends_with("Chart")).map(|part| plot(part, theme));
+    let newer = chart.find("plotAreaRegion").into_iter().flat_map(|region| region.children_named("series"));
+    Chart {
+        title: chart.child("title").map(title),
+        no_auto_title: chart.switch("autoTitleDeleted").unwrap_or(false),
+        plots: classic.chain(newer.map(|series| newer_plot(series, root))).collect(),
+        axes: parts.iter().filter(|part| part.name.ends_with("Ax") || part.name == "axis").map(axis).collect(),
+        legend: chart
+            .child("legend")
+            .map(|legend| legend.setting("legendPos").or(legend.attribute("pos")).unwrap_or("r").into()),
+        ..Chart::default()
+    }
+}
+
+fn plot(plot: &Element, theme: &Theme) -> Plot {
+    let kind = match plot.name.trim_end_matches("Chart").trim_end_matches("3D") {
+        "bar" if plot.setting("barDir") == Some("bar") => PlotKind::Bar,
+        "bar" => PlotKind::Column,
+        "line" => PlotKind::Line,
+        "area" => PlotKind::Area,
+        "pie" => PlotKind::Pie,
+        "doughnut" => PlotKind::Doughnut,
+        "scatter" => PlotKind::Scatter,
+        other => PlotKind::Other(other.into()),
+    };
+    let grouping = match plot.setting("grouping") {
+        Some("stacked") => Grouping::Stacked,
+        Some("percentStacked") => Grouping::Percent,
+        _ => Grouping::Clustered,
+    };
+    let series = plot.children_named("ser").map(|series| {
+        let part = |names: &[&str]| names.iter().find_map(|name| series.child(name)).map(data).unwrap_or_default();
+        Series {
+            name: part(&["tx"]),
+            categories: part(&["cat", "xVal"]),
+            values: part(&["val", "yVal"]),
+            color: series.child("spPr").and_then(|shape| color(shape.find("solidFill")?, theme)),
+            shows_values: series
+                .child("dLbls")
+                .or(plot.child("dLbls"))
+                .and_then(|labels| labels.switch("showVal"))
+                .unwrap_or(false),
+        }
+    });
+    let axis_ids = plot.children_named("axId").map(|id| id.text_of("val").into()).collect();
+    Plot { kind, grouping, series: series.collect(), axis_ids }
+}
+
+fn newer_plot(series: &Element, root: &Element) -> Plot {
+    let source = root
+        .list("chartData")
+        .iter()
+        .find(|source| source.attribute("id") == series.setting("dataId") && source.name == "data");
+    let part = |name| source.and_then(|source| source.child(name)).map(data).unwrap_or_default();
+    let kind = match series.text_of("layoutId") {
+        "waterfall" => PlotKind::Waterfall,
+        other => PlotKind::Other(other.into()),
+    };
+    let series = Series {
+        name: series.child("tx").map(data).unwrap_or_default(),
+        categories: part("strDim"),
+        values: part("numDim"),
+        shows_values: series.child("dataLabels").is_some(),
+        color: None,
+    };
+    Plot { kind, series: vec![series], ..Plot::default() }
+}
+
+fn axis(axis: &Element) -> Axis {
+    let bound = |name| axis.child("scaling")?.setting(name)?.parse().ok().filter(|bound: &f64| bound.is_finite());
+    let own_format = axis.child("numFmt").filter(|format| !format.is_set("sourceLinked"));
+    Axis {
+        id: axis.setting("axId").unwrap_or(axis.text_of("id")).into(),
+        title: axis.child("title").map(title),
+        number_format: own_format.map(|format| format.text_of("formatCode").into()),
+        min: bound("min"),
+        max: bound("max"),
+        hidden: axis.switch("delete").unwrap_or(false),
+    }
+}
+
+/// A title with no text is Excel's automatic one.
+fn title(title: &Element) -> Data {
+    match title.child("tx").map(|text| (text, text.child("rich"))) {
+        Some((_, Some(rich))) => {
+            let lines: Vec<String> = rich.children_named("p").map(Element::run_text).collect();
+            Data { reference: None, stored: vec![Value::Text(lines.join("\n").into())] }
+        }
+        Some((text, None)) => data(text),
+        None => Data::default(),
+    }
+}
+
+fn data(source: &Element) -> Data {
+    let numeric = source.name == "numDim" || source.find("numCache").or(source.find("numLit")).is_some();
+    let value =
+        |text: &str| text.parse().ok().filter(|_| numeric).map_or_else(|| Value::Text(text.into()), Value::finite);
+    let mut stored = Vec::new();
+    // Of categories in several levels, the first is the innermost.
+    for point in source.find("lvl").unwrap_or(source).descendants("pt") {
+        if let Some(index) = point.number::<usize>("idx").filter(|index| *index < MAX_STORED_POINTS) {
+            stored.resize(stored.len().max(index + 1), Value::Empty);
+            stored[index] = value(&point.child("v").unwrap_or(point).text);
+        }
+    }
+    if stored.is_empty() {
+        stored.extend(source.find("v").map(|text| value(&text.text)));
+    }
+    Data {
+        reference: source.find("f").map(|formula| formula.text.trim().to_owned()).filter(|text| !text.is_empty()),
+        stored,
+    }
+}
+
+fn color(fill: &Element, theme: &Theme) -> Option<Color> {
+    let color = fill.children.first()?;
+    let base = match (color.name.as_str(), color.text_of("val")) {
+        ("srgbClr", hex) => Color::from_hex(hex)?,
+        ("sysClr", _) => Color::from_hex(color.text_of("lastClr"))?,
+        (_, "bg1" | "lt1") => theme.0[0],
+        (_, "tx1" | "dk1") => theme.0[1],
+        (_, "bg2" | "lt2") => theme.0[2],
+        (_, "tx2" | "dk2") => theme.0[3],
+        (_, name) => theme.accent(name.strip_prefix("accent")?.parse::<usize>().ok()?.checked_sub(1)?),
+    };
+    let share = |name| Some(color.setting(name)?.parse::<f64>().ok()? / 100_000.0);
+    Some(base.with_lightness(|lightness| lightness * share("lumMod").unwrap_or(1.0) + share("lumOff").unwrap_or(0.0)))
+}
