@@ -1,6 +1,6 @@
 //! Charts: their kinds, titles and axes, and the ranges that their series read.
 
-use super::{Anchor, Color, Value};
+use super::{Anchor, AxisLook, ChartLook, Color, PlotLook, SeriesLook, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Chart {
@@ -13,6 +13,7 @@ pub struct Chart {
     pub axes: Vec<Axis>,
     /// As in the file: `r`, `l`, `t`, `b` or `tr`. `None` is no legend.
     pub legend: Option<String>,
+    pub look: ChartLook,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,6 +23,7 @@ pub struct Plot {
     pub series: Vec<Series>,
     /// The [`Axis::id`]s that it is drawn against: categories (or x) first.
     pub axis_ids: Vec<String>,
+    pub look: PlotLook,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -55,6 +57,7 @@ pub struct Series {
     pub values: Data,
     pub color: Option<Color>,
     pub shows_values: bool,
+    pub look: SeriesLook,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -65,6 +68,7 @@ pub struct Axis {
     pub min: Option<f64>,
     pub max: Option<f64>,
     pub hidden: bool,
+    pub look: AxisLook,
 }
 
 /// Points or text of a chart. [`Workbook::chart_values`](super::Workbook::chart_values) gives what it shows.

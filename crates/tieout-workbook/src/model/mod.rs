@@ -2,6 +2,7 @@
 
 mod address;
 mod chart;
+mod chart_look;
 mod objects;
 mod sheet;
 mod style;
@@ -11,6 +12,7 @@ mod workbook;
 pub(crate) use address::push_column_name;
 pub use address::{Address, Area, COLUMNS, Place, ROWS, Range, column_name};
 pub use chart::*;
+pub use chart_look::*;
 pub use objects::*;
 pub use sheet::{Cell, Sheet, StyleId, Track, Visibility};
 pub use style::*;

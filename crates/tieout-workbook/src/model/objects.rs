@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Address, Color, Range, StyleOverlay};
+use super::{Address, Color, Font, Range, StyleOverlay};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Table {
@@ -137,6 +137,17 @@ pub struct Picture {
     pub anchor: Anchor,
     /// The image file as embedded; empty if it is missing or only linked.
     pub bytes: Arc<[u8]>,
+}
+
+/// A shape with text in it, in the font of its first words.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TextBox {
+    pub anchor: Anchor,
+    pub text: String,
+    pub font: Font,
+    pub centred: bool,
+    pub fill: Option<Color>,
+    pub outline: Option<Color>,
 }
 
 /// A pivot table's layout. Its figures are ordinary cells of the sheet.

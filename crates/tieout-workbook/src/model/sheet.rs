@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Address, Chart, Comment, ConditionalFormat, Filter, Link, Origin, Picture, Pivot, Range, Table, Validation, Value,
+    Address, Chart, Comment, ConditionalFormat, Filter, Link, Origin, Picture, Pivot, Range, Table, TextBox,
+    Validation, Value,
 };
 use crate::formula::FormulaId;
 
@@ -75,6 +76,7 @@ pub struct Sheet {
     pub links: Vec<Link>,
     pub charts: Vec<Chart>,
     pub pictures: Vec<Picture>,
+    pub text_boxes: Vec<TextBox>,
     pub pivots: Vec<Pivot>,
 }
 

@@ -1,7 +1,8 @@
 //! A chart part, in the classic form or in the newer one that waterfalls use.
 
+use super::chart_look;
 use super::xml::Element;
-use crate::model::{Axis, Chart, Color, Data, Grouping, Plot, PlotKind, Series, Theme, Value};
+use crate::model::{Axis, Chart, Data, Grouping, Plot, PlotKind, Series, Theme, Value};
 
 const MAX_STORED_POINTS: usize = 100_000;
 
@@ -13,11 +14,12 @@ pub(super) fn read(root: &Element, theme: &Theme) -> Chart {
     Chart {
         title: chart.child("title").map(title),
         no_auto_title: chart.switch("autoTitleDeleted").unwrap_or(false),
-        plots: classic.chain(newer.map(|series| newer_plot(series, root))).collect(),
+        plots: classic.chain(newer.map(|series| newer_plot(series, root, theme))).collect(),
         axes: parts.iter().filter(|part| part.name.ends_with("Ax") || part.name == "axis").map(axis).collect(),
         legend: chart
             .child("legend")
             .map(|legend| legend.setting("legendPos").or(legend.attribute("pos")).unwrap_or("r").into()),
+        look: chart_look::chart(root, chart, theme),
         ..Chart::default()
     }
 }
@@ -40,23 +42,21 @@ fn plot(plot: &Element, theme: &Theme) -> Plot {
     };
     let series = plot.children_named("ser").map(|series| {
         let part = |names: &[&str]| names.iter().find_map(|name| series.child(name)).map(data).unwrap_or_default();
+        let labels = series.child("dLbls").or(plot.child("dLbls"));
         Series {
             name: part(&["tx"]),
             categories: part(&["cat", "xVal"]),
             values: part(&["val", "yVal"]),
-            color: series.child("spPr").and_then(|shape| color(shape.find("solidFill")?, theme)),
-            shows_values: series
-                .child("dLbls")
-                .or(plot.child("dLbls"))
-                .and_then(|labels| labels.switch("showVal"))
-                .unwrap_or(false),
+            color: chart_look::series_color(series, &kind, theme),
+            shows_values: labels.and_then(|labels| labels.switch("showVal")).unwrap_or(false),
+            look: chart_look::series(series, labels, theme),
         }
     });
     let axis_ids = plot.children_named("axId").map(|id| id.text_of("val").into()).collect();
-    Plot { kind, grouping, series: series.collect(), axis_ids }
+    Plot { series: series.collect(), kind, grouping, axis_ids, look: chart_look::plot(plot) }
 }
 
-fn newer_plot(series: &Element, root: &Element) -> Plot {
+fn newer_plot(series: &Element, root: &Element, theme: &Theme) -> Plot {
     let source = root
         .list("chartData")
         .iter()
@@ -72,6 +72,7 @@ fn newer_plot(series: &Element, root: &Element) -> Plot {
         values: part("numDim"),
         shows_values: series.child("dataLabels").is_some(),
         color: None,
+        look: chart_look::series(series, series.child("dataLabels"), theme),
     };
     Plot { kind, series: vec![series], ..Plot::default() }
 }
@@ -85,7 +86,8 @@ fn axis(axis: &Element) -> Axis {
         number_format: own_format.map(|format| format.text_of("formatCode").into()),
         min: bound("min"),
         max: bound("max"),
-        hidden: axis.switch("delete").unwrap_or(false),
+        hidden: axis.switch("delete").unwrap_or(false) || axis.is_set("hidden"),
+        look: chart_look::axis(axis),
     }
 }
 
@@ -120,19 +122,4 @@ fn data(source: &Element) -> Data {
         reference: source.find("f").map(|formula| formula.text.trim().to_owned()).filter(|text| !text.is_empty()),
         stored,
     }
-}
-
-fn color(fill: &Element, theme: &Theme) -> Option<Color> {
-    let color = fill.children.first()?;
-    let base = match (color.name.as_str(), color.text_of("val")) {
-        ("srgbClr", hex) => Color::from_hex(hex)?,
-        ("sysClr", _) => Color::from_hex(color.text_of("lastClr"))?,
-        (_, "bg1" | "lt1") => theme.0[0],
-        (_, "tx1" | "dk1") => theme.0[1],
-        (_, "bg2" | "lt2") => theme.0[2],
-        (_, "tx2" | "dk2") => theme.0[3],
-        (_, name) => theme.accent(name.strip_prefix("accent")?.parse::<usize>().ok()?.checked_sub(1)?),
-    };
-    let share = |name| Some(color.setting(name)?.parse::<f64>().ok()? / 100_000.0);
-    Some(base.with_lightness(|lightness| lightness * share("lumMod").unwrap_or(1.0) + share("lumOff").unwrap_or(0.0)))
 }

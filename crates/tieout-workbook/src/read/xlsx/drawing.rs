@@ -1,10 +1,10 @@
-//! The charts and pictures that lie on a sheet.
+//! The charts, pictures and text boxes that lie on a sheet.
 
 use std::io::Read;
 
-use super::chart;
 use super::package::Package;
 use super::xml::Element;
+use super::{chart, shape};
 use crate::model::{Address, Anchor, COLUMNS, Chart, Corner, Extent, Picture, ROWS};
 use crate::read::builder::Builder;
 use crate::read::error::ReadError;
@@ -18,6 +18,9 @@ pub(super) fn read(package: &Package, path: &str, sheet: usize, builder: &mut Bu
             let chart = Chart { anchor, ..chart::read(&package.tree(part)?, &builder.workbook.theme) };
             builder.workbook.sheets[sheet].charts.push(chart);
         }
+        // A shape beside a newer chart or a slicer only tells older programs that they cannot show it.
+        let text_box = frame.child("sp").and_then(|shape| shape::text_box(shape, anchor, &builder.workbook.theme));
+        builder.workbook.sheets[sheet].text_boxes.extend(text_box);
         for image in frame.descendants("pic").filter_map(|picture| picture.find("blip")) {
             let mut bytes = Vec::new();
             if let Some(part) = related.target(image.text_of("embed")).filter(|part| package.has(part)) {

@@ -2,10 +2,12 @@
 
 mod cells;
 mod chart;
+mod chart_look;
 mod drawing;
 mod package;
 mod pivot;
 mod rules;
+mod shape;
 mod sheet;
 mod styles;
 mod table;
