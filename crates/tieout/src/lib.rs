@@ -3,6 +3,7 @@
 //! [`run`] is the one entry point, for the binary and for the Python package. Results go to standard output,
 //! progress and logs to standard error.
 
+mod calls;
 mod demo;
 mod files;
 mod finch;

@@ -1,0 +1,158 @@
+//! Sorting a provider's errors by what should happen next.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Fault {
+    pub(crate) kind: FaultKind,
+    /// In the provider's own words.
+    pub(crate) message: String,
+    pub(crate) retry_after: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FaultKind {
+    /// Try again.
+    Passing,
+    /// Try again, with fewer calls at once.
+    Throttled,
+    /// A bad key or no credit: no call to this model can succeed.
+    Account,
+    TooLong,
+    /// The provider's filter blocked this prompt or reply.
+    Filtered,
+    /// This request will never be accepted.
+    Refused,
+    /// Refused, but another form of the same request would do.
+    Needs(Remedy),
+}
+
+/// A change that a provider asks for only by refusing a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    NoSchema,
+    ResponsesApi,
+    CompletionTokens,
+}
+
+const TOO_LONG: [&str; 12] = [
+    "context_length_exceeded",
+    "exceed_context_size",
+    "context length",
+    "context window",
+    "context size",
+    "maximum model length",
+    "prompt is too long",
+    "input is too long",
+    "exceeds the maximum number of tokens",
+    "payload_too_large",
+    "request_too_large",
+    "too many images",
+];
+const FILTERED: [&str; 5] =
+    ["content_filter", "content_policy", "responsibleaipolicy", "moderation", "\"error_type\":\"refusal\""];
+const NO_ACCOUNT: [&str; 7] = [
+    "insufficient_quota",
+    "payment_required",
+    "credit balance",
+    "api usage limits",
+    "api key not valid",
+    "invalid_api_key",
+    "authentication_error",
+];
+
+impl Fault {
+    pub(crate) fn new(kind: FaultKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), retry_after: None }
+    }
+
+    /// `error` is the body's error object, or the whole body. Under status 200 the code inside it decides.
+    pub(super) fn from_error(status: u16, error: &Value) -> Self {
+        let code = error["code"].as_u64().or_else(|| error["code"].as_str()?.parse().ok());
+        let inner = code.and_then(|code| u16::try_from(code).ok()).filter(|code| (400..600).contains(code));
+        let status = if status < 300 { inner.unwrap_or(status) } else { status };
+        let whole = error.to_string();
+        let mut message = error["message"].as_str().or(error.as_str()).unwrap_or(&whole).trim().to_owned();
+        if let Some(upstream) = error["metadata"]["raw"].as_str() {
+            message = format!("{message}: {upstream}");
+        }
+        let message: String = message.chars().take(600).map(|c| if c.is_control() { ' ' } else { c }).collect();
+        let availability = &error["availability"];
+        let kind = classify(status, &whole.to_lowercase()).overruled(availability["retryable"].as_bool());
+        let retry_after = availability["retry_after"].as_f64().and_then(|s| Duration::try_from_secs_f64(s).ok());
+        Self { kind, message: format!("HTTP {status}: {message}"), retry_after }
+    }
+}
+
+impl FaultKind {
+    /// Applies the provider's own word on whether to try again.
+    pub(super) fn overruled(self, retry: Option<bool>) -> Self {
+        match (self, retry) {
+            (Self::Passing | Self::Throttled, Some(false)) => Self::Refused,
+            (Self::Refused | Self::Account, Some(true)) => Self::Passing,
+            _ => self,
+        }
+    }
+}
+
+fn classify(status: u16, text: &str) -> FaultKind {
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
+    match status {
+        // Concurrent calls have reserved the credit, and will release it.
+        402 if says(&["openrouter_in_flight_budget"]) => FaultKind::Throttled,
+        401 | 402 => FaultKind::Account,
+        _ if says(&NO_ACCOUNT) => FaultKind::Account,
+        429 => FaultKind::Throttled,
+        413 => FaultKind::TooLong,
+        _ if says(&TOO_LONG) => FaultKind::TooLong,
+        // llama.cpp, started without an image projector.
+        500 if says(&["mmproj", "image input is not supported"]) => FaultKind::Refused,
+        408 | 409 | 500.. => FaultKind::Passing,
+        _ if says(&FILTERED) => FaultKind::Filtered,
+        ..300 if says(&["rate_limit"]) => FaultKind::Throttled,
+        ..300 if !says(&["invalid_request", "invalid_image", "image_too_large"]) => FaultKind::Passing,
+        _ if says(&["v1/responses"]) => FaultKind::Needs(Remedy::ResponsesApi),
+        _ if says(&["response_format", "json_schema", "structured output", "output_config"]) => {
+            FaultKind::Needs(Remedy::NoSchema)
+        }
+        _ if says(&["max_completion_tokens"]) => FaultKind::Needs(Remedy::CompletionTokens),
+        _ => FaultKind::Refused,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::FaultKind::*;
+    use super::*;
+
+    #[test]
+    fn documented_errors_are_sorted_by_what_to_do_next() {
+        let cases = [
+            (200, json!({"code": 429, "message": "slow down"}), Throttled),
+            (200, json!({"code": 502, "message": "upstream"}), Passing),
+            (200, json!({"code": 401, "message": "no"}), Account),
+            (200, json!({"message": "x", "metadata": {"error_type": "provider_overloaded"}}), Passing),
+            (200, json!({"message": "x", "metadata": {"error_type": "invalid_image"}}), Refused),
+            (402, json!({"message": "x", "metadata": {"limit_source": "openrouter_in_flight_budget"}}), Throttled),
+            (402, json!({"message": "Insufficient credits"}), Account),
+            (429, json!({"code": "insufficient_quota"}), Account),
+            (400, json!({"code": "content_filter"}), Filtered),
+            (403, json!({"message": "Your input was flagged by moderation"}), Filtered),
+            (400, json!({"code": "context_length_exceeded"}), TooLong),
+            (400, json!({"type": "exceed_context_size_error"}), TooLong),
+            (413, json!("too large"), TooLong),
+            (500, json!({"message": "image input is not supported - hint: provide the mmproj"}), Refused),
+            (503, json!({"message": "x", "availability": {"retryable": false}}), Refused),
+            (529, json!({"type": "overloaded_error"}), Passing),
+            (404, json!({"code": "DeploymentNotFound"}), Refused),
+            (400, json!({"message": "To use function tools, use /v1/responses"}), Needs(Remedy::ResponsesApi)),
+        ];
+        for (status, error, kind) in cases {
+            assert_eq!(Fault::from_error(status, &error).kind, kind, "{status} {error}");
+        }
+    }
+}

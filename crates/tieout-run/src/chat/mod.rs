@@ -1,0 +1,16 @@
+//! One chat call, in no provider's dialect: a [`Request`] goes out as a [`Body`], and a [`Reply`] or a [`Fault`]
+//! comes back. `wire` holds the dialects.
+
+mod body;
+mod fault;
+mod reply;
+mod request;
+mod transport;
+mod wire;
+
+pub(crate) use body::Body;
+pub(crate) use fault::{Fault, FaultKind, Remedy};
+pub use reply::{Finish, Reply, Usage};
+pub use request::{Image, Message, Part, Request, Role, Schema, ToolCall};
+pub(crate) use transport::{Exchange, send, send_audio};
+pub(crate) use wire::{Prepared, prepare};

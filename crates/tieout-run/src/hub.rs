@@ -1,0 +1,1 @@
+//! Downloading a dataset from the Hugging Face Hub.

@@ -1,0 +1,323 @@
+//! Putting requests to models: many at once, again after a fault, within a budget, and never twice.
+
+mod gate;
+mod lane;
+mod plan;
+mod resume;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use self::gate::Gate;
+pub use self::gate::Tally;
+pub use self::lane::Stop;
+pub use self::plan::Plan;
+use crate::chat::{self, Exchange, Fault, FaultKind, Remedy};
+use crate::digest::digest_bytes;
+use crate::http::{self, Http};
+use crate::{Error, Journal, Model, Record, Reply, Request, digest, files};
+
+/// Enough that a provider which fails one call in four leaves one item in 65,000 unscored.
+const ATTEMPTS: u32 = 8;
+/// Fewer, because replies that the caller cannot use are paid for.
+const PAID_ATTEMPTS: u32 = 3;
+const CONCURRENCY: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct Limits {
+    /// All attempts at one call. By default 8, of which 3 may bring an unusable reply.
+    pub attempts: Option<u32>,
+    /// Dollars for the whole run, with what its journals already hold.
+    pub max_cost: Option<f64>,
+    /// For a whole request, from connecting to the last byte.
+    pub deadline: Duration,
+    /// The least time between the starts of two calls to one model.
+    pub spacing: Duration,
+    /// Send and write nothing, and keep a [`Plan`].
+    pub dry_run: bool,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let deadline = Duration::from_secs(600);
+        Self { attempts: None, max_cost: None, deadline, spacing: Duration::ZERO, dry_run: false }
+    }
+}
+
+/// One question to one model.
+pub struct Call<'a> {
+    pub model: &'a Model,
+    /// What is asked about, for people who read the journal.
+    pub item: &'a str,
+    /// A hash of all that determines the request, such as [`Request::digest`].
+    pub content: &'a str,
+    /// The number of the rollout or vote, from 0.
+    pub repeat: u32,
+    /// Kept in the record.
+    pub notes: Value,
+    /// Whether the caller will answer [`Answer::TooLong`] with a shorter request.
+    pub can_shrink: bool,
+}
+
+impl Call<'_> {
+    /// The journal's key for this call.
+    pub fn key(&self) -> String {
+        Record::key_for(self.content, self.model.name(), &self.model.settings(), self.repeat)
+    }
+}
+
+impl Record {
+    /// The key of a call, from the name and [`Model::settings`] that a run saved.
+    pub fn key_for(content: &str, model: &str, settings: &Value, repeat: u32) -> String {
+        digest(&json!([content, model, settings, repeat]))
+    }
+}
+
+#[derive(Debug)]
+pub enum Answer {
+    /// An accepted reply, new or from the journal. [`Record::answer`] holds it.
+    Replied(Box<Record>),
+    /// The provider finds the request too long.
+    TooLong(String),
+    /// Why there is no reply. The item is unscored, and the next run asks again.
+    Unanswered(String),
+}
+
+pub struct Session {
+    limits: Limits,
+    gate: Gate,
+    http: OnceLock<Http>,
+    plans: Mutex<BTreeMap<String, Plan>>,
+}
+
+impl Session {
+    pub fn new(limits: Limits) -> Self {
+        Self { gate: Gate::new(&limits), limits, http: OnceLock::new(), plans: Mutex::default() }
+    }
+
+    /// Opens and locks a journal, counts its spend against the cap, and warns where `models` differ from those that
+    /// wrote it. Open all of a run's journals before the first call.
+    pub fn open(&self, path: &Path, models: &[Model]) -> Result<Journal, Error> {
+        let journal = if self.limits.dry_run { Journal::read(path)? } else { Journal::lock(path)? };
+        self.gate.count_history(&journal.history);
+        for warning in models.iter().filter_map(|model| resume::warning(model, journal.history.get(model.name())?)) {
+            tracing::warn!("{}: {warning}", path.display());
+        }
+        Ok(journal)
+    }
+
+    /// Does `work` for each of each model's items: models side by side, each on as many threads as it may have calls
+    /// in flight. Items are taken only as threads come free. The first error ends the run.
+    pub fn for_each<Item, Items, E>(
+        &self,
+        models: &[Model],
+        items: impl Fn(&Model) -> Items,
+        work: impl Fn(&Model, Item) -> Result<(), E> + Sync,
+    ) -> Result<(), E>
+    where
+        Items: Iterator<Item = Item> + Send,
+        E: Send,
+    {
+        if self.limits.dry_run {
+            // In order, so that the first request is always the same one.
+            return models.iter().try_for_each(|model| items(model).try_for_each(|item| work(model, item)));
+        }
+        let queues: Vec<_> = models.iter().map(|model| (model, Mutex::new(items(model).fuse()))).collect();
+        let failure = Mutex::new(None);
+        let serve = |model, queue: &Mutex<std::iter::Fuse<Items>>| {
+            while lock(&failure).is_none() {
+                let Some(item) = lock(queue).next() else { break };
+                if let Err(error) = work(model, item) {
+                    lock(&failure).get_or_insert(error);
+                    self.interrupt();
+                }
+            }
+        };
+        thread::scope(|scope| {
+            for (model, queue) in &queues {
+                for _ in 0..concurrency(model) {
+                    scope.spawn(|| serve(model, queue));
+                }
+            }
+        });
+        lock(&failure).take().map_or(Ok(()), Err)
+    }
+
+    /// Gives the journal's answer to a call, or else asks the model and saves what comes back. A reply that `accept`
+    /// turns down, with its reason, is saved and asked for again.
+    pub fn ask(
+        &self,
+        journal: &Journal,
+        call: &Call,
+        request: &Request,
+        accept: impl Fn(&Reply) -> Result<(), String>,
+    ) -> Result<Answer, Error> {
+        if let Some(record) = self.recall(journal, call)? {
+            return Ok(Answer::Replied(Box::new(record)));
+        }
+        let model = call.model;
+        let plain = chat::prepare(model, request, &[]);
+        if self.limits.dry_run {
+            lock(&self.plans).entry(model.name().into()).or_default().add(model, request, &plain);
+            return Ok(Answer::Unanswered("not sent in a dry run".into()));
+        }
+        let http = self.http()?;
+        let estimate = model.price(plan::estimate(model, request, &plain));
+        self.persist(journal, call, estimate, accept, |remedies| {
+            let remedied = (!remedies.is_empty()).then(|| chat::prepare(model, request, remedies));
+            let prepared = remedied.as_ref().unwrap_or(&plain);
+            (chat::send(http, model, prepared, self.limits.deadline), prepared.changes.clone())
+        })
+    }
+
+    /// The journal's answer to a call, for callers who would rather not build a request that is not needed.
+    pub fn recall(&self, journal: &Journal, call: &Call) -> Result<Option<Record>, Error> {
+        let record = journal.find(&call.key())?.filter(|record| record.answer().is_some());
+        if record.is_some() {
+            self.gate.count_reuse(call.model);
+        }
+        Ok(record)
+    }
+
+    /// Transcribes speech. The record's `raw` holds `segments`, each with `start`, `end` and `text`.
+    pub fn transcribe(
+        &self,
+        journal: &Journal,
+        model: &Model,
+        file_name: &str,
+        audio: Vec<u8>,
+    ) -> Result<Answer, Error> {
+        let content = &digest_bytes(&audio);
+        let call = Call { model, item: file_name, content, repeat: 0, notes: Value::Null, can_shrink: false };
+        if let Some(record) = self.recall(journal, &call)? {
+            return Ok(Answer::Replied(Box::new(record)));
+        }
+        if self.limits.dry_run {
+            lock(&self.plans).entry(model.name().into()).or_default().add_upload(audio.len());
+            return Ok(Answer::Unanswered("not sent in a dry run".into()));
+        }
+        let (http, audio) = (self.http()?, Bytes::from(audio));
+        let send = |_: &[Remedy]| (chat::send_audio(http, model, file_name, &audio, self.limits.deadline), Vec::new());
+        self.persist(journal, &call, None, |_| Ok(()), send)
+    }
+
+    fn http(&self) -> Result<&Http, Error> {
+        static STARTING: Mutex<()> = Mutex::new(());
+        let _alone = lock(&STARTING);
+        match self.http.get() {
+            Some(http) => Ok(http),
+            None => Http::new().map(|http| self.http.get_or_init(|| http)),
+        }
+    }
+
+    /// Makes attempts until one is accepted, none is left, or another could not help.
+    fn persist(
+        &self,
+        journal: &Journal,
+        call: &Call,
+        estimate: Option<f64>,
+        accept: impl Fn(&Reply) -> Result<(), String>,
+        attempt: impl Fn(&[Remedy]) -> (Exchange, Vec<String>),
+    ) -> Result<Answer, Error> {
+        let (mut attempts, mut unusable, mut seconds) = (0, 0, 0.0);
+        let mut not_before = Instant::now();
+        loop {
+            let ticket = match self.gate.enter(call.model, estimate, not_before) {
+                Ok(ticket) => ticket,
+                Err(stop) => return Ok(Answer::Unanswered(stop.to_string())),
+            };
+            let started = Instant::now();
+            let (exchange, changes) = attempt(&ticket.remedies);
+            seconds += started.elapsed().as_secs_f64();
+            let fault = exchange.outcome.as_ref().err().cloned();
+            let mut record = Record { changes, seconds, attempts: attempts + 1, ..record(call, exchange) };
+            if let Some(reason) = record.reply.as_ref().and_then(|reply| accept(reply).err()) {
+                (record.error, unusable) = (Some(reason), unusable + 1);
+            }
+            let kind = fault.as_ref().map(|fault| fault.kind);
+            // Finding out what form the provider wants is no failed attempt.
+            let learned = matches!(kind, Some(FaultKind::Needs(remedy)) if !ticket.remedies.contains(&remedy));
+            attempts += u32::from(!learned);
+            let again = learned
+                || record.error.is_some()
+                    && matches!(kind, None | Some(FaultKind::Passing | FaultKind::Throttled))
+                    && attempts < self.limits.attempts.unwrap_or(ATTEMPTS)
+                    && unusable < self.limits.attempts.unwrap_or(PAID_ATTEMPTS);
+            let saved = if again && record.reply.is_none() && record.cost.is_none() {
+                Ok(())
+            } else {
+                journal.append(&record).inspect_err(|_| self.interrupt())
+            };
+            self.gate.leave(ticket, call, &record, fault.as_ref(), again);
+            saved?;
+            let Some(error) = &record.error else { return Ok(Answer::Replied(Box::new(record))) };
+            tracing::debug!("{} on {}, attempt {attempts}: {error}", call.model.name(), call.item);
+            match fault {
+                Some(Fault { kind: FaultKind::TooLong, message, .. }) => return Ok(Answer::TooLong(message)),
+                _ if !again => return Ok(Answer::Unanswered(error.clone())),
+                Some(fault) if !learned => {
+                    let wait =
+                        fault.retry_after.map_or_else(|| http::back_off(attempts), |asked| asked.min(lane::PATIENCE));
+                    not_before = Instant::now() + wait;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Sends nothing more. Calls in flight are still waited for and saved.
+    pub fn interrupt(&self) {
+        self.gate.stop_all(Stop::Interrupted);
+    }
+
+    /// Why calls to a model ended early, if they did.
+    pub fn stopped(&self, model: &Model) -> Option<Stop> {
+        self.gate.stopped(model)
+    }
+
+    pub fn tally(&self) -> Tally {
+        self.gate.tally()
+    }
+
+    /// What a dry run would have sent to a model.
+    pub fn plan(&self, model: &Model) -> Plan {
+        lock(&self.plans).get(model.name()).cloned().unwrap_or_default()
+    }
+}
+
+fn record(call: &Call, Exchange { outcome, raw, usage }: Exchange) -> Record {
+    let stated = raw["usage"]["cost"].as_f64().filter(|cost| *cost >= 0.0);
+    Record {
+        format: files::FORMAT,
+        key: call.key(),
+        item: call.item.into(),
+        repeat: call.repeat,
+        model: call.model.name().into(),
+        settings: call.model.settings(),
+        address: call.model.address(),
+        notes: call.notes.clone(),
+        error: outcome.as_ref().err().map(|fault| fault.message.clone()),
+        reply: outcome.ok(),
+        provider: raw["provider"].as_str().map(str::to_owned),
+        usage,
+        cost: stated.or_else(|| call.model.price(usage)),
+        time: format!("{:.3}", jiff::Timestamp::now()),
+        raw,
+        ..Record::default()
+    }
+}
+
+fn concurrency(model: &Model) -> usize {
+    model.options.concurrency.unwrap_or(CONCURRENCY).clamp(1, 1024)
+}
+
+/// A panic elsewhere leaves these simple values usable, and is reported by its own thread.
+fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
