@@ -4,6 +4,7 @@
 //! records its [`Origin`]: inherited from another file through a [`Mapping`], computed, stored or unknown.
 //! Memory follows the filled cells, never the rectangle around them. Nothing here touches a file, clock or network.
 
+mod calc;
 mod formula;
 mod mapping;
 mod model;
@@ -11,7 +12,8 @@ pub mod number_format;
 mod read;
 pub mod typed;
 
+pub use calc::{Calculation, Dependents, Dispute, Donor, PlaceSet, Values};
 pub use formula::{Formula, FormulaId, Sameness};
-pub use mapping::{LineMapping, Mapping, Run, SheetMapping};
+pub use mapping::{LineMapping, Mapping, Pair, Run, SheetMapping};
 pub use model::*;
 pub use read::{ReadError, is_workbook_name};

@@ -1,6 +1,6 @@
 //! Where the cells of one workbook lie in another.
 
-use crate::model::{Address, Area, COLUMNS, Place, ROWS, Range, Workbook};
+use crate::model::{Address, Area, COLUMNS, Cell, Place, ROWS, Range, Workbook};
 
 /// A one-to-one correspondence between cells of two workbooks. A cell with no counterpart was inserted or deleted.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,6 +31,15 @@ pub struct Run {
     pub from: u32,
     pub to: u32,
     pub len: u32,
+}
+
+/// A cell and its counterpart. At least one of the cells is there; a place is absent if it has no counterpart.
+#[derive(Clone, Copy, Debug)]
+pub struct Pair<'a> {
+    pub our_place: Option<Place>,
+    pub ours: Option<&'a Cell>,
+    pub their_place: Option<Place>,
+    pub theirs: Option<&'a Cell>,
 }
 
 impl LineMapping {
@@ -98,6 +107,10 @@ impl SheetMapping {
         Self { sheet, rows: identity(ROWS), columns: identity(COLUMNS) }
     }
 
+    pub fn is_by_address(&self) -> bool {
+        self.rows.is_identity() && self.columns.is_identity()
+    }
+
     pub fn address(&self, at: Address) -> Option<Address> {
         Some(Address::new(self.rows.get(at.row)?, self.columns.get(at.col)?))
     }
@@ -136,10 +149,38 @@ impl Mapping {
         self.shifted(place.into()).map(|area| Place { sheet: area.sheet, at: area.range.start })
     }
 
+    /// Visits each cell of either workbook once, with its counterpart: ours in order, then those only they have.
+    pub fn for_each_pair<'a>(&self, ours: &'a Workbook, theirs: &'a Workbook, mut visit: impl FnMut(Pair<'a>)) {
+        let mut seen: Vec<Vec<bool>> = theirs.sheets.iter().map(|sheet| vec![false; sheet.cells.len()]).collect();
+        for (sheet, content) in ours.sheets.iter().enumerate() {
+            let unmoved = self.sheet(sheet).filter(|to| self.blocks.is_empty() && to.is_by_address());
+            let mut next = 0;
+            for cell in &content.cells {
+                let place = Place { sheet, at: cell.at };
+                let their_place = unmoved.map(|to| Place { sheet: to.sheet, ..place }).or_else(|| self.place(place));
+                let counterpart = their_place.and_then(|Place { sheet, at }| {
+                    let their_sheet = &theirs.sheets[sheet];
+                    // Neighbours usually stay neighbours, which spares the search.
+                    let follows = their_sheet.cells.get(next).is_some_and(|cell| cell.at == at);
+                    let index = if follows { next } else { their_sheet.index_of(at)? };
+                    (seen[sheet][index], next) = (true, index + 1);
+                    Some(&their_sheet.cells[index])
+                });
+                visit(Pair { our_place: Some(place), ours: Some(cell), their_place, theirs: counterpart });
+            }
+        }
+        let back = self.inverse(theirs.sheets.len());
+        for (sheet, (content, seen)) in theirs.sheets.iter().zip(seen).enumerate() {
+            for (cell, _) in content.cells.iter().zip(seen).filter(|(_, seen)| !seen) {
+                let place = Place { sheet, at: cell.at };
+                visit(Pair { our_place: back.place(place), ours: None, their_place: Some(place), theirs: Some(cell) });
+            }
+        }
+    }
+
     /// Whether every cell that has a counterpart has it at the same address.
     pub fn moves_nothing(&self) -> bool {
-        self.blocks.is_empty()
-            && self.sheets.iter().flatten().all(|sheet| sheet.rows.is_identity() && sheet.columns.is_identity())
+        self.blocks.is_empty() && self.sheets.iter().flatten().all(SheetMapping::is_by_address)
     }
 
     /// Where an area lies, if it moved as one piece: nothing in it was inserted, deleted or reordered.

@@ -1,13 +1,14 @@
-//! Whether two formulas, in two workbooks, mean the same.
+//! Whether two cells, in two workbooks, have the same content.
 
 use super::{Formula, Reference, Referent, Role, Target};
-use crate::mapping::Mapping;
-use crate::model::{Address, Area, Place, Workbook};
+use crate::mapping::{Mapping, Pair};
+use crate::model::{Address, Area, Cell, Place, Value, Workbook};
+use crate::number_format::is_date_or_time;
 
 /// The most names that one comparison looks through.
 const MAX_NAMES: usize = 500;
 
-/// Compares formulas of one workbook with those of another, given where its cells went.
+/// Compares the cells of one workbook with those of another, given where its cells went.
 #[derive(Clone, Copy)]
 pub struct Sameness<'a> {
     pub ours: &'a Workbook,
@@ -17,16 +18,60 @@ pub struct Sameness<'a> {
 }
 
 impl Sameness<'_> {
-    /// Whether a person would call it the same formula: references may have shifted with their cells, and a range
-    /// may have grown by an inserted row. Names compare as names.
-    pub fn means_the_same(&self, ours: (&Formula, Place), theirs: (&Formula, Place)) -> bool {
+    /// Whether a person would say that the same was typed into both cells: references may have shifted with their
+    /// cells, and a range may have grown by an inserted row. Names compare as names. Results play no part.
+    pub fn same_content(&self, pair: &Pair) -> bool {
+        self.compare_cells(pair, false)
+    }
+
+    /// Whether the cells must have the same value if the cells that they read have: each range holds the same cells
+    /// in the same order, and each name the same definition.
+    pub(crate) fn same_computation(&self, pair: &Pair) -> bool {
+        self.compare_cells(pair, true)
+    }
+
+    /// [`Sameness::same_content`] for formulas outside the cells, each as written for a place.
+    pub fn same_formula(&self, ours: (&Formula, Place), theirs: (&Formula, Place)) -> bool {
         self.compare(ours, theirs, false, &mut 0)
     }
 
-    /// Whether it must give the same result if the cells that it reads are unchanged: each range holds the same
-    /// cells in the same order, and each name the same definition.
-    pub(crate) fn computes_the_same(&self, ours: (&Formula, Place), theirs: (&Formula, Place)) -> bool {
-        self.compare(ours, theirs, true, &mut 0)
+    fn compare_cells(&self, pair: &Pair, exact: bool) -> bool {
+        match (
+            pair.ours.filter(|cell| cell.is_filled()).zip(pair.our_place),
+            pair.theirs.filter(|cell| cell.is_filled()).zip(pair.their_place),
+        ) {
+            (Some((ours, our_place)), Some((theirs, their_place))) => {
+                match (self.ours.formula(ours), self.theirs.formula(theirs)) {
+                    (Some(a), Some(b)) => self.compare((a, our_place), (b, their_place), exact, &mut 0),
+                    (None, None) => self.same_constant(ours, theirs),
+                    _ => false,
+                }
+            }
+            (None, None) => true,
+            // Libraries empty the cells behind a merge on saving.
+            _ => pair.our_place.zip(pair.their_place).is_some_and(|(ours, theirs)| {
+                self.ours.sheets[ours.sheet].is_covered(ours.at)
+                    && self.theirs.sheets[theirs.sheet].is_covered(theirs.at)
+            }),
+        }
+    }
+
+    /// Equal but for what saving does: libraries write 15 or 16 digits, round times to the millisecond, and
+    /// change line ends.
+    fn same_constant(&self, ours: &Cell, theirs: &Cell) -> bool {
+        if self.ours.date_1904 == self.theirs.date_1904 && ours.value == theirs.value {
+            return true;
+        }
+        match (self.ours.value_from_1900(ours), self.theirs.value_from_1900(theirs)) {
+            (Value::Number(a), Value::Number(b)) => {
+                let is_time = || is_date_or_time(&self.ours.style(ours.style).number_format);
+                (a - b).abs() <= 6e-15 * a.abs() || ((a - b).abs() < 1.2e-8 && is_time())
+            }
+            (Value::Text(a), Value::Text(b)) => {
+                a.replace("\r\n", "\n").replace('\r', "\n") == b.replace("\r\n", "\n").replace('\r', "\n")
+            }
+            (a, b) => a == b,
+        }
     }
 
     fn compare(&self, ours: (&Formula, Place), theirs: (&Formula, Place), exact: bool, names: &mut usize) -> bool {
@@ -65,8 +110,9 @@ impl Sameness<'_> {
                 (Referent::Name(name_a), Referent::Name(name_b)) if exact => {
                     *names += 1;
                     let (name_a, name_b) = (&self.ours.names[name_a].formula, &self.theirs.names[name_b].formula);
+                    // A name may have moved with its cells, which changes what ROW says of it.
                     *names < MAX_NAMES
-                        && !in_place_moved(in_place, self.mapping)
+                        && (!in_place || self.mapping.moves_nothing())
                         && self.compare((name_a, from_a), (name_b, from_b), exact, names)
                 }
                 (Referent::Name(_), Referent::Name(_)) => ref_a.target == ref_b.target,
@@ -82,11 +128,6 @@ impl Sameness<'_> {
             }
         })
     }
-}
-
-/// A name may have moved with its cells, which changes what ROW says of it.
-fn in_place_moved(in_place: bool, mapping: &Mapping) -> bool {
-    in_place && !mapping.moves_nothing()
 }
 
 fn same_role((a, at_a): (&Formula, Address), (b, at_b): (&Formula, Address), exact: bool) -> bool {

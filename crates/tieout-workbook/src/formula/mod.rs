@@ -137,6 +137,11 @@ impl Formula {
         &self.text[reference.start as usize..reference.end as usize]
     }
 
+    /// Whether a text in it may spell a table's column for INDIRECT, which the engine would take for a bad address.
+    pub(crate) fn may_name_table_in_text(&self) -> bool {
+        self.traits.reads_anywhere && self.skeleton.contains('[')
+    }
+
     /// Whether it is `SUM` of one reference and nothing else.
     pub(crate) fn is_plain_sum(&self) -> bool {
         self.skeleton.strip_prefix("SUM(").and_then(|rest| rest.strip_prefix(parse::REFERENCE_MARK)) == Some(")")

@@ -17,7 +17,7 @@ impl Formula {
     /// cannot be parsed is taken to read every cell.
     pub(crate) fn parse(text: &str, at: Address, role: Role, symbols: &Symbols) -> Self {
         let source = format!("={}", text.strip_prefix('=').unwrap_or(text));
-        let mut parser = Parser { symbols, at, ..Parser::new(symbols) };
+        let mut parser = Parser::new(symbols, at);
         let tokens = TokenStream::new_best_effort(&source);
         let mut done = 1;
         for token in &tokens.spans {
@@ -70,9 +70,12 @@ impl Call {
                 let hidden_rows = self.options[0].is_some_and(|function| function > 100.0);
                 Some(Skip { filtered_rows: true, hidden_rows, subtotals: true })
             }
+            // From function 14 on, the last argument is a rank.
+            ("AGGREGATE", 3..) if self.options[0].is_some_and(|function| function >= 14.0) => None,
             ("AGGREGATE", 2..) => {
                 let option = self.options[1].unwrap_or(0.0) as u8;
                 Some(Skip { filtered_rows: option % 2 == 1, hidden_rows: option % 2 == 1, subtotals: option < 4 })
+                    .filter(|skip| skip.hidden_rows || skip.subtotals)
             }
             ("OFFSET" | "INDEX", 0) | ("", _) => self.skip,
             _ => None,
@@ -81,10 +84,10 @@ impl Call {
 }
 
 impl<'a> Parser<'a> {
-    fn new(symbols: &'a Symbols) -> Self {
+    fn new(symbols: &'a Symbols, at: Address) -> Self {
         Self {
             symbols,
-            at: Address::default(),
+            at,
             text: String::new(),
             skeleton: String::new(),
             references: Vec::new(),

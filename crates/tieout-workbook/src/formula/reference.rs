@@ -98,10 +98,6 @@ impl RelativeRange {
         self.cols.map(|(first, last)| [first, last].map(|col| (!col.absolute).then_some(col.value)))
     }
 
-    pub(crate) fn is_absolute(&self) -> bool {
-        self.rows.iter().chain(&self.cols).all(|(first, last)| first.absolute && last.absolute)
-    }
-
     pub(crate) fn write(&self, out: &mut String, origin: Address) {
         let corner = |out: &mut String, row: Option<Coordinate>, col: Option<Coordinate>| {
             if let Some(col) = col {

@@ -1,0 +1,87 @@
+//! Which formulas a change reaches.
+
+use rstar::primitives::{GeomWithData, Rectangle};
+use rstar::{AABB, RTree};
+use rustc_hash::FxHashMap;
+
+use super::PlaceSet;
+use crate::model::{Address, Area, Place, Workbook};
+
+/// A range, and the index of its readers.
+type ReadRange = GeomWithData<Rectangle<[i64; 2]>, usize>;
+
+/// The formulas of a workbook, indexed by what they read. It errs towards "depends".
+pub struct Dependents {
+    /// A cell and a formula that reads it, sorted.
+    of_cells: Vec<(Place, Place)>,
+    /// For each sheet. A range is indexed once, however large it is and however many formulas read it.
+    ranges: Vec<RTree<ReadRange>>,
+    range_readers: Vec<Vec<Place>>,
+    reading_anywhere: Vec<Place>,
+    volatile: Vec<Place>,
+}
+
+impl Dependents {
+    pub fn new(workbook: &Workbook) -> Self {
+        let (mut of_cells, mut reading_anywhere, mut volatile) = (Vec::new(), Vec::new(), Vec::new());
+        let mut of_ranges: FxHashMap<Area, Vec<Place>> = FxHashMap::default();
+        for (reader, _, formula) in workbook.formula_cells() {
+            let traits = workbook.for_each_read(formula, reader, |area, _| match area.range.size() {
+                1 => of_cells.push((Place { sheet: area.sheet, at: area.range.start }, reader)),
+                _ => of_ranges.entry(area).or_default().push(reader),
+            });
+            reading_anywhere.extend(traits.reads_anywhere.then_some(reader));
+            volatile.extend(traits.volatile.then_some(reader));
+        }
+        of_cells.sort_unstable_by_key(|(cell, _)| *cell);
+        let (mut ranges, mut range_readers) = (vec![Vec::new(); workbook.sheets.len()], Vec::new());
+        for (Area { sheet, range }, readers) in of_ranges {
+            let rectangle = Rectangle::from_corners(point(range.start), point(range.end));
+            ranges[sheet].push(ReadRange::new(rectangle, range_readers.len()));
+            range_readers.push(readers);
+        }
+        Self {
+            of_cells,
+            ranges: ranges.into_iter().map(RTree::bulk_load).collect(),
+            range_readers,
+            reading_anywhere,
+            volatile,
+        }
+    }
+
+    /// The formulas that read these cells, directly or through others. A cell given here is among them only if
+    /// it is itself downstream of one.
+    pub fn of(&self, cells: impl IntoIterator<Item = Place>) -> PlaceSet {
+        let (mut reached, mut queue): (PlaceSet, Vec<Place>) = (PlaceSet::default(), cells.into_iter().collect());
+        if queue.is_empty() {
+            return reached;
+        }
+        reached.extend(&self.reading_anywhere);
+        queue.extend(&self.reading_anywhere);
+        // A range is taken out when it is first hit, so that a column of running totals costs no more than its length.
+        let mut ranges = self.ranges.clone();
+        while let Some(cell) = queue.pop() {
+            let direct = self.of_cells[self.of_cells.partition_point(|(read, _)| *read < cell)..].iter();
+            let direct = direct.take_while(|(read, _)| *read == cell).map(|(_, reader)| reader);
+            queue.extend(direct.filter(|reader| reached.insert(**reader)));
+            if ranges[cell.sheet].size() > 0 {
+                let hit = ranges[cell.sheet].drain_in_envelope_intersecting(AABB::from_point(point(cell.at)));
+                queue.extend(
+                    hit.flat_map(|range| &self.range_readers[range.data]).filter(|reader| reached.insert(**reader)),
+                );
+            }
+        }
+        reached
+    }
+
+    /// The formulas that rest on the clock, a random number or the machine.
+    pub fn of_volatile(&self) -> PlaceSet {
+        let mut reached = self.of(self.volatile.iter().copied());
+        reached.extend(&self.volatile);
+        reached
+    }
+}
+
+fn point(at: Address) -> [i64; 2] {
+    [at.row.into(), at.col.into()]
+}

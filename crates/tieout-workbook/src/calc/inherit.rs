@@ -1,0 +1,104 @@
+//! Takes results from another workbook wherever the formula, and all that it depends on, is the same.
+
+use super::{Dependents, PlaceSet};
+use crate::formula::Sameness;
+use crate::mapping::{Mapping, SheetMapping};
+use crate::model::{Origin, Place, Range, Sheet, Value, Workbook};
+
+/// A workbook to inherit from.
+#[derive(Clone, Copy)]
+pub struct Donor<'a> {
+    pub workbook: &'a Workbook,
+    /// From the heir's cells to the donor's.
+    pub mapping: &'a Mapping,
+}
+
+/// Fills in the heir's unknown results. Returns the cells that would inherit, if the donor knew their results.
+pub(super) fn inherit(heir: &mut Workbook, donor: &Donor) -> PlaceSet {
+    let settings = |workbook: &Workbook| (workbook.date_1904, workbook.iterates, workbook.rounds_as_shown);
+    let mut same_but_unknown = PlaceSet::default();
+    if settings(heir) != settings(donor.workbook) {
+        return same_but_unknown;
+    }
+    let sameness = Sameness { ours: heir, theirs: donor.workbook, mapping: donor.mapping };
+    let rows_hide_alike = (0..heir.sheets.len()).all(|sheet| {
+        donor
+            .mapping
+            .sheet(sheet)
+            .is_none_or(|to| hide_alike(&heir.sheets[sheet], &donor.workbook.sheets[to.sheet], to))
+    });
+    let (mut edits, mut offers) = (layout_edits(heir, donor), Vec::new());
+    donor.mapping.for_each_pair(heir, donor.workbook, |pair| {
+        let Some(place) = pair.our_place else { return };
+        let formula = pair.ours.and_then(|cell| heir.formula(cell));
+        let sees_hidden_rows =
+            !rows_hide_alike && formula.is_some_and(|formula| heir.for_each_read(formula, place, |_, _| {}).subtotal);
+        let rounds_otherwise = heir.rounds_as_shown
+            && pair
+                .ours
+                .zip(pair.theirs)
+                .is_some_and(|(a, b)| heir.style(a.style).number_format != donor.workbook.style(b.style).number_format);
+        if sees_hidden_rows || rounds_otherwise || !sameness.same_computation(&pair) {
+            edits.push(place);
+        } else if let Some((_, theirs)) = pair.ours.filter(|cell| cell.origin == Origin::Unknown).zip(pair.theirs) {
+            offers.extend(theirs.formula.map(|_| (place, theirs.value.clone(), theirs.origin)));
+        }
+    });
+    if !edits.is_empty() && !offers.is_empty() {
+        let reached = Dependents::new(heir).of(edits);
+        offers.retain(|(place, ..)| !reached.contains(place));
+    }
+    for (place, value, origin) in offers {
+        match origin {
+            _ if value == Value::Unknown => drop(same_but_unknown.insert(place)),
+            // The engine would only give the same again, and it stays the engine's result.
+            Origin::Computed => heir.set_result(place, value, Origin::Computed),
+            _ => heir.set_result(place, value, Origin::Inherited),
+        }
+    }
+    same_but_unknown
+}
+
+/// OFFSET and INDIRECT find cells by position and sheets by name, so moving or renaming is an edit to them. It is
+/// placed in the last cell of the grid, which they may read and next to nothing else does.
+fn layout_edits(heir: &Workbook, donor: &Donor) -> Vec<Place> {
+    let is_unchanged = |sheet: usize| {
+        let same_sheets = heir.sheets.len() == donor.workbook.sheets.len();
+        donor.mapping.sheet(sheet).is_some_and(|to| {
+            let same_name = heir.sheets[sheet].name == donor.workbook.sheets[to.sheet].name;
+            same_sheets && to.sheet == sheet && same_name && to.is_by_address() && donor.mapping.blocks.is_empty()
+        })
+    };
+    let names_matter = heir
+        .formulas
+        .iter()
+        .chain(heir.names.iter().map(|name| &name.formula))
+        .any(|formula| formula.traits.reads_anywhere);
+    let all_changed = names_matter && definitions(heir) != definitions(donor.workbook);
+    (0..heir.sheets.len())
+        .filter(|sheet| all_changed || !is_unchanged(*sheet))
+        .map(|sheet| Place { sheet, at: Range::ALL.end })
+        .collect()
+}
+
+/// The names and tables that INDIRECT can spell. Libraries rewrite Excel's own names, such as the print area.
+fn definitions(workbook: &Workbook) -> Vec<(String, Option<usize>, String)> {
+    let names = workbook.names.iter().filter(|name| !name.name.starts_with("_xlnm."));
+    let names = names.map(|name| (name.name.clone(), name.sheet, name.formula.text_at(Default::default())));
+    let tables = workbook
+        .sheets
+        .iter()
+        .flat_map(|sheet| &sheet.tables)
+        .map(|table| (table.name.clone(), None, table.range.to_string()));
+    let mut definitions: Vec<_> = names.chain(tables).collect();
+    definitions.sort();
+    definitions
+}
+
+fn hide_alike(ours: &Sheet, theirs: &Sheet, mapping: &SheetMapping) -> bool {
+    let hidden =
+        |sheet: &Sheet| sheet.rows.iter().filter(|(_, row)| row.hidden).map(|(row, _)| *row).collect::<Vec<u32>>();
+    let (our_rows, their_rows) = (hidden(ours), hidden(theirs));
+    (our_rows.is_empty() || ours.is_filtered() == theirs.is_filtered())
+        && our_rows.iter().map(|row| mapping.rows.get(*row)).eq(their_rows.into_iter().map(Some))
+}
