@@ -12,8 +12,9 @@ use crate::formula::Role;
 use crate::model::{Place, Value, Workbook};
 
 const MAX_ITERATIONS: usize = 500;
-/// Starting from zero can divide by zero, and an error would go round for ever. So early errors are replaced.
-const FORGIVING_ITERATIONS: usize = 10;
+/// A first guess can divide by zero, and an error would go round for ever. So a cut cell passes on no error, and
+/// one that still gives an error after this many iterations leaves its circle unknown.
+const FORGIVING_ITERATIONS: usize = 50;
 const MAX_EDGES: usize = 5_000_000;
 
 /// Computes cells, which must include every unknown cell that they depend on.
@@ -25,23 +26,39 @@ pub(super) fn solve(workbook: &Workbook, cells: &[Place], overlay: &Overlay, bud
     let mut overlay = overlay.clone();
     overlay.extend(results.cells.iter().filter_map(|(place, outcome)| Some((*place, outcome.value()?.clone()))));
     let Some((looping, cuts)) = cut_circles(workbook, &results) else { return results };
-    if !iterate(workbook, &looping, &cuts, &mut overlay, budget) {
+    let mut second = overlay.clone();
+    if !iterate(workbook, &looping, &cuts, 0.0, &mut overlay, budget)
+        || !iterate(workbook, &looping, &cuts, 1.0, &mut second, budget)
+    {
         return results;
+    }
+    // A circle that merely holds on to an earlier value has no result of its own.
+    for (cut, value) in overlay.iter_mut() {
+        if second.get(cut).is_some_and(|other| !other.agrees_with(value)) {
+            *value = Value::Unknown;
+        }
     }
     let rest: Vec<Place> = cells.iter().filter(|place| !overlay.contains_key(place)).copied().collect();
     let mut settled = engine::run(workbook, &Job { cells: &rest, probes: &[], overlay: &overlay });
-    settled.cells.extend(cells.iter().filter_map(|place| Some((*place, Outcome::Value(overlay.get(place)?.clone())))));
+    settled.cells.extend(cells.iter().filter_map(|place| Some((*place, Outcome::from(overlay.get(place)?.clone())))));
     settled.spills.extend(results.spills);
     settled
 }
 
 /// Whether the cut cells came to rest. Their values are left in the overlay.
-fn iterate(workbook: &Workbook, looping: &[Place], cuts: &[Place], overlay: &mut Overlay, budget: &mut Budget) -> bool {
+fn iterate(
+    workbook: &Workbook,
+    looping: &[Place],
+    cuts: &[Place],
+    start: f64,
+    overlay: &mut Overlay,
+    budget: &mut Budget,
+) -> bool {
     let formula = |place: &Place| {
         Some((*place, workbook.formula(workbook.cell(*place)?).filter(|formula| formula.role == Role::Cell)?))
     };
     let Some(probes) = cuts.iter().map(formula).collect::<Option<Vec<_>>>() else { return false };
-    overlay.extend(cuts.iter().map(|cut| (*cut, Value::Number(0.0))));
+    overlay.extend(cuts.iter().map(|cut| (*cut, Value::Number(start))));
     let mut movement = f64::INFINITY;
     for iteration in 0..MAX_ITERATIONS {
         if movement < 1e-13 || !budget.spend((looping.len() + cuts.len()) as u64 * FORMULA_WORK) {
@@ -54,7 +71,7 @@ fn iterate(workbook: &Workbook, looping: &[Place], cuts: &[Place], overlay: &mut
                 Outcome::Value(Value::Error(_)) if iteration < FORGIVING_ITERATIONS => {
                     (Value::Number(1.0 + iteration as f64), true)
                 }
-                Outcome::Value(value) => (value, false),
+                Outcome::Value(value) if !matches!(value, Value::Error(_)) => (value, false),
                 _ => return false,
             };
             movement = movement.max(match (overlay.insert(*cut, value.clone()), value) {

@@ -58,6 +58,12 @@ impl Outcome {
     }
 }
 
+impl From<Value> for Outcome {
+    fn from(value: Value) -> Self {
+        if value == Value::Unknown { Self::Declined } else { Self::Value(value) }
+    }
+}
+
 pub(super) fn run(workbook: &Workbook, job: &Job) -> Results {
     catch_unwind(AssertUnwindSafe(|| try_run(workbook, job))).ok().flatten().unwrap_or_else(|| Results {
         cells: job.cells.iter().map(|place| (*place, Outcome::Declined)).collect(),
@@ -104,6 +110,7 @@ fn try_run(workbook: &Workbook, job: &Job) -> Option<Results> {
         probes.push(Place { sheet, at: place.at });
     }
     let names = defined_names(workbook, inputs.anywhere, rewriter);
+    let whole_columns = inputs.whole_columns();
     let (views, shared_inputs) = inputs.cells(workbook);
     (views.values().map(Vec::len).sum::<usize>() <= MAX_INPUT_CELLS).then_some(())?;
     for (place, value) in job.overlay {
@@ -123,6 +130,13 @@ fn try_run(workbook: &Workbook, job: &Job) -> Option<Results> {
                 (false, _) => sheets.insert(target, cell.at, value_content(&cell.value)),
             }
         }
+    }
+    // In an array, the engine ends each whole column at its own last cell, and then columns of unequal length clash.
+    let last_rows =
+        whole_columns.iter().filter_map(|(sheet, _)| workbook.sheets[*sheet].cells.last()).map(|cell| cell.at.row);
+    let common_end = last_rows.max().map_or(0, |row| row + 1);
+    for (sheet, col) in whole_columns {
+        sheets.insert(sheet, Address::new(common_end, col), Some(rune::CellContent::Literal(rune::CellValue::Blank)));
     }
     let calculated = rune::calculate_workbook(&snapshot(workbook, sheets.all, names)?, options(workbook)?);
     let mut results = Results { shared_inputs, ..Results::default() };
@@ -232,12 +246,7 @@ fn snapshot(
 
 fn options(workbook: &Workbook) -> Option<rune::CalculationOptions> {
     let now = if workbook.date_1904 { NOW - 1462.0 } else { NOW };
-    // A chain of `+` counts as nesting, and real ones have hundreds of terms.
-    let limits = rune::CalculationLimits::default()
-        .with_max_formula_nesting_depth(1024)
-        .ok()?
-        .with_max_function_iterations(20_000_000)
-        .ok()?;
+    let limits = rune::CalculationLimits::default().with_max_function_iterations(20_000_000).ok()?;
     let options = rune::CalculationOptions::default().with_limits(limits).with_random_seed(SEED);
     Some(options.with_today_serial(now.floor().try_into().ok()?).with_now_serial(now.try_into().ok()?))
 }

@@ -41,7 +41,8 @@ pub(super) fn inherit(heir: &mut Workbook, donor: &Donor) -> PlaceSet {
         if sees_hidden_rows || rounds_otherwise || !sameness.same_computation(&pair) {
             edits.push(place);
         } else if let Some((_, theirs)) = pair.ours.filter(|cell| cell.origin == Origin::Unknown).zip(pair.theirs) {
-            offers.extend(theirs.formula.map(|_| (place, theirs.value.clone(), theirs.origin)));
+            let value = if donor.workbook.is_placeholder(theirs) { Value::Unknown } else { theirs.value.clone() };
+            offers.extend(theirs.formula.map(|_| (place, value, theirs.origin)));
         }
     });
     if !edits.is_empty() && !offers.is_empty() {

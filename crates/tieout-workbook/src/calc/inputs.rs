@@ -1,11 +1,11 @@
 //! The cells that the engine must be given for a set of formulas.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
 use crate::formula::{Formula, Skip};
-use crate::model::{Cell, Place, Range, Workbook};
+use crate::model::{Cell, Place, ROWS, Range, Workbook};
 
 /// A sheet as some formulas see it: whole, or without the cells that SUBTOTAL skips.
 pub(super) type View = (usize, Option<Skip>);
@@ -26,6 +26,16 @@ impl Inputs {
         if traits.reads_anywhere && !std::mem::replace(&mut self.anywhere, true) {
             (0..workbook.sheets.len()).for_each(|sheet| self.ranges.entry((sheet, None)).or_default().push(Range::ALL));
         }
+    }
+
+    /// The sheets and columns of the ranges such as `F:G`.
+    pub(super) fn whole_columns(&self) -> BTreeSet<(usize, u32)> {
+        let ranges =
+            self.ranges.iter().flat_map(|((sheet, _), ranges)| ranges.iter().map(move |range| (*sheet, *range)));
+        ranges
+            .filter(|(_, range)| range.height() == ROWS && range.width() < 200)
+            .flat_map(|(sheet, range)| (range.start.col..=range.end.col).map(move |col| (sheet, col)))
+            .collect()
     }
 
     /// The filled cells of each view, in order, and about how many of them lie in ranges that many formulas share.

@@ -6,6 +6,7 @@ mod dependents;
 mod engine;
 mod inherit;
 mod inputs;
+mod remedies;
 mod rewrite;
 mod schedule;
 mod waiting;
@@ -61,6 +62,14 @@ impl Workbook {
         let mut calculation = Calculation::default();
         if values == Values::Stored {
             return calculation;
+        }
+        for place in self
+            .formula_cells()
+            .filter(|(_, cell, _)| self.is_placeholder(cell))
+            .map(|(place, ..)| place)
+            .collect::<Vec<_>>()
+        {
+            self.set_result(place, Value::Unknown, Origin::Unknown);
         }
         let claims = if values == Values::Auto { Vec::new() } else { self.withdraw_stored_results() };
         for (rank, donor) in donors.iter().enumerate() {

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::inputs::View;
+use super::remedies::Remedies;
 use crate::formula::{Formula, Reference, Referent, Role, Skip, Target};
 use crate::model::{Address, Area, COLUMNS, FileKind, Place, ROWS, Range, Workbook, column_name};
 use crate::number_format::shown_decimals;
@@ -42,8 +43,7 @@ impl<'a> Rewriter<'a> {
     }
 
     fn spell(&mut self, formula: &Formula, from: Place, home: Option<usize>, skip: Option<Skip>) -> Option<String> {
-        if formula.traits.introspects
-            || formula.may_name_table_in_text()
+        if formula.may_name_table_in_text()
             || (formula.traits.reads_anywhere && home.is_none() && self.names_followed == 0)
         {
             return None;
@@ -55,7 +55,8 @@ impl<'a> Rewriter<'a> {
                     .reference(out, formula.written(reference), reference, from, home, reference.skip.or(skip))
                     .is_some();
         });
-        complete.then_some(text)
+        let remedies = Remedies { workbook: self.workbook, sheet: from.sheet, is_array: formula.role != Role::Cell };
+        remedies.apply(complete.then_some(text)?)
     }
 
     fn reference(
@@ -74,7 +75,7 @@ impl<'a> Rewriter<'a> {
             if home != Some(sheet) || skip.is_some() {
                 write_prefix(out, &view_name(workbook, (sheet, skip)));
             }
-            write_range(out, range);
+            out.push_str(&absolute(range));
         } else {
             match (workbook.referent(reference, from), &reference.target) {
                 (Referent::Cells { first, last, range }, _) => {
@@ -82,12 +83,17 @@ impl<'a> Rewriter<'a> {
                         out,
                         &format!("{}:{}", view_name(workbook, (first, None)), view_name(workbook, (last, None))),
                     );
-                    write_range(out, range);
+                    out.push_str(&absolute(range));
                 }
                 (Referent::Name(index), _) => {
                     self.names_followed += 1;
                     (self.names_followed < MAX_NAMES).then_some(())?;
                     let definition = self.spell(&workbook.names[index].formula, from, None, skip)?;
+                    // The engine takes `A1:Name` for a range only where it stands in the formula itself.
+                    if workbook.names[index].formula.is_range_between_references() {
+                        out.push_str(&definition);
+                        return Some(());
+                    }
                     let count = self.names.len();
                     out.push_str(self.names.entry(definition).or_insert_with(|| format!("_name.{count}")));
                 }
@@ -141,15 +147,15 @@ pub(super) fn write_prefix(out: &mut String, sheet: &str) {
     let _ = write!(out, "'{}'!", sheet.replace('\'', "''"));
 }
 
-fn write_range(out: &mut String, range: Range) {
+pub(super) fn absolute(range: Range) -> String {
     let Range { start, end } = range;
-    let _ = if range.height() == ROWS {
-        write!(out, "${}:${}", column_name(start.col), column_name(end.col))
+    if range.height() == ROWS {
+        format!("${}:${}", column_name(start.col), column_name(end.col))
     } else if range.width() == COLUMNS {
-        write!(out, "${}:${}", start.row + 1, end.row + 1)
+        format!("${}:${}", start.row + 1, end.row + 1)
     } else if start == end {
-        write!(out, "${}${}", column_name(start.col), start.row + 1)
+        format!("${}${}", column_name(start.col), start.row + 1)
     } else {
-        write!(out, "${}${}:${}${}", column_name(start.col), start.row + 1, column_name(end.col), end.row + 1)
-    };
+        format!("${}${}:${}${}", column_name(start.col), start.row + 1, column_name(end.col), end.row + 1)
+    }
 }

@@ -62,8 +62,6 @@ pub(crate) struct Traits {
     pub subtotal: bool,
     /// The extent of another cell's spill.
     pub reads_spill: bool,
-    /// Facts about cells that the engine is not given, as with ISFORMULA.
-    pub introspects: bool,
     /// It looks values up, and so need not visit every cell of its ranges.
     pub looks_up: bool,
 }
@@ -145,6 +143,11 @@ impl Formula {
     /// Whether it is `SUM` of one reference and nothing else.
     pub(crate) fn is_plain_sum(&self) -> bool {
         self.skeleton.strip_prefix("SUM(").and_then(|rest| rest.strip_prefix(parse::REFERENCE_MARK)) == Some(")")
+    }
+
+    /// Whether it is two references joined by `:` and nothing else.
+    pub(crate) fn is_range_between_references(&self) -> bool {
+        self.skeleton.chars().eq([parse::REFERENCE_MARK, ':', parse::REFERENCE_MARK])
     }
 
     /// Whether it is one reference and nothing else.

@@ -147,13 +147,12 @@ impl<'a> Parser<'a> {
         let traits = &mut self.traits;
         match name {
             "NOW" | "TODAY" | "RAND" | "RANDBETWEEN" | "RANDARRAY" | "INFO" => traits.volatile = true,
-            "CELL" => (traits.volatile, traits.positional, traits.introspects) = (true, true, true),
+            "CELL" => (traits.volatile, traits.positional) = (true, true),
             "INDIRECT" => traits.reads_anywhere = true,
-            "ROW" | "COLUMN" => traits.positional = true,
+            "ROW" | "COLUMN" | "FORMULATEXT" => traits.positional = true,
             "SHEET" | "SHEETS" => (traits.positional, traits.reads_anywhere) = (true, true),
             "SUBTOTAL" | "AGGREGATE" => traits.subtotal = true,
             "ANCHORARRAY" => traits.reads_spill = true,
-            "ISFORMULA" | "FORMULATEXT" => (traits.positional, traits.introspects) = (true, true),
             "VLOOKUP" | "HLOOKUP" | "XLOOKUP" | "LOOKUP" | "MATCH" | "XMATCH" | "INDEX" | "SUMIF" | "SUMIFS"
             | "COUNTIF" | "COUNTIFS" | "AVERAGEIF" | "AVERAGEIFS" | "OFFSET" => traits.looks_up = true,
             _ => {}

@@ -199,7 +199,6 @@ impl Traits {
         self.positional |= other.positional;
         self.subtotal |= other.subtotal;
         self.reads_spill |= other.reads_spill;
-        self.introspects |= other.introspects;
         self.looks_up |= other.looks_up;
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Area, Cell, Data, Place, Sheet, Style, StyleId, Theme, Value};
+use super::{Area, Cell, Data, Origin, Place, Sheet, Style, StyleId, Theme, Value};
 use crate::formula::{Formula, Symbols};
 use crate::number_format::{self, Shown};
 
@@ -44,6 +44,8 @@ pub struct Workbook {
     pub warnings: Vec<String>,
     /// Whether part of the file is broken, so that content may be missing.
     pub damaged: bool,
+    /// Whether a script wrote the file, and stored 0 for the results that it could not compute.
+    pub(crate) zeros_are_placeholders: bool,
     /// Whether circular formulas are iterated.
     pub(crate) iterates: bool,
     /// Excel's "precision as displayed".
@@ -86,6 +88,11 @@ impl Workbook {
         self.sheets.iter().enumerate().flat_map(move |(sheet, content)| {
             content.cells.iter().filter_map(move |cell| Some((Place { sheet, at: cell.at }, cell, self.formula(cell)?)))
         })
+    }
+
+    /// Whether a cell's value is a script's 0, stored in place of a result.
+    pub(crate) fn is_placeholder(&self, cell: &Cell) -> bool {
+        self.zeros_are_placeholders && cell.origin == Origin::Stored && cell.value == Value::Number(0.0)
     }
 
     /// A cell's value in its number format.

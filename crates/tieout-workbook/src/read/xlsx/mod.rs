@@ -21,7 +21,7 @@ use xml::{Element, unescaped};
 
 use super::builder::{Builder, WrittenName};
 use super::error::ReadError;
-use crate::model::{FileKind, Origin, Sheet, Value, Visibility, Workbook};
+use crate::model::{FileKind, Sheet, Value, Visibility, Workbook};
 
 pub(super) fn read(package: &Package) -> Result<Workbook, ReadError> {
     let top = package.relationships("").unwrap_or_default();
@@ -83,11 +83,8 @@ pub(super) fn read(package: &Package) -> Result<Workbook, ReadError> {
     // Script libraries store 0 for every result. Most ask Excel to recalculate; none writes a calculation chain.
     let stores_only_zeros =
         || workbook.formula_cells().all(|(_, cell, _)| matches!(cell.value, Value::Number(0.0) | Value::Unknown));
-    if calculation("fullCalcOnLoad") == Some(true)
-        || (related.targets("calcChain").next().is_none() && stores_only_zeros())
-    {
-        drop_stored_zeros(&mut workbook);
-    }
+    let by_script = related.targets("calcChain").next().is_none();
+    workbook.zeros_are_placeholders = by_script && (calculation("fullCalcOnLoad") == Some(true) || stores_only_zeros());
     Ok(workbook)
 }
 
@@ -109,11 +106,4 @@ fn linked_file(package: &Package, part: Option<&str>) -> Option<String> {
     let related = package.relationships(part?).ok()?;
     let path = related.targets("externalLinkPath").chain(related.targets("xlPathMissing")).next()?;
     Some(path.rsplit(['/', '\\']).next()?.to_lowercase())
-}
-
-fn drop_stored_zeros(workbook: &mut Workbook) {
-    let cells = workbook.sheets.iter_mut().flat_map(|sheet| &mut sheet.cells);
-    for cell in cells.filter(|cell| cell.origin == Origin::Stored && cell.value == Value::Number(0.0)) {
-        (cell.value, cell.origin) = (Value::Unknown, Origin::Unknown);
-    }
 }
