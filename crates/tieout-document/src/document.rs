@@ -70,15 +70,7 @@ pub struct Document {
 impl Document {
     /// Reads a file. Its content decides its kind where it can, and otherwise the extension of `name` does.
     pub fn open(name: &str, bytes: Vec<u8>) -> Result<Self, Error> {
-        if bytes.is_empty() {
-            return Err(Error::Empty);
-        }
-        if bytes.len() > MAX_FILE_BYTES {
-            return Err(Error::TooLarge(format!("the file is larger than {} MB", MAX_FILE_BYTES >> 20)));
-        }
-        if bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
-            return Err(Error::LfsPointer);
-        }
+        check(&bytes)?;
         let extension = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
         if picture::is_image(&bytes) {
             return Self::from_image(bytes);
@@ -94,6 +86,12 @@ impl Document {
             "md" | "markdown" => Self::from_text(Kind::Markdown, &bytes),
             _ => Self::from_text(Kind::Text, &bytes),
         }
+    }
+
+    /// Reads a file as text or Markdown whatever it holds, so that no parser of a binary format runs.
+    pub fn open_text(kind: Kind, bytes: &[u8]) -> Result<Self, Error> {
+        check(bytes)?;
+        Self::from_text(kind, bytes)
     }
 
     fn new(kind: Kind, text: String) -> Self {
@@ -185,6 +183,18 @@ impl Document {
             Pages::Pdf(pdf) => Ok(Some(pdf)),
             Pages::Word(word) => word.as_pdf().map(Some),
         }
+    }
+}
+
+fn check(bytes: &[u8]) -> Result<(), Error> {
+    if bytes.is_empty() {
+        Err(Error::Empty)
+    } else if bytes.len() > MAX_FILE_BYTES {
+        Err(Error::TooLarge(format!("the file is larger than {} MB", MAX_FILE_BYTES >> 20)))
+    } else if bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
+        Err(Error::LfsPointer)
+    } else {
+        Ok(())
     }
 }
 

@@ -2,29 +2,17 @@
 //! obey the clip. Paths go through `tiny-skia` and do not: they are for canvases of their own, pasted in afterwards.
 
 use image::{RgbImage, RgbaImage};
+use tieout_workbook::Color;
 use tiny_skia::{FillRule, IntSize, LineJoin, Paint, Path, PathBuilder, Pixmap, Stroke, StrokeDash, Transform};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Rgb(pub(crate) [u8; 3]);
+/// The colour `share` of the way from one to another.
+pub(crate) fn mix(from: Color, to: Color, share: f32) -> Color {
+    let channel = |from: u8, to: u8| (f32::from(from) + (f32::from(to) - f32::from(from)) * share).round() as u8;
+    Color(channel(from.0, to.0), channel(from.1, to.1), channel(from.2, to.2))
+}
 
-impl Rgb {
-    pub(crate) const BLACK: Self = Self::hex(0);
-    pub(crate) const WHITE: Self = Self::hex(0xFFFFFF);
-
-    pub(crate) const fn hex(rgb: u32) -> Self {
-        Self([(rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8])
-    }
-
-    /// This colour moved `share` of the way to `other`.
-    pub(crate) fn mix(self, other: Self, share: f32) -> Self {
-        let channel = |i: usize| f32::from(self.0[i]) + (f32::from(other.0[i]) - f32::from(self.0[i])) * share;
-        Self([0, 1, 2].map(|i| channel(i).round() as u8))
-    }
-
-    pub(crate) fn is_dark(self) -> bool {
-        let [red, green, blue] = self.0.map(u32::from);
-        299 * red + 587 * green + 114 * blue < 120_000
-    }
+pub(crate) fn is_dark(Color(red, green, blue): Color) -> bool {
+    299 * u32::from(red) + 587 * u32::from(green) + 114 * u32::from(blue) < 130_000
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -139,30 +127,30 @@ impl Canvas {
         }
     }
 
-    pub(crate) fn fill(&mut self, area: Rect, Rgb([red, green, blue]): Rgb) {
+    pub(crate) fn fill(&mut self, area: Rect, Color(red, green, blue): Color) {
         self.rows(area, |row, _, _| row.fill([red, green, blue, 255]));
     }
 
     /// Lays a see-through colour over the area.
-    pub(crate) fn tint(&mut self, area: Rect, colour: Rgb, opacity: f32) {
-        self.rows(area, |row, _, _| row.iter_mut().for_each(|pixel| blend(pixel, colour, (opacity * 255.0) as u8)));
+    pub(crate) fn tint(&mut self, area: Rect, color: Color, opacity: f32) {
+        self.rows(area, |row, _, _| row.iter_mut().for_each(|pixel| blend(pixel, color, (opacity * 255.0) as u8)));
     }
 
     /// Draws a line of the given thickness just inside the area's edge.
-    pub(crate) fn frame(&mut self, area: Rect, thickness: f32, colour: Rgb) {
-        self.fill(Rect { bottom: area.top + thickness, ..area }, colour);
-        self.fill(Rect { top: area.bottom - thickness, ..area }, colour);
-        self.fill(Rect { right: area.left + thickness, ..area }, colour);
-        self.fill(Rect { left: area.right - thickness, ..area }, colour);
+    pub(crate) fn frame(&mut self, area: Rect, thickness: f32, color: Color) {
+        self.fill(Rect { bottom: area.top + thickness, ..area }, color);
+        self.fill(Rect { top: area.bottom - thickness, ..area }, color);
+        self.fill(Rect { right: area.left + thickness, ..area }, color);
+        self.fill(Rect { left: area.right - thickness, ..area }, color);
     }
 
     /// Paints `colour` through a glyph's coverage, whose rows are `width` long.
-    pub(super) fn stencil(&mut self, left: f32, top: f32, width: usize, coverage: &[u8], colour: Rgb) {
+    pub(super) fn stencil(&mut self, left: f32, top: f32, width: usize, coverage: &[u8], color: Color) {
         let Some(height) = coverage.len().checked_div(width) else { return };
         self.rows(Rect::sized(left.round(), top.round(), width as f32, height as f32), |row, x, y| {
             for (pixel, &alpha) in row.iter_mut().zip(coverage.get(y * width + x..).unwrap_or_default()) {
                 if alpha != 0 {
-                    blend(pixel, colour, alpha);
+                    blend(pixel, color, alpha);
                 }
             }
         });
@@ -179,27 +167,27 @@ impl Canvas {
         });
     }
 
-    pub(crate) fn polygon(&mut self, points: &[(f32, f32)], colour: Rgb) {
+    pub(crate) fn polygon(&mut self, points: &[(f32, f32)], color: Color) {
         if let Some(path) = polyline(points) {
-            self.fill_path(&path, colour, Transform::identity());
+            self.fill_path(&path, color, Transform::identity());
         }
     }
 
-    pub(crate) fn disc(&mut self, (x, y): (f32, f32), radius: f32, colour: Rgb) {
+    pub(crate) fn disc(&mut self, (x, y): (f32, f32), radius: f32, color: Color) {
         if let Some(path) = PathBuilder::from_circle(x, y, radius) {
-            self.fill_path(&path, colour, Transform::identity());
+            self.fill_path(&path, color, Transform::identity());
         }
     }
 
-    pub(crate) fn line(&mut self, points: &[(f32, f32)], width: f32, dash: Dash, colour: Rgb) {
+    pub(crate) fn line(&mut self, points: &[(f32, f32)], width: f32, dash: Dash, color: Color) {
         let Some(path) = polyline(points) else { return };
         let dash = StrokeDash::new(dash.iter().map(|length| length * width).collect(), 0.0);
         let stroke = Stroke { width, dash, line_join: LineJoin::Round, ..Stroke::default() };
-        self.pixmap.stroke_path(&path, &solid(colour), &stroke, Transform::identity(), None);
+        self.pixmap.stroke_path(&path, &solid(color), &stroke, Transform::identity(), None);
     }
 
-    pub(super) fn fill_path(&mut self, path: &Path, colour: Rgb, transform: Transform) {
-        self.pixmap.fill_path(path, &solid(colour), FillRule::Winding, transform, None);
+    pub(super) fn fill_path(&mut self, path: &Path, color: Color, transform: Transform) {
+        self.pixmap.fill_path(path, &solid(color), FillRule::Winding, transform, None);
     }
 
     /// The pixels of a canvas that has been painted all over.
@@ -213,12 +201,12 @@ impl Canvas {
     }
 }
 
-fn blend(pixel: &mut [u8; 4], Rgb([red, green, blue]): Rgb, alpha: u8) {
+fn blend(pixel: &mut [u8; 4], Color(red, green, blue): Color, alpha: u8) {
     let (over, alpha) = ([red, green, blue, 255].map(u16::from), u16::from(alpha));
     *pixel = [0, 1, 2, 3].map(|i| ((over[i] * alpha + u16::from(pixel[i]) * (255 - alpha)) / 255) as u8);
 }
 
-fn solid(Rgb([red, green, blue]): Rgb) -> Paint<'static> {
+fn solid(Color(red, green, blue): Color) -> Paint<'static> {
     let mut paint = Paint::default();
     paint.set_color_rgba8(red, green, blue, 255);
     paint

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::marker::PhantomData;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -13,9 +14,9 @@ pub(super) const SUBPIXELS: f32 = 3.0;
 /// The cache of glyph pictures starts afresh past this many bytes.
 const MAX_STENCIL_BYTES: usize = 16 << 20;
 
-/// One embedded font in one style.
+/// One embedded font in one style. It indexes this thread's cache, so it cannot be sent to another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct FaceId(usize);
+pub(super) struct FaceId(usize, PhantomData<*const ()>);
 
 /// A glyph for a font size of 1, with y pointing down from the baseline.
 pub(super) struct Glyph {
@@ -88,10 +89,11 @@ impl Fonts {
         }
         let file = fonts::embedded(family, bold, italic);
         let known = self.faces.iter().position(|face| std::ptr::eq(face.file.bytes, file.bytes));
-        let id = FaceId(known.unwrap_or_else(|| {
+        let index = known.unwrap_or_else(|| {
             self.faces.push(Face::new(file, bold));
             self.faces.len() - 1
-        }));
+        });
+        let id = FaceId(index, PhantomData);
         self.by_name.entry(family.to_owned()).or_default()[style] = Some(id);
         id
     }
@@ -111,7 +113,9 @@ impl Fonts {
     fn find(&mut self, face: FaceId, character: char) -> Option<Glyph> {
         let blank = |advance| Some(Glyph { advance, outline: None });
         match character {
-            '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' => return blank(0.0),
+            '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' => {
+                return blank(0.0);
+            }
             '\u{3000}' => return blank(1.0),
             _ if character.is_control() => return blank(0.0),
             _ => {}

@@ -4,11 +4,26 @@ mod canvas;
 mod font;
 mod text;
 
-pub(crate) use canvas::{Canvas, Dash, Rect, Rgb};
+pub(crate) use canvas::{Canvas, Rect, is_dark, mix};
 pub(crate) use font::take_missing_glyphs;
-pub(crate) use text::{Anchor, Pen};
+pub(crate) use text::{Align, Pen};
+use tieout_workbook::Color;
 
 /// Pictures are drawn as Excel shows them at 150% zoom, which is 144 dots an inch.
 pub(crate) const ZOOM: f32 = 1.5;
 /// Pixels in a typographic point.
 pub(crate) const POINT: f32 = ZOOM * 96.0 / 72.0;
+
+/// Stands in for something that cannot be drawn, and says what it is.
+pub(crate) fn labelled_box(canvas: &mut Canvas, lines: &[&str]) {
+    let area = canvas.area();
+    canvas.fill(area, Color::from_rgb(0xF7F7F7));
+    canvas.frame(area, 1.0, Color::from_rgb(0xA6A6A6));
+    let pen = Pen::plain(11.0, Color::from_rgb(0x404040));
+    let (x, middle) = area.centre();
+    let mut y = middle - (lines.len() as f32 - 1.0) * pen.line_height() / 2.0;
+    for line in lines {
+        pen.label(canvas, &pen.shorten(line, area.width() - 8.0), (x, y), Align::Middle);
+        y += pen.line_height();
+    }
+}

@@ -1,19 +1,20 @@
 //! Measuring, wrapping and drawing text in one font.
 
+use tieout_workbook::Color;
 use tiny_skia::Transform;
 
 use super::font::{FaceId, SUBPIXELS, with_fonts};
-use super::{Canvas, POINT, Rgb};
+use super::{Canvas, POINT};
 
 /// Which part of a text lies at the place given for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Anchor {
+pub(crate) enum Align {
     Start,
     Middle,
     End,
 }
 
-impl Anchor {
+impl Align {
     /// How much of the text lies before the place.
     pub(crate) fn share(self) -> f32 {
         match self {
@@ -29,19 +30,23 @@ impl Anchor {
 pub(crate) struct Pen {
     face: FaceId,
     pub(crate) size: f32,
-    pub(crate) colour: Rgb,
+    pub(crate) color: Color,
 }
 
 impl Pen {
-    pub(crate) fn new(family: &str, points: f32, bold: bool, italic: bool, colour: Rgb) -> Self {
+    pub(crate) fn new(family: &str, points: f32, bold: bool, italic: bool, color: Color) -> Self {
         // Excel allows 1 to 409 points; a file can say anything.
         let points = if points.is_finite() { points.clamp(1.0, 409.0) } else { 11.0 };
-        Self { face: with_fonts(|fonts| fonts.face(family, bold, italic)), size: points * POINT, colour }
+        Self { face: with_fonts(|fonts| fonts.face(family, bold, italic)), size: points * POINT, color }
     }
 
     /// The font of headings and charts.
-    pub(crate) fn plain(points: f32, colour: Rgb) -> Self {
-        Self::new("Calibri", points, false, false, colour)
+    pub(crate) fn plain(points: f32, color: Color) -> Self {
+        Self::new("Calibri", points, false, false, color)
+    }
+
+    pub(crate) fn colored(self, color: Color) -> Self {
+        Self { color, ..self }
     }
 
     pub(crate) fn scaled(self, factor: f32) -> Self {
@@ -120,7 +125,7 @@ impl Pen {
                     let subpixel = ((x - x.floor()) * SUBPIXELS) as u8;
                     if let Some(stencil) = fonts.stencil(self.face, character, self.size, subpixel) {
                         let (left, top) = (x.floor() + stencil.left, baseline.round() + stencil.top);
-                        canvas.stencil(left, top, stencil.mask.width() as usize, stencil.mask.data(), self.colour);
+                        canvas.stencil(left, top, stencil.mask.width() as usize, stencil.mask.data(), self.color);
                     }
                 }
                 x += advance;
@@ -129,20 +134,20 @@ impl Pen {
     }
 
     /// Draws one line with its middle at the height of `place`.
-    pub(crate) fn label(self, canvas: &mut Canvas, text: &str, (x, y): (f32, f32), anchor: Anchor) {
-        self.draw(canvas, text, x - self.width(text) * anchor.share(), y + self.size * 0.34);
+    pub(crate) fn label(self, canvas: &mut Canvas, text: &str, (x, y): (f32, f32), align: Align) {
+        self.draw(canvas, text, x - self.width(text) * align.share(), y + self.size * 0.34);
     }
 
     /// Like [`Self::label`], turned anticlockwise about `place`. It ignores the clip.
-    pub(crate) fn turned(self, canvas: &mut Canvas, text: &str, (x, y): (f32, f32), anchor: Anchor, degrees: f32) {
-        let mut along = -self.width(text) * anchor.share();
+    pub(crate) fn turned(self, canvas: &mut Canvas, text: &str, (x, y): (f32, f32), align: Align, degrees: f32) {
+        let mut along = -self.width(text) * align.share();
         with_fonts(|fonts| {
             for character in text.chars() {
                 let glyph = fonts.glyph(self.face, character);
                 fonts.note_drawn(character);
                 if let Some(outline) = glyph.outline.as_ref().filter(|_| along.abs() < 2.0 * Canvas::MAX_SIDE) {
                     let upright = Transform::from_scale(self.size, self.size).post_translate(along, self.size * 0.34);
-                    canvas.fill_path(outline, self.colour, upright.post_rotate(-degrees).post_translate(x, y));
+                    canvas.fill_path(outline, self.color, upright.post_rotate(-degrees).post_translate(x, y));
                 }
                 along += glyph.advance * self.size;
             }

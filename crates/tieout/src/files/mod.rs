@@ -1,10 +1,16 @@
+mod render;
+
 use crate::Ending;
 
 #[derive(clap::Subcommand)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    Render(render::Args),
+}
 
 impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Ending> {
-        match self {}
+        match self {
+            Self::Render(args) => args.run(),
+        }
     }
 }
