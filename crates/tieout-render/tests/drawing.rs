@@ -236,6 +236,34 @@ fn another_kind_is_a_labelled_box_with_a_note() {
 }
 
 #[test]
+fn hidden_cells_are_not_plotted() {
+    let book = workbook(|s| {
+        s.write_row_matrix(0, 0, [[1, 2], [3, 4], [5, 6]])?.set_column_hidden(0)?.set_row_hidden(1)?;
+        let mut chart = Chart::new(ChartType::Pie);
+        chart.add_series().set_values("Sheet1!$A$1:$A$3");
+        chart.add_series().set_values("Sheet1!$B$1:$B$3");
+        s.insert_chart(4, 3, &chart)
+    });
+    let text = describe_chart(&book, &book.sheets[0].charts[0]);
+    assert!(text.contains("1 = 2; 2 = 6") && !text.contains("$A$1"), "{text}");
+}
+
+#[test]
+fn a_waterfall_floats_its_steps() {
+    let mut book = charted(ChartType::Column, [100.0, -40.0, 60.0]);
+    let plot = &mut book.sheets[0].charts[0].plots[0];
+    (plot.kind, plot.series[0].look.totals) = (tieout_workbook::PlotKind::Waterfall, vec![2]);
+    let pixels = chart_shot(&book).pixels;
+    let [rise, fall, total] = [0, 1, 2].map(|index| {
+        let accent = book.theme.accent(index);
+        let rows = pixels.enumerate_pixels().filter(|(.., pixel)| pixel.0 == [accent.0, accent.1, accent.2]);
+        rows.fold((u32::MAX, 0), |(top, bottom), (_, y, _)| (top.min(y), bottom.max(y)))
+    });
+    let level = |a: u32, b: u32| a.abs_diff(b) <= 3;
+    assert!(level(rise.0, fall.0) && level(fall.1, total.0) && level(total.1, rise.1), "{rise:?} {fall:?} {total:?}");
+}
+
+#[test]
 fn a_chart_is_also_text() {
     let book = charted(ChartType::BarPercentStacked, [1.5, 2.0, 3.0]);
     assert_eq!(

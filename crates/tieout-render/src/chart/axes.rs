@@ -2,9 +2,8 @@
 //!
 //! Places are worked out along the category axis and across it, so a bar chart is a column chart on its side.
 
-use tieout_workbook::{Axis, Grouping, PlotKind};
+use tieout_workbook::{Axis, Color, Grouping, PlotKind};
 
-use super::FAINT;
 use super::data::{ChartData, PlotData, text_of};
 use super::marks::{self, Stacks};
 use super::scale::Scale;
@@ -110,7 +109,8 @@ pub(super) fn paint(canvas: &mut Canvas, data: &ChartData<'_>, pen: Pen, room: R
     if let Some(fill) = data.chart.look.plot_background {
         canvas.fill(frame.area, fill);
     }
-    let rule = mix(data.chart.look.plot_background.or(data.chart.look.background).unwrap_or(FAINT), pen.color, 0.05);
+    let rule =
+        mix(data.chart.look.plot_background.or(data.chart.look.background).unwrap_or(Color::WHITE), pen.color, 0.2);
     let mut line =
         |from: (f32, f32), to: (f32, f32), color| canvas.fill(Rect::between(from, to).inset(-0.5, -0.5), color);
     for (_, scale) in groups.iter().zip(&scales).filter(|(group, _)| group.axis.look.gridlines).take(1) {

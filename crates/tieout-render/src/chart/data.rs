@@ -40,15 +40,17 @@ pub(super) struct SeriesData<'a> {
 impl<'a> ChartData<'a> {
     pub(super) fn new(workbook: &'a Workbook, chart: &'a Chart) -> Self {
         let total: usize = chart.plots.iter().map(|plot| plot.series.len()).sum();
-        let (mut count, mut points, mut plots) = (0, 0, Vec::new());
+        let (mut count, mut hidden, mut points, mut plots) = (0, 0, 0, Vec::new());
         for plot in &chart.plots {
             let mut data = PlotData { plot, series: Vec::new() };
             let varies_colors = plot.look.varies_colors.unwrap_or(data.is_round()) && (data.is_round() || total == 1);
             for series in &plot.series {
                 if count < MAX_SERIES && points < MAX_POINTS {
-                    let series = SeriesData::new(workbook, series, count, varies_colors);
+                    let series = SeriesData::new(workbook, chart, series, count, varies_colors);
                     (count, points) = (count + 1, points + series.values.len().max(series.categories.len()));
-                    data.series.push(series);
+                    let is_hidden = series.values.is_empty() && series.series.values.reference.is_some();
+                    hidden += usize::from(is_hidden);
+                    data.series.extend((!is_hidden).then_some(series));
                 }
             }
             plots.push(data);
@@ -61,6 +63,11 @@ impl<'a> ChartData<'a> {
             Some(_) => automatic.or(Some("Chart Title".into())),
             None => automatic.filter(|_| !chart.no_auto_title),
         };
+        if hidden > 0 {
+            data.warnings.push(format!(
+                "{hidden} of its series are in hidden or missing cells, so Excel plots nothing for them"
+            ));
+        }
         if count < total {
             data.warnings.push(format!("only {count} of its {total} series are shown"));
         }
@@ -90,7 +97,7 @@ impl PlotData<'_> {
 }
 
 impl<'a> SeriesData<'a> {
-    fn new(workbook: &'a Workbook, series: &'a Series, index: usize, varies_colors: bool) -> Self {
+    fn new(workbook: &'a Workbook, chart: &Chart, series: &'a Series, index: usize, varies_colors: bool) -> Self {
         let mut values = workbook.chart_values(&series.values);
         let mut raw_categories = workbook.chart_values(&series.categories);
         let x_format = format_of(workbook, &series.categories);
@@ -99,7 +106,7 @@ impl<'a> SeriesData<'a> {
         });
         // Excel leaves out the points whose rows or columns are hidden.
         let hidden = hidden_points(workbook, &series.values, values.len());
-        if hidden.contains(&false) {
+        if !chart.look.plots_hidden {
             drop_hidden(&mut values, &hidden);
             drop_hidden(&mut categories, &hidden);
             drop_hidden(&mut raw_categories, &hidden);
@@ -142,7 +149,13 @@ impl<'a> SeriesData<'a> {
 
     pub(super) fn color_of(&self, point: usize) -> Color {
         let own = self.series.look.point_colors.get(&point).copied();
-        own.unwrap_or_else(|| if self.varies_colors { automatic_color(self.workbook, point) } else { self.color })
+        own.unwrap_or_else(|| {
+            if self.varies_colors && self.series.color.is_none() {
+                automatic_color(self.workbook, point)
+            } else {
+                self.color
+            }
+        })
     }
 
     /// A point's data label, if the series has them. `share` is its part of a pie.

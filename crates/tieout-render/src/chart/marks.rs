@@ -160,6 +160,14 @@ impl Painter<'_> {
             let is_seen = !series.series.look.no_fill || series.series.look.point_colors.contains_key(&point);
             if is_seen {
                 self.canvas.fill(bar, color);
+                let is_wide = bar.width().min(bar.height()) > 4.0;
+                series
+                    .series
+                    .look
+                    .outline
+                    .iter()
+                    .filter(|_| is_wide)
+                    .for_each(|line| self.canvas.frame(bar, 1.0, *line));
             }
             if is_waterfall && point + 1 < spans.len() {
                 let link = [self.point_inside(start + width, to), self.point_inside(start + 1.0, to)];
@@ -175,7 +183,12 @@ impl Painter<'_> {
                     true => ((x + 5.0 * outwards, y), if outwards > 0.0 { Align::Start } else { Align::End }),
                     false => ((x, y - 0.75 * self.pen.size * outwards), Align::Middle),
                 };
-                self.label(series, point, place, align, None);
+                let needed = series.label(point, None).map_or(0.0, |text| self.pen.width(&text));
+                if align == Align::Start && place.0 + needed > self.frame.area.right + 12.0 && bar.width() > needed {
+                    self.label(series, point, (x - 5.0, y), Align::End, is_seen.then_some(color));
+                } else {
+                    self.label(series, point, place, align, None);
+                }
             }
         }
     }

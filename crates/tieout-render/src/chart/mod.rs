@@ -50,8 +50,10 @@ pub(crate) fn paint(canvas: &mut Canvas, workbook: &Workbook, chart: &Chart) -> 
     canvas.fill(canvas.area(), background);
     canvas.frame(canvas.area(), 1.0, FAINT);
     let ink = Color::from_rgb(if is_dark(background) { 0xF2F2F2 } else { 0x404040 });
-    // A small chart cannot spare the room for full-size print.
-    let pen = Pen::plain(9.0, ink).scaled((canvas.area().height() / 260.0).clamp(0.7, 1.0));
+    // A small chart cannot spare the room for full-size print, and a large one will be seen shrunk.
+    let height = canvas.area().height().min(canvas.area().width());
+    let size = (height / 260.0).clamp(0.7, 1.0).max(height / 700.0).min(1.3);
+    let pen = Pen::plain(9.0, ink).scaled(size);
     let mut room = canvas.area().inset(12.0, 10.0);
     if let Some(title) = &data.title {
         paint_title(canvas, title, chart, pen, &mut room);

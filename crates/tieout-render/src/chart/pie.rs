@@ -33,9 +33,10 @@ pub(super) fn paint(canvas: &mut Canvas, plot: &PlotData<'_>, pen: Pen, room: Re
     let is_doughnut = plot.plot.kind == PlotKind::Doughnut;
     let rings = if is_doughnut { &plot.series[..] } else { plot.series.get(..1).unwrap_or_default() };
     let has_labels = rings.iter().any(|series| (0..series.values.len()).any(|n| series.label(n, Some(0.0)).is_some()));
-    let radius =
-        (room.width().min(room.height()) / 2.0 - if has_labels { 1.3 * pen.line_height() } else { 4.0 }).max(8.0);
-    let hole = if is_doughnut { radius * plot.plot.look.hole.unwrap_or(0.5).clamp(0.1, 0.9) } else { 0.0 };
+    let radius = (room.width().min(room.height()) / 2.0
+        - if has_labels { (room.height() / 10.0).max(1.3 * pen.line_height()) } else { 4.0 })
+    .max(8.0);
+    let hole = if is_doughnut { radius * plot.plot.look.hole.unwrap_or(0.5).clamp(0.3, 0.9) } else { 0.0 };
     let thickness = (radius - hole) / rings.len() as f32;
     for (index, series) in rings.iter().enumerate() {
         let inner = hole + thickness * index as f32;
@@ -44,8 +45,13 @@ pub(super) fn paint(canvas: &mut Canvas, plot: &PlotData<'_>, pen: Pen, room: Re
         for &(point, from, to) in &slices {
             let outline: Vec<_> = ring.arc(from, to, ring.outer).chain(ring.arc(from, to, ring.inner).rev()).collect();
             canvas.polygon(&outline, series.color_of(point));
+            if let Some(color) = series.series.look.outline {
+                canvas.line(&outline, 1.5, &[], color);
+            }
         }
-        for &(_, from, _) in slices.iter().filter(|_| (2..100).contains(&slices.len())) {
+        for &(_, from, _) in
+            slices.iter().filter(|_| (2..100).contains(&slices.len()) && series.series.look.outline.is_none())
+        {
             canvas.line(&[ring.point(from, ring.inner), ring.point(from, ring.outer)], 2.0, &[], Color::WHITE);
         }
         paint_labels(canvas, series, &slices, &ring, pen);

@@ -131,11 +131,6 @@ impl Canvas {
         self.rows(area, |row, _, _| row.fill([red, green, blue, 255]));
     }
 
-    /// Lays a see-through colour over the area.
-    pub(crate) fn tint(&mut self, area: Rect, color: Color, opacity: f32) {
-        self.rows(area, |row, _, _| row.iter_mut().for_each(|pixel| blend(pixel, color, (opacity * 255.0) as u8)));
-    }
-
     /// Draws a line of the given thickness just inside the area's edge.
     pub(crate) fn frame(&mut self, area: Rect, thickness: f32, color: Color) {
         self.fill(Rect { bottom: area.top + thickness, ..area }, color);

@@ -7,7 +7,7 @@ use super::look::Look;
 use super::pane::{ICON_SIZE, Pane};
 use crate::paint::{Align, Canvas, Pen, Rect};
 
-const PADDING: f32 = 3.0;
+const PADDING: f32 = 4.0;
 /// One step of indent.
 const INDENT: f32 = 13.0;
 /// Our fonts only resemble Excel's, so a number this near to fitting is made to fit: a false `####` would mislead.
@@ -48,7 +48,7 @@ pub(super) fn angle(alignment: Alignment) -> Option<f32> {
 }
 
 pub(super) fn wrap_width(cell_width: f32, alignment: Alignment) -> f32 {
-    cell_width - 2.0 * PADDING - INDENT * f32::from(alignment.indent) + 1.0
+    cell_width - 1.25 * PADDING - INDENT * f32::from(alignment.indent)
 }
 
 /// Places the text of the cell or merge that covers `range`.
@@ -160,11 +160,12 @@ fn run_over(pane: &Pane<'_, '_>, mut range: Range, align: Align, excess: f32) ->
 /// Makes a number fit as Excel does: General drops decimals, and any other format gives up with `####`.
 fn fit_number(shown: &mut Shown, value: &Value, look: &Look<'_>, pen: Pen, room: f32) -> Pen {
     let fits = |text: &str| pen.width(text) <= room;
-    if let Some(number) = value.as_number().filter(|_| look.number_format.is_empty() && !fits(&shown.text)) {
+    let fits_with_ease = |text: &str| pen.width(text) <= room - PADDING;
+    if let Some(number) = value.as_number().filter(|_| look.number_format.is_empty() && !fits_with_ease(&shown.text)) {
         let whole_digits = format!("{:.0}", number.abs()).len();
         let shorter = (1..11).rev().map(|digits| (digits, number_format::general(number, digits)));
         let squeezes = |digits, text: &str| digits == whole_digits && pen.width(text) * LEAST_SQUEEZE <= room;
-        let mut fitting = shorter.filter(|(digits, text)| fits(text) || squeezes(*digits, text));
+        let mut fitting = shorter.filter(|(digits, text)| fits_with_ease(text) || squeezes(*digits, text));
         shown.text = fitting.next().map_or(shown.text.clone(), |(_, text)| text);
     }
     if fits(&shown.text) {

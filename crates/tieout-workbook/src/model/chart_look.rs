@@ -11,6 +11,8 @@ pub struct ChartLook {
     /// In points.
     pub title_size: Option<f32>,
     pub bold_title: bool,
+    /// Whether cells in hidden rows and columns are plotted too.
+    pub plots_hidden: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,6 +32,8 @@ pub struct SeriesLook {
     /// Unfilled bars carry the visible ones of a waterfall that is built from stacked columns.
     pub no_fill: bool,
     pub no_line: bool,
+    /// Around bars and slices.
+    pub outline: Option<Color>,
     /// In points.
     pub line_width: Option<f32>,
     pub dashed: bool,

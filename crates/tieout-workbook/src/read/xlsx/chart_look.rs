@@ -21,6 +21,7 @@ pub(super) fn chart(root: &Element, chart: &Element, theme: &Theme) -> ChartLook
         background: ground(root, theme),
         plot_background: chart.child("plotArea").and_then(|area| ground(area, theme)),
         title_size: runs().find_map(|run| run.number::<f32>("sz")).map(|hundredths| hundredths / 100.0),
+        plots_hidden: chart.switch("plotVisOnly") == Some(false),
         bold_title: runs().find_map(|run| run.flag("b")).unwrap_or(true),
     }
 }
@@ -56,6 +57,7 @@ pub(super) fn series(series: &Element, labels: Option<&Element>, theme: &Theme) 
     SeriesLook {
         no_fill: series.child("spPr").is_some_and(is_unfilled),
         no_line: line.is_some_and(is_unfilled),
+        outline: line.and_then(|line| fill(line, theme)),
         line_width: line.and_then(|line| line.number::<u32>("w")).map(|width| width as f32 / EMU_PER_POINT),
         dashed: line.and_then(|line| line.setting("prstDash")).is_some_and(|dash| dash != "solid"),
         markers: series.child("marker").and_then(|marker| marker.setting("symbol")) != Some("none"),
