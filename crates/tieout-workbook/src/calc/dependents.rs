@@ -74,11 +74,24 @@ impl Dependents {
         reached
     }
 
-    /// The formulas that rest on the clock, a random number or the machine.
-    pub fn of_volatile(&self) -> PlaceSet {
-        let mut reached = self.of(self.volatile.iter().copied());
-        reached.extend(&self.volatile);
+}
+
+impl Workbook {
+    /// The formula cells that rest on the clock, a random number or the machine.
+    pub fn volatile_cells(&self) -> PlaceSet {
+        if !self.all_formulas().any(|formula| formula.traits.volatile) {
+            return PlaceSet::default();
+        }
+        let dependents = Dependents::new(self);
+        let mut reached = dependents.of(dependents.volatile.iter().copied());
+        reached.extend(dependents.volatile);
         reached
+    }
+
+    /// Whether a cell's formula is so simple that the engine cannot get it wrong from right inputs.
+    pub fn is_plain_arithmetic(&self, place: Place) -> bool {
+        let formula = self.cell(place).and_then(|cell| self.formula(cell));
+        !self.iterates && !self.rounds_as_shown && formula.is_some_and(|formula| formula.is_plain_arithmetic())
     }
 }
 

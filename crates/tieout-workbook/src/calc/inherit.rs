@@ -70,11 +70,7 @@ fn layout_edits(heir: &Workbook, donor: &Donor) -> Vec<Place> {
             same_sheets && to.sheet == sheet && same_name && to.is_by_address() && donor.mapping.blocks.is_empty()
         })
     };
-    let names_matter = heir
-        .formulas
-        .iter()
-        .chain(heir.names.iter().map(|name| &name.formula))
-        .any(|formula| formula.traits.reads_anywhere);
+    let names_matter = heir.all_formulas().any(|formula| formula.traits.reads_anywhere);
     let all_changed = names_matter && definitions(heir) != definitions(donor.workbook);
     (0..heir.sheets.len())
         .filter(|sheet| all_changed || !is_unchanged(*sheet))

@@ -125,7 +125,7 @@ impl Workbook {
             }
         }
         if !disputes.is_empty() {
-            let volatile = Dependents::new(self).of_volatile();
+            let volatile = self.volatile_cells();
             disputes.retain(|dispute| !volatile.contains(&dispute.place));
         }
         disputes

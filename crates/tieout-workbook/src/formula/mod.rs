@@ -140,6 +140,14 @@ impl Formula {
         self.traits.reads_anywhere && self.skeleton.contains('[')
     }
 
+    /// Whether it has only numbers, plain references, operators and a few basic functions.
+    pub(crate) fn is_plain_arithmetic(&self) -> bool {
+        let mut words = self.skeleton.split(|character: char| !character.is_alphabetic() && character != '"');
+        self.role == Role::Cell
+            && self.references.iter().all(|reference| matches!(reference.target, Target::Cells(_)))
+            && words.all(|word| matches!(word, "" | "SUM" | "AVERAGE" | "MIN" | "MAX" | "ABS" | "ROUND"))
+    }
+
     /// Whether it is `SUM` of one reference and nothing else.
     pub(crate) fn is_plain_sum(&self) -> bool {
         self.skeleton.strip_prefix("SUM(").and_then(|rest| rest.strip_prefix(parse::REFERENCE_MARK)) == Some(")")

@@ -83,6 +83,11 @@ impl Workbook {
         self.formula(cell).map(|formula| formula.text_at(cell.at))
     }
 
+    /// Each distinct formula, of cells and of names.
+    pub(crate) fn all_formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.formulas.iter().chain(self.names.iter().map(|name| &name.formula))
+    }
+
     /// Every cell that has a formula.
     pub fn formula_cells(&self) -> impl Iterator<Item = (Place, &Cell, &Formula)> {
         self.sheets.iter().enumerate().flat_map(move |(sheet, content)| {

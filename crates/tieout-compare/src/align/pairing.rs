@@ -1,0 +1,79 @@
+//! Which sheet goes with which, and which file.
+
+use tieout_workbook::{Mapping, Workbook};
+
+use super::tokens::{entries, mix, similarity};
+
+/// A sheet is judged by its smallest tokens, which are a fair sample.
+const SHEET_SAMPLE: usize = 2048;
+
+/// For each of our sheets, one of theirs. Names decide, unless the content plainly says otherwise.
+pub(super) fn pair_sheets(ours: &Workbook, theirs: &Workbook, by_name: &Mapping, settled: &[bool]) -> Vec<Option<usize>> {
+    let named = |sheet: usize| by_name.sheet(sheet).map(|to| to.sheet);
+    let mut pairs: Vec<Option<usize>> = (0..ours.sheets.len()).map(|sheet| named(sheet).filter(|_| settled[sheet])).collect();
+    let our_open: Vec<usize> = (0..ours.sheets.len()).filter(|sheet| pairs[*sheet].is_none()).collect();
+    let their_open: Vec<usize> = (0..theirs.sheets.len()).filter(|sheet| !pairs.contains(&Some(*sheet))).collect();
+    if let ([ours], [theirs]) = (&our_open[..], &their_open[..])
+        && (named(*ours).is_some() || pairs.len() == 1)
+    {
+        pairs[*ours] = Some(*theirs);
+        return pairs;
+    }
+    let sample = |workbook, sheet: &usize| {
+        let mut tokens = distinct(entries(workbook, *sheet).flat_map(|entry| entry.tokens()));
+        tokens.truncate(SHEET_SAMPLE);
+        tokens
+    };
+    let our_samples: Vec<Vec<u64>> = our_open.iter().map(|sheet| sample(ours, sheet)).collect();
+    let their_samples: Vec<Vec<u64>> = their_open.iter().map(|sheet| sample(theirs, sheet)).collect();
+    let score = |i: usize, j: usize| {
+        let (a, b) = (&our_samples[i], &their_samples[j]);
+        let likeness = similarity(a, b);
+        match (named(our_open[i]) == Some(their_open[j]), likeness) {
+            (true, 0.1..) => Some(2.0),
+            (true, _) => Some(0.5),
+            (false, 0.15..) => Some(likeness),
+            _ if a.is_empty() && b.is_empty() && ours.sheets[our_open[i]].charts.len() == theirs.sheets[their_open[j]].charts.len() => Some(0.1),
+            _ => None,
+        }
+    };
+    for (i, j) in best_pairs(our_open.len(), their_open.len(), score) {
+        pairs[our_open[i]] = Some(their_open[j]);
+    }
+    pairs
+}
+
+/// Pairs workbooks by their content, as indexes into the two lists. Names play no part.
+pub(crate) fn pair_workbooks(ours: &[&Workbook], theirs: &[&Workbook]) -> Vec<(usize, usize)> {
+    if ours.len() == 1 && theirs.len() == 1 {
+        return vec![(0, 0)];
+    }
+    // With their addresses too, so that two files of the same values in other orders are told apart.
+    let tokens = |workbook: &&Workbook| {
+        let all = (0..workbook.sheets.len()).flat_map(|sheet| entries(workbook, sheet));
+        distinct(all.flat_map(|entry| entry.tokens().chain([mix(entry.content, u64::from(entry.at.row) << 14 | u64::from(entry.at.col))])))
+    };
+    let (ours, theirs): (Vec<_>, Vec<_>) = (ours.iter().map(tokens).collect(), theirs.iter().map(tokens).collect());
+    best_pairs(ours.len(), theirs.len(), |i, j| Some(similarity(&ours[i], &theirs[j])))
+}
+
+fn distinct(tokens: impl Iterator<Item = u64>) -> Vec<u64> {
+    let mut tokens: Vec<u64> = tokens.collect();
+    tokens.sort_unstable();
+    tokens.dedup();
+    tokens
+}
+
+/// Takes the best-scoring pair again and again. Of equal ones, that nearest in order wins.
+fn best_pairs(ours: usize, theirs: usize, score: impl Fn(usize, usize) -> Option<f32>) -> Vec<(usize, usize)> {
+    let all = (0..ours).flat_map(|i| (0..theirs).map(move |j| (i, j)));
+    let mut scored: Vec<(f32, usize, usize)> = all.filter_map(|(i, j)| Some((score(i, j)?, i, j))).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.abs_diff(a.2).cmp(&b.1.abs_diff(b.2))));
+    let (mut our_taken, mut their_taken) = (vec![false; ours], vec![false; theirs]);
+    scored.retain(|&(_, i, j)| {
+        let free = !our_taken[i] && !their_taken[j];
+        (our_taken[i], their_taken[j]) = (our_taken[i] || free, their_taken[j] || free);
+        free
+    });
+    scored.into_iter().map(|(_, i, j)| (i, j)).collect()
+}

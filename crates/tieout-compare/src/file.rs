@@ -1,0 +1,57 @@
+//! The files that are compared, each parsed once.
+
+use tieout_document::Document;
+use tieout_workbook::{ReadError, Workbook, is_workbook_name};
+
+pub struct File {
+    pub name: String,
+    pub content: Content,
+    /// Of the bytes.
+    pub(crate) hash: blake3::Hash,
+}
+
+pub enum Content {
+    Workbook(Box<Workbook>),
+    Document(Box<Document>),
+    /// The reason leaves out the file's name. `ours` is a gap in this program, not a fault of the file.
+    Unreadable { reason: String, ours: bool },
+}
+
+/// What a reference or an output consists of.
+#[derive(Default)]
+pub struct Side {
+    pub files: Vec<File>,
+    /// An answer in words.
+    pub text: String,
+}
+
+impl File {
+    /// Parses a file. A workbook is left as it is stored; comparing it settles its values.
+    pub fn load(name: &str, bytes: Vec<u8>) -> Self {
+        let hash = blake3::hash(&bytes);
+        let content = if is_workbook_name(name) {
+            match Workbook::read(name, &bytes) {
+                Ok(workbook) => Content::Workbook(Box::new(workbook)),
+                Err(error) => Content::Unreadable { reason: error.to_string(), ours: error == ReadError::ReaderFailed },
+            }
+        } else {
+            match Document::open(name, bytes) {
+                Ok(document) => Content::Document(Box::new(document)),
+                Err(error) => Content::Unreadable { reason: error.to_string(), ours: error.is_ours() },
+            }
+        };
+        Self { name: name.into(), content, hash }
+    }
+
+    pub fn workbook(&self) -> Option<&Workbook> {
+        if let Content::Workbook(workbook) = &self.content { Some(workbook) } else { None }
+    }
+
+    pub fn document(&self) -> Option<&Document> {
+        if let Content::Document(document) = &self.content { Some(document) } else { None }
+    }
+
+    pub(crate) fn workbook_mut(&mut self) -> Option<&mut Workbook> {
+        if let Content::Workbook(workbook) = &mut self.content { Some(workbook) } else { None }
+    }
+}

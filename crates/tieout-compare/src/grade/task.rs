@@ -1,0 +1,90 @@
+//! A task's sources and reference, prepared once for any number of outputs.
+
+use tieout_workbook::{Donor, Values, Workbook};
+
+use super::key::{Key, Prepared};
+use crate::align::{align, pair_workbooks};
+use crate::diff::Diff;
+use crate::file::{Content, File, Side};
+
+/// A fault of the dataset, for which no model may be scored.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TaskError {
+    #[error("the task has no reference; give it a file or a text")]
+    NoReference,
+    #[error("{name}: {reason}")]
+    UnreadableReference { name: String, reason: String },
+}
+
+pub struct Task {
+    pub(super) sources: Vec<File>,
+    pub(super) reference: Side,
+    /// One for each workbook of the reference.
+    prepared: Vec<Prepared>,
+}
+
+impl Task {
+    /// Pairs sources with references by their content, and settles their values.
+    pub fn new(mut sources: Vec<File>, mut reference: Side) -> Result<Self, TaskError> {
+        if reference.files.is_empty() && reference.text.trim().is_empty() {
+            return Err(TaskError::NoReference);
+        }
+        for file in &reference.files {
+            if let Content::Unreadable { reason, ours: false } = &file.content {
+                return Err(TaskError::UnreadableReference { name: file.name.clone(), reason: reason.clone() });
+            }
+        }
+        let pairs = pair_files(&reference.files, 0..reference.files.len(), &sources);
+        let mut prepared = Vec::new();
+        for (index, file) in reference.files.iter_mut().enumerate() {
+            let Some(workbook) = file.workbook_mut() else { continue };
+            let source = pairs.iter().find(|(ours, _)| *ours == index).and_then(|(_, source)| Some((*source, sources[*source].workbook_mut()?)));
+            let Some((source_index, source)) = source else {
+                workbook.calculate(Values::Auto);
+                prepared.push(Prepared::new(index, workbook, None));
+                continue;
+            };
+            // Either may have been saved by a script, and then has Excel's results only through the other.
+            let mapping = align(workbook, source);
+            workbook.calculate_with(Values::Auto, &[Donor { workbook: source, mapping: &mapping }]);
+            source.calculate_with(Values::Auto, &[Donor { workbook, mapping: &mapping.inverse(source.sheets.len()) }]);
+            prepared.push(Prepared::new(index, workbook, Some((source_index, source, mapping))));
+        }
+        let unpaired = sources.iter_mut().enumerate().filter(|(index, _)| pairs.iter().all(|(_, source)| source != index));
+        for workbook in unpaired.filter_map(|(_, file)| file.workbook_mut()) {
+            workbook.calculate(Values::Auto);
+        }
+        Ok(Self { sources, reference, prepared })
+    }
+
+    pub fn sources(&self) -> &[File] {
+        &self.sources
+    }
+
+    pub fn reference(&self) -> &Side {
+        &self.reference
+    }
+
+    /// Each reference workbook that has a source, that source, and what the reference changes in it.
+    pub fn changes(&self) -> Vec<(&File, &File, &Diff)> {
+        let with_source = |key: Key<'_>| Some((key.prepared.reference, key.prepared.source.as_ref()?.0));
+        self.keys().filter_map(|key| with_source(key).zip(key.diff())).map(|((reference, source), diff)| (&self.reference.files[reference], &self.sources[source], diff)).collect()
+    }
+
+    pub(super) fn keys(&self) -> impl Iterator<Item = Key<'_>> {
+        self.prepared.iter().filter_map(|prepared| {
+            let source = prepared.source.as_ref().and_then(|(index, mapping)| Some((self.sources[*index].workbook()?, mapping)));
+            Some(Key { prepared, reference: self.reference.files[prepared.reference].workbook()?, source })
+        })
+    }
+}
+
+/// Pairs the chosen workbooks among our files with the workbooks among theirs, as indexes into the two lists.
+pub(super) fn pair_files(ours: &[File], chosen: impl IntoIterator<Item = usize>, theirs: &[File]) -> Vec<(usize, usize)> {
+    let (our_indexes, ours): (Vec<usize>, Vec<&Workbook>) = chosen.into_iter().filter_map(|index| Some((index, ours[index].workbook()?))).unzip();
+    let (their_indexes, theirs): (Vec<usize>, Vec<&Workbook>) = theirs.iter().enumerate().filter_map(|(index, file)| Some((index, file.workbook()?))).unzip();
+    if ours.is_empty() || theirs.is_empty() {
+        return Vec::new();
+    }
+    pair_workbooks(&ours, &theirs).into_iter().map(|(i, j)| (our_indexes[i], their_indexes[j])).collect()
+}
