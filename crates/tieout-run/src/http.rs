@@ -17,6 +17,7 @@ impl Http {
     /// The client follows no redirect by itself: each caller decides where its key may go.
     pub(crate) fn new() -> Result<Self, Error> {
         // An error only means that this process has chosen its cryptography already.
+        #[allow(deprecated, reason = "the alternative, aws-lc, needs a long C build on every platform")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
         let builder = || {

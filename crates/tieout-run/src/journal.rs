@@ -99,7 +99,7 @@ impl Contents {
 
 impl Journal {
     /// Opens a journal for writing, and keeps every other process out until it is dropped.
-    pub(crate) fn lock(path: &Path) -> Result<Self, Error> {
+    pub fn lock(path: &Path) -> Result<Self, Error> {
         if let Some(folder) = path.parent() {
             fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         }
@@ -185,7 +185,8 @@ impl Journal {
         self.history.get(model).and_then(|history| history.dearest.map(|_| history.spent))
     }
 
-    pub(crate) fn append(&self, record: &Record) -> Result<(), Error> {
+    /// Adds a record to a journal that was opened for writing.
+    pub fn append(&self, record: &Record) -> Result<(), Error> {
         let mut contents = self.contents();
         let mut write = || {
             let mut line = serde_json::to_vec(record)?;

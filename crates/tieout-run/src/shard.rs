@@ -14,6 +14,9 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// A run that was not split.
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
     pub fn holds(self, id: &str) -> bool {
         let [a, b, c, d, ..] = *blake3::hash(id.as_bytes()).as_bytes();
         u32::from_le_bytes([a, b, c, d]) % self.count == self.index

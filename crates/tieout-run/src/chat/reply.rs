@@ -35,12 +35,27 @@ pub struct Usage {
 
 impl Reply {
     /// Reads an assistant message: text or a list of blocks in `content`, with `tool_calls` or `refusal` beside it.
-    pub fn from_message(message: &Value) -> Self {
+    pub(super) fn from_message(message: &Value) -> Self {
         let mut reply = Self::default();
         reply.add_content(&message["content"]);
         reply.tool_calls.extend(message["tool_calls"].as_array().into_iter().flatten().map(ToolCall::from_json));
         reply.tool_calls.extend(message.get("function_call").filter(|call| call.is_object()).map(ToolCall::from_json));
         reply.add_refusal(&message["refusal"]);
+        reply
+    }
+
+    /// Reads a reply that was saved elsewhere: text, an assistant message, a list of blocks, or a bare call.
+    pub fn from_any(saved: &Value) -> Self {
+        let is_message = ["role", "tool_calls", "refusal"].iter().any(|field| saved.get(field).is_some())
+            || saved.get("content").is_some() && saved.get("action").is_none();
+        if is_message {
+            return Self::from_message(saved);
+        }
+        let mut reply = Self::default();
+        reply.add_content(saved.get("output").unwrap_or(saved));
+        if reply.is_blank() && (saved.is_object() || saved.is_array()) {
+            reply.text = saved.to_string();
+        }
         reply
     }
 

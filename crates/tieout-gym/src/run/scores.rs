@@ -1,0 +1,101 @@
+//! One reply's score.
+
+use serde::Serialize;
+use tieout_run::{Journal, Record};
+
+use super::{Entrant, Run};
+use crate::{Error, Grade, Reference, Space, Step, score_reply};
+
+/// A line of `scores.jsonl`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Score {
+    pub model: String,
+    pub index: usize,
+    pub id: String,
+    pub episode: String,
+    pub rollout: u32,
+    /// `correct`, `wrong`, `invalid` or `unscored`.
+    pub outcome: &'static str,
+    #[serde(flatten)]
+    pub grade: Option<Grade>,
+    /// Why it is unscored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    pub provider: Option<String>,
+    pub cost: Option<f64>,
+    pub seconds: Option<f64>,
+    /// How the request was changed to suit the provider.
+    #[serde(skip)]
+    pub(super) changes: Vec<String>,
+    /// Whether it would be right in each of [`Space::USUAL`].
+    #[serde(skip)]
+    pub(super) right_in: [bool; Space::USUAL.len()],
+}
+
+impl Score {
+    pub fn is_correct(&self) -> bool {
+        self.grade.as_ref().is_some_and(Grade::is_correct)
+    }
+}
+
+impl Run {
+    /// A model's scores: for each usable step in order, one for each rollout.
+    pub fn scores(&self, model: &Entrant, journal: &Journal) -> Result<Vec<Score>, Error> {
+        let mut scores = Vec::new();
+        for step in self.usable_steps() {
+            let reference = Reference::parse(&step.reference).map_err(|problem| Error::file(&self.folder, problem))?;
+            for rollout in 0..model.rollouts {
+                scores.push(self.score(model, step, rollout, &reference, self.record(model, step, rollout, journal)?));
+            }
+        }
+        Ok(scores)
+    }
+
+    /// The journal's reply to one question, or its latest fault.
+    pub fn record(
+        &self,
+        model: &Entrant,
+        step: &Step,
+        rollout: u32,
+        journal: &Journal,
+    ) -> Result<Option<Record>, Error> {
+        journal.find(&model.key(step, rollout))
+    }
+
+    fn score(
+        &self,
+        model: &Entrant,
+        step: &Step,
+        rollout: u32,
+        reference: &Reference,
+        record: Option<Record>,
+    ) -> Score {
+        let record = record.unwrap_or_else(|| Record { error: Some("not asked yet".into()), ..Record::default() });
+        let grade_in = |space| match record.answer() {
+            Some(reply) => score_reply(reply, reference, &self.manifest.rules, space, step.screen).map_err(|why| why.0),
+            None => Err(record.error.clone().unwrap_or_default()),
+        };
+        let grade = grade_in(model.coordinates);
+        let points = grade.as_ref().is_ok_and(|grade| grade.distance.is_some());
+        Score {
+            model: model.name.clone(),
+            index: step.index,
+            id: step.id.clone(),
+            episode: step.episode.clone(),
+            rollout,
+            outcome: match &grade {
+                Ok(grade) if grade.is_correct() => "correct",
+                Ok(grade) if grade.is_invalid() => "invalid",
+                Ok(_) => "wrong",
+                Err(_) => "unscored",
+            },
+            right_in: Space::USUAL.map(|space| points && grade_in(space).is_ok_and(|grade| grade.is_correct())),
+            error: grade.as_ref().err().cloned(),
+            grade: grade.ok(),
+            seconds: (record.attempts > 0 && record.error.is_none()).then_some(record.seconds),
+            provider: record.provider.filter(|_| record.error.is_none()),
+            cost: record.cost,
+            changes: record.changes,
+        }
+    }
+}

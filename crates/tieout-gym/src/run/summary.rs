@@ -1,0 +1,270 @@
+//! `summary.json`. It holds no time or place, so the same replies give the same bytes, in one run or in shards.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use tieout_run::files::FORMAT;
+use tieout_stats::{Cluster, Interval, clustered};
+
+use super::{Entrant, Run, Score};
+use crate::{Action, Failure, Grade, Parsing, Reference, Repair, Space, Step, TOLERANCES};
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    format: u32,
+    pub protocol: String,
+    dataset: Value,
+    /// What the dataset card asks a published result to state.
+    method: Value,
+    /// Each with `index`, `id` and `reason`.
+    pub excluded: Vec<Value>,
+    pub models: BTreeMap<String, ModelSummary>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ModelSummary {
+    /// Rows. The other counts are of rollouts.
+    pub examples: usize,
+    pub rollouts: u32,
+    pub scored: usize,
+    pub correct: usize,
+    pub invalid: usize,
+    pub unscored: usize,
+    /// Why the first unscored rollout is so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_error: Option<String>,
+    pub accuracy: Option<f64>,
+    /// Clustered by episode.
+    pub ci95: Option<Interval>,
+    pub action_type_accuracy: Option<f64>,
+    /// Among replies of the right types that have points: the share whose points all match.
+    pub grounding_accuracy: Option<f64>,
+    pub accuracy_by_tolerance: serde_json::Map<String, Value>,
+    pub by_action: BTreeMap<String, Rate>,
+    pub by_history: BTreeMap<String, Rate>,
+    pub by_scenario: BTreeMap<String, Rate>,
+    /// Whole episodes: every selected step is right in the same rollout.
+    pub episodes: Rate,
+    pub failures: BTreeMap<Failure, usize>,
+    pub pass_at_k: BTreeMap<u32, Option<f64>>,
+    pub pass_hat_k: BTreeMap<u32, Option<f64>>,
+    pub repairs: BTreeMap<Repair, usize>,
+    pub points_off_screen: usize,
+    pub settings: Value,
+    pub coordinates: Space,
+    pub request_changes: BTreeSet<String>,
+    pub providers: BTreeMap<String, usize>,
+    /// Dollars for the replies that are scored here.
+    pub cost: Option<f64>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Rate {
+    pub scored: usize,
+    pub correct: usize,
+    pub accuracy: Option<f64>,
+}
+
+impl Rate {
+    pub(crate) fn add(&mut self, correct: bool) {
+        self.scored += 1;
+        self.correct += usize::from(correct);
+        self.accuracy = Some(self.correct as f64 / self.scored as f64);
+    }
+
+    fn of(results: impl IntoIterator<Item = bool>) -> Self {
+        let mut rate = Self::default();
+        results.into_iter().for_each(|correct| rate.add(correct));
+        rate
+    }
+}
+
+impl Summary {
+    pub(super) fn new(run: &Run, models: BTreeMap<String, ModelSummary>) -> Self {
+        let manifest = &run.manifest;
+        let excluded =
+            |step: &Step| Some(json!({"index": step.index, "id": step.id, "reason": step.excluded.as_ref()?}));
+        let repairs = match manifest.rules.parsing {
+            Parsing::Lenient => "Malformed calls with one meaning are repaired, and counted for each model.",
+            Parsing::Strict => "No repair is made.",
+        };
+        Self {
+            format: FORMAT,
+            protocol: manifest.rules.protocol(),
+            dataset: json!({
+                "hash": manifest.dataset_hash,
+                "rows": manifest.dataset_rows,
+                "limit": manifest.selection.limit,
+                "shard": manifest.selection.shard,
+            }),
+            method: json!({
+                "inference": "Each model's `settings` lists all that was set; the rest are the provider's defaults.",
+                "prompt": "Each row's messages and tool, with its images byte for byte and no forced tool choice. \
+                    Each model's `request_changes` lists what was changed for its provider.",
+                "parsing": format!("Native tool calls, or else calls in the text outside reasoning. {repairs}"),
+                "invalid_output": "A reply that cannot be read is wrong, and stays in the denominator.",
+                "action_names": "Vocabularies and key aliases map to one set. Drags, typing followed by Enter, and a \
+                    move before a click or scroll are folded. Text is exact; a scroll needs its direction.",
+                "coordinates": format!(
+                    "Converted from each model's `coordinates` to the 1000x1000 grid without rounding or clipping. \
+                    A point matches within {} units (Euclidean, inclusive), or inside a target box.",
+                    manifest.rules.tolerance
+                ),
+                "several_actions": "The whole sequence must match, in order. A surplus action is wrong.",
+                "aggregation": "Correct rollouts over scored rollouts, with a Wilson interval clustered by episode. \
+                    Provider faults are unscored, and rows with a faulty reference are excluded.",
+            }),
+            excluded: run.steps.iter().filter_map(excluded).collect(),
+            models,
+        }
+    }
+}
+
+impl ModelSummary {
+    /// `scores` are those of [`Run::scores`].
+    pub fn new(run: &Run, model: &Entrant, scores: &[Score]) -> Self {
+        let rows: Vec<(&Step, &[Score])> =
+            run.usable_steps().zip(scores.chunks(model.rollouts.max(1) as usize)).collect();
+        let grades = || scores.iter().filter_map(|score| score.grade.as_ref());
+        // A withheld model's answered rows are no fair sample, so they give counts and no rate.
+        let fair = model.withheld.is_none();
+        let rate = |test: &dyn Fn(&Grade) -> bool| Rate::of(grades().map(test)).accuracy.filter(|_| fair);
+        let by = |group: &dyn Fn(&Step) -> Option<String>| if fair { by_group(&rows, group) } else { BTreeMap::new() };
+        let tolerance = run.manifest.rules.tolerance;
+        let mut tolerances = [&TOLERANCES[..], &[tolerance]].concat();
+        tolerances.sort_by(f64::total_cmp);
+        let grounded = grades().filter(|grade| grade.distance.is_some());
+        let grounded =
+            grounded.map(|grade| Grade { same_arguments: true, ..grade.clone() }.is_correct_within(tolerance));
+        let points = grades().flat_map(|grade| &grade.actions).flat_map(Action::targets).flatten();
+        let mut failures: BTreeMap<Failure, usize> = Failure::ALL.map(|failure| (failure, 0)).into();
+        failures.extend(count(grades().filter_map(|grade| grade.failure)));
+        let passes = |all| (1..=model.rollouts).map(|k| (k, pass_rate(&rows, k, all).filter(|_| fair))).collect();
+        let mut summary = Self {
+            examples: rows.len(),
+            rollouts: model.rollouts,
+            scored: grades().count(),
+            correct: grades().filter(|grade| grade.is_correct()).count(),
+            invalid: grades().filter(|grade| grade.is_invalid()).count(),
+            unscored: scores.len() - grades().count(),
+            first_error: scores.iter().find_map(|score| score.error.clone()),
+            accuracy: rate(&Grade::is_correct),
+            ci95: clustered(&clusters(&rows)).filter(|_| fair),
+            action_type_accuracy: rate(&|grade| grade.same_types),
+            grounding_accuracy: Rate::of(grounded).accuracy.filter(|_| fair),
+            accuracy_by_tolerance: (tolerances.iter())
+                .map(|&radius| (radius.to_string(), rate(&|grade| grade.is_correct_within(radius)).into()))
+                .collect(),
+            by_action: by(&|step| Reference::parse(&step.reference).ok().map(|reference| reference.kind())),
+            by_history: by(&|step| Some(history_band(step.history).into())),
+            by_scenario: by(&|step| step.scenario.clone()),
+            episodes: if fair { whole_episodes(scores) } else { Rate::default() },
+            failures,
+            pass_at_k: passes(false),
+            pass_hat_k: passes(true),
+            repairs: count(grades().flat_map(|grade| grade.repairs.iter().copied())),
+            points_off_screen: points.filter(|point| !point.is_on_grid()).count(),
+            settings: model.settings.clone(),
+            coordinates: model.coordinates,
+            request_changes: scores.iter().flat_map(|score| &score.changes).cloned().collect(),
+            providers: count(scores.iter().filter_map(|score| score.provider.clone())),
+            cost: scores.iter().filter_map(|score| score.cost).reduce(|sum, cost| sum + cost),
+            warnings: Vec::new(),
+        };
+        summary.warnings = summary.find_warnings(model, scores);
+        summary
+    }
+
+    fn find_warnings(&self, model: &Entrant, scores: &[Score]) -> Vec<String> {
+        let mut warnings: Vec<String> = model.withheld.iter().map(|why| format!("no score is given: {why}")).collect();
+        if self.providers.len() > 1 {
+            let names = self.providers.keys().cloned().collect::<Vec<_>>().join(", ");
+            warnings.push(format!("several back ends served it ({names}); choose one with --pin-provider"));
+        }
+        let pointing: Vec<&Score> =
+            scores.iter().filter(|score| score.grade.as_ref().is_some_and(|grade| grade.distance.is_some())).collect();
+        let own = pointing.iter().filter(|score| score.is_correct()).count();
+        let right_in =
+            |(index, space): (usize, Space)| (pointing.iter().filter(|score| score.right_in[index]).count(), space);
+        if let Some((right, space)) =
+            Space::USUAL.into_iter().enumerate().map(right_in).rev().max_by_key(|(right, _)| *right)
+            && right > own + own / 2
+            && (right - own) * 7 >= pointing.len()
+        {
+            warnings.push(format!(
+                "{own} of its {} replies with points are right as {}, but {right} would be with --coordinates {space}",
+                pointing.len(),
+                model.coordinates
+            ));
+        }
+        warnings
+    }
+}
+
+pub(crate) fn count<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
+    let mut counts = BTreeMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
+}
+
+fn by_group(rows: &[(&Step, &[Score])], group: &dyn Fn(&Step) -> Option<String>) -> BTreeMap<String, Rate> {
+    let mut rates = BTreeMap::<String, Rate>::new();
+    for (name, scores) in rows.iter().filter_map(|(step, scores)| Some((group(step)?, scores))) {
+        let rate = rates.entry(name).or_default();
+        scores.iter().filter_map(|score| score.grade.as_ref()).for_each(|grade| rate.add(grade.is_correct()));
+    }
+    rates
+}
+
+/// Two digits each, so that they sort.
+fn history_band(turns: usize) -> &'static str {
+    match turns {
+        0 => "00",
+        1..=2 => "01-02",
+        3..=5 => "03-05",
+        6..=10 => "06-10",
+        11..=20 => "11-20",
+        _ => "21+",
+    }
+}
+
+fn tally(scores: &[Score]) -> Rate {
+    Rate::of(scores.iter().filter_map(|score| score.grade.as_ref()).map(Grade::is_correct))
+}
+
+fn clusters(rows: &[(&Step, &[Score])]) -> Vec<Cluster> {
+    let mut episodes = BTreeMap::<&str, Cluster>::new();
+    for (step, scores) in rows {
+        let (row, cluster) = (tally(scores), episodes.entry(&step.episode).or_default());
+        cluster.successes += row.correct;
+        cluster.trials += row.scored;
+        cluster.items += usize::from(row.scored > 0);
+    }
+    episodes.into_values().collect()
+}
+
+/// An episode with an unscored step is left out.
+fn whole_episodes(scores: &[Score]) -> Rate {
+    let mut episodes = BTreeMap::<(&str, u32), Option<bool>>::new();
+    for score in scores {
+        let right = episodes.entry((&score.episode, score.rollout)).or_insert(Some(true));
+        *right = right.zip(score.grade.as_ref()).map(|(so_far, grade)| so_far && grade.is_correct());
+    }
+    Rate::of(episodes.into_values().flatten())
+}
+
+/// The chance that any, or all, of k rollouts drawn without replacement are right: the mean over rows that have k.
+fn pass_rate(rows: &[(&Step, &[Score])], k: u32, all: bool) -> Option<f64> {
+    let all_from = |pool: usize, total: usize| {
+        (0..k as usize).map(|drawn| pool.saturating_sub(drawn) as f64 / (total - drawn) as f64).product::<f64>()
+    };
+    let rows = rows.iter().map(|(_, scores)| tally(scores)).filter(|row| row.scored >= k as usize);
+    let chances: Vec<f64> =
+        rows.map(|row| {
+            if all { all_from(row.correct, row.scored) } else { 1.0 - all_from(row.scored - row.correct, row.scored) }
+        })
+        .collect();
+    (!chances.is_empty()).then(|| chances.iter().sum::<f64>() / chances.len() as f64)
+}

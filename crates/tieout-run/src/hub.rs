@@ -1,1 +1,0 @@
-//! Downloading a dataset from the Hugging Face Hub.

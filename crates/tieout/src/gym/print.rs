@@ -1,0 +1,59 @@
+//! A gym run's table and warnings.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use tieout_gym::{Run, Summary};
+
+use crate::Ending;
+
+/// The rest are in `summary.json`.
+const EXCLUSIONS_SHOWN: usize = 10;
+
+pub(crate) fn percent(rate: Option<f64>) -> String {
+    rate.map_or("-".into(), |rate| format!("{:.1}%", 100.0 * rate))
+}
+
+pub(crate) fn ending(summary: &Summary) -> Ending {
+    if summary.models.values().any(|model| model.unscored > 0) { Ending::Incomplete } else { Ending::Done }
+}
+
+pub(crate) fn summary(run: &Run, summary: &Summary) -> Result<()> {
+    let excluded = run.steps.iter().filter_map(|step| Some((step.index, step.excluded.as_ref()?)));
+    for (index, reason) in excluded.take(EXCLUSIONS_SHOWN) {
+        tracing::warn!("row {index} is excluded: {reason}");
+    }
+    for (name, model) in &summary.models {
+        model.warnings.iter().for_each(|warning| tracing::warn!("{name}: {warning}"));
+        if let Some(reason) = &model.first_error {
+            tracing::warn!("{name}: {} unscored, and the same command continues. The first: {reason}", model.unscored);
+        }
+    }
+    let mut models: Vec<_> = summary.models.iter().collect();
+    models.sort_by(|(_, a), (_, b)| b.accuracy.unwrap_or(-1.0).total_cmp(&a.accuracy.unwrap_or(-1.0)));
+    let width = models.iter().map(|(name, _)| name.chars().count()).fold("model".len(), usize::max);
+    let mut out = io::stdout().lock();
+    writeln!(out, "{:width$}  accuracy     95% interval  right type  grounding  correct  invalid  unscored", "model")?;
+    for (name, model) in models {
+        let interval =
+            model.ci95.map_or("-".into(), |[low, high]| format!("{} to {}", percent(Some(low)), percent(Some(high))));
+        writeln!(
+            out,
+            "{name:width$}  {:>8}  {interval:>15}  {:>10}  {:>9}  {:>7}  {:>7}  {:>8}",
+            percent(model.accuracy),
+            percent(model.action_type_accuracy),
+            percent(model.grounding_accuracy),
+            model.correct,
+            model.invalid,
+            model.unscored
+        )?;
+    }
+    let (rows, excluded) = (run.usable_steps().count(), summary.excluded.len());
+    writeln!(
+        out,
+        "{rows} rows, {excluded} excluded; {}; {}",
+        summary.protocol,
+        run.folder.join("summary.json").display()
+    )?;
+    Ok(())
+}

@@ -1,0 +1,27 @@
+//! `tieout merge`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use tieout_gym::Run;
+
+use crate::{Ending, gym};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The shards' folders
+    #[arg(required = true, value_name = "RUN")]
+    runs: Vec<PathBuf>,
+    /// Where to put the whole run
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Ending> {
+        let parts = self.runs.iter().map(|folder| Run::load(folder)).collect::<Result<Vec<_>, _>>()?;
+        let (run, summary) = Run::merge(&parts, &self.out)?;
+        gym::print::summary(&run, &summary)?;
+        Ok(gym::print::ending(&summary))
+    }
+}
