@@ -35,7 +35,7 @@ impl fmt::Display for Kind {
 }
 
 /// Something in a document that can be drawn.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Figure {
     /// A page, counted from 1. A scanned one has no text, so only its picture says what it holds.
     Page { number: usize, has_text: bool },
