@@ -1,1 +1,40 @@
-//! The Finch benchmark, from task set to results.
+//! The Finch benchmark: from a task set and models' files to verdicts, in Finch's own formats.
+//!
+//! The stages are joined by saved files, so each can run alone and again:
+//!
+//! 1. [`organize`] copies a [`TaskSet`]'s files and the models' outputs into an eval set.
+//! 2. [`Build`] grades each task in a worker process, ranks the evidence, and writes the prompts.
+//! 3. [`Judging`] settles each task by the rules or by a model's votes, and saves [`Results`].
+//!
+//! [`load_results`] reads those back for reports, [`merge`] joins shards, and [`Agreement`] sets verdicts beside
+//! people's [`Label`]s.
+
+mod agreement;
+mod build;
+mod eval_set;
+mod evidence;
+mod judge;
+mod labels;
+mod organize;
+mod results;
+mod settings;
+mod tasks;
+
+pub use agreement::{Agreement, Dispute};
+pub use build::{Build, Built, Stages, serve_jobs};
+pub use eval_set::{Brief, Finding, Picture, Ruling, Share, Side, TaskText};
+pub use judge::{Input, JudgeKind, Judging, JudgingOptions, Verdict};
+pub use labels::{Label, read_labels};
+pub use organize::organize;
+pub use results::{Judge, Outcome, Results, Summary, TaskResult, Vote, is_eval_set, load_results, merge};
+pub use settings::{Limits, Settings};
+pub use tasks::{Task, TaskFiles, TaskSet};
+pub use tieout_run::Error;
+
+/// Names how evidence is gathered and graded. It changes with anything that can move a score.
+fn protocol() -> String {
+    format!("tieout-finch/1 {}", tieout_compare::PROTOCOL)
+}
+
+/// For prompts that Finch's own scripts built.
+const UPSTREAM_PROTOCOL: &str = "finch-upstream";

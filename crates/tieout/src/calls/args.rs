@@ -94,6 +94,11 @@ pub(crate) struct CallArgs {
 }
 
 impl CallArgs {
+    /// Whether the flags say where to send calls.
+    pub(crate) fn names_a_provider(&self) -> bool {
+        self.provider.is_some() || self.base_url.is_some() || self.azure_endpoint.is_some()
+    }
+
     /// Resolves the named models, or with no names those of the settings file. Fails before any call if one lacks a
     /// key or an address.
     pub(crate) fn start(&self, names: &[String]) -> Result<Calls> {

@@ -1,10 +1,89 @@
+//! `tieout finch`: the stages of the Finch benchmark, with the flags of the scripts that they replace.
+
+mod agreement;
+mod build;
+mod judge;
+mod options;
+mod table;
+
+use std::path::PathBuf;
+
+pub(crate) use self::table::print_results;
 use crate::Ending;
+use crate::calls::Selection;
 
 #[derive(clap::Subcommand)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Copy the tasks' files and the models' outputs into an eval set
+    #[command(
+        after_help = "Example:\n  tieout finch organize --dataset-dir Finch --output-dir outputs --target-dir eval_set"
+    )]
+    Organize(build::Organize),
+    /// Open every file of an eval set, extract documents' text and pages, and log the special cases
+    #[command(after_help = "Example:\n  tieout finch preprocess --root-dir eval_set")]
+    Preprocess(build::Preprocess),
+    /// Grade an eval set's files, and write the judge's prompts
+    #[command(after_help = "Example:\n  tieout finch prompts eval_set --max-images 20")]
+    Prompts(build::Prompts),
+    /// Organize, preprocess and write the prompts
+    #[command(
+        after_help = "Example:\n  tieout finch build --dataset-dir Finch --output-dir outputs --target-dir eval_set"
+    )]
+    Build {
+        #[command(flatten)]
+        pipeline: build::Pipeline,
+        /// Do one of N parts, split by id; count from 0 or from 1
+        #[arg(long, value_name = "I/N")]
+        shard: Option<tieout_run::Shard>,
+    },
+    /// Give each task a verdict, and write results.xlsx and summary.json
+    #[command(after_help = "Examples:\n  tieout finch judge eval_set\n  \
+        tieout finch judge eval_set --judge cascade --model openai/gpt-5-mini --votes 3")]
+    Judge {
+        /// An eval set, one model's folder in it, or a content_parts.jsonl
+        input: PathBuf,
+        /// Only these models' outputs, with commas or spaces between them [default: all]
+        #[arg(long, value_name = "NAMES", num_args = 1..)]
+        models: Vec<String>,
+        #[command(flatten)]
+        selection: Selection,
+        #[command(flatten)]
+        judge: Box<judge::Args>,
+    },
+    /// Build and judge
+    #[command(after_help = "Example:\n  tieout finch run --dataset-dir Finch --output-dir outputs --judge rules")]
+    Run {
+        #[command(flatten)]
+        selection: Selection,
+        #[command(flatten)]
+        pipeline: build::Pipeline,
+        #[command(flatten)]
+        judge: Box<judge::Args>,
+    },
+    /// Compare the verdicts with people's labels
+    #[command(after_help = "Example:\n  tieout finch agreement eval_set --labels labels.csv")]
+    Agreement(agreement::Args),
+    /// Does the file work of `build`, which starts it
+    #[command(hide = true)]
+    Worker,
+}
 
 impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Ending> {
-        match self {}
+        match self {
+            Self::Organize(args) => args.run(),
+            Self::Preprocess(args) => args.run(),
+            Self::Prompts(args) => args.run(),
+            Self::Build { pipeline, shard } => Ok(table::print_built(&pipeline.run(shard)?)?),
+            Self::Judge { input, models, selection, judge } => judge.prepare()?.run(&input, &models, selection),
+            Self::Run { selection, pipeline, judge } => {
+                // A missing key should show before the build, not after it.
+                let judge = judge.prepare()?;
+                let models: Vec<String> = pipeline.run(selection.shard)?.into_iter().map(|built| built.model).collect();
+                judge.run(&pipeline.root(), &models, selection)
+            }
+            Self::Agreement(args) => args.run(),
+            Self::Worker => Ok(tieout_finch::serve_jobs().map(|()| Ending::Done)?),
+        }
     }
 }

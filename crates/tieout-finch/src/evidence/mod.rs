@@ -1,0 +1,105 @@
+//! Gathers what the judge should see of one output, ranks it, and fits it to the budget.
+
+mod cells;
+mod draft;
+mod gallery;
+mod pictures;
+mod places;
+mod text;
+
+pub(crate) use draft::Draft;
+pub(crate) use gallery::{Gallery, Shot, Subject};
+use tieout_compare::{Diff, File, Graded, Task};
+
+use crate::Settings;
+use crate::eval_set::{Side, TaskText};
+use crate::settings::TaskKind;
+
+/// One graded output, with its task.
+pub(crate) struct Case<'a> {
+    pub(crate) task: &'a Task,
+    pub(crate) graded: &'a Graded,
+    pub(crate) text: &'a TaskText,
+    pub(crate) settings: &'a Settings,
+}
+
+/// A file of the reference or the output, and how it differs from the source that it was made from.
+struct Edit<'a> {
+    side: Side,
+    file: usize,
+    source: usize,
+    diff: &'a Diff,
+}
+
+/// The evidence, before its pictures are written.
+pub(crate) struct Gathered {
+    pub(crate) draft: Draft,
+    /// The bytes of each of the draft's pictures.
+    pub(crate) pictures: Vec<Vec<u8>>,
+    pub(crate) gaps: Vec<String>,
+}
+
+impl<'a> Case<'a> {
+    pub(crate) fn files(&self, side: Side) -> &'a [File] {
+        match side {
+            Side::Source => self.task.sources(),
+            Side::Reference => &self.task.reference().files,
+            Side::Output => &self.graded.output.files,
+        }
+    }
+
+    pub(crate) fn gather(&self, gallery: &mut Gallery) -> Gathered {
+        let (of_reference, of_output) = (self.task.changes(), self.graded.changes(self.task));
+        let of_reference = of_reference.iter().map(|(file, source, diff)| (Side::Reference, *file, *source, *diff));
+        let of_output = of_output.iter().map(|(file, source, diff)| (Side::Output, *file, *source, diff));
+        let edit = |(side, file, source, diff)| {
+            Some(Edit { side, file: self.index_of(side, file)?, source: self.index_of(Side::Source, source)?, diff })
+        };
+        let edits: Vec<Edit<'_>> = of_reference.chain(of_output).filter_map(edit).collect();
+        let places = places::find(self, &edits);
+        let mut drawn = pictures::draw(self, &places, gallery);
+        let kind = match () {
+            () if self.files(Side::Reference).is_empty() => TaskKind::Question,
+            () if edits.iter().any(|edit| edit.side == Side::Reference) => TaskKind::Edit,
+            () => TaskKind::New,
+        };
+        let mut draft = Draft {
+            rubric: self.settings.rubric(kind),
+            sections: text::sections(self, &edits, &drawn.gaps),
+            pictures: drawn.pictures,
+            pictures_total: drawn.wanted,
+            left_out: self.settings.caption("left_out", &[]),
+            reply: self.settings.caption("reply", &[]),
+            limits: self.settings.limits,
+        };
+        draft.sections.extend(cells::sections(self, &places, &edits));
+        draft.fit(self.settings.limits);
+        drawn.bytes.truncate(draft.pictures.len());
+        Gathered { draft, pictures: drawn.bytes, gaps: drawn.gaps }
+    }
+
+    fn index_of(&self, side: Side, file: &File) -> Option<usize> {
+        self.files(side).iter().position(|other| std::ptr::eq(other, file))
+    }
+
+    /// A caption about one file. Names are quoted, because anyone can write anything in them.
+    fn caption(&self, name: &str, side: Side, file: &File, more: &[(&str, &str)]) -> String {
+        let (side, file) = (side.to_string().to_uppercase(), quoted(&file.name));
+        self.settings.caption(name, &[&[("side", side.as_str()), ("file", file.as_str())], more].concat())
+    }
+
+    fn room(&self) -> usize {
+        self.settings.limits.max_text_chars
+    }
+}
+
+fn quoted(name: &str) -> String {
+    serde_json::Value::from(shortened(name, 100)).to_string()
+}
+
+pub(crate) fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,88 @@
+//! The counts and the pass rate of one model.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use tieout_run::files::FORMAT;
+use tieout_stats::wilson;
+
+use super::{Judge, Outcome, Results};
+
+/// `tasks` = `passed` + `failed` + `review` + `unscored`. Excluded tasks count nowhere else.
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    format: u32,
+    pub model: String,
+    pub tasks: usize,
+    pub passed: usize,
+    pub failed: usize,
+    /// The failed tasks that have no output.
+    pub missing: usize,
+    pub review: usize,
+    pub unscored: usize,
+    pub excluded: usize,
+    /// Of the scored tasks.
+    pub pass_rate: Option<f64>,
+    /// The same, with the tasks under review counted as passed.
+    pub pass_rate_high: Option<f64>,
+    /// Wilson's interval around `pass_rate`.
+    pub ci95: Option<[f64; 2]>,
+    /// Each excluded task's id, and why.
+    pub excluded_tasks: BTreeMap<String, String>,
+    /// In US dollars, for the votes that count.
+    pub cost: Option<f64>,
+    pub warnings: Vec<String>,
+    dataset: String,
+    protocol: String,
+    judge: Judge,
+}
+
+impl Results {
+    pub fn summary(&self) -> Summary {
+        let with = |outcome| self.tasks.iter().filter(move |task| task.outcome == outcome);
+        let count = |outcome| with(outcome).count();
+        let (passed, review) = (count(Outcome::Pass), count(Outcome::Review));
+        let (missing, unscored) = (count(Outcome::Missing), count(Outcome::Unscored));
+        let failed = count(Outcome::Fail) + missing;
+        let scored = Some(passed + failed + review).filter(|scored| *scored > 0 && self.refused.is_none());
+        let costs = self.tasks.iter().flat_map(|task| &task.votes).filter_map(|vote| vote.cost);
+        Summary {
+            format: FORMAT,
+            model: self.model.clone(),
+            tasks: passed + failed + review + unscored,
+            passed,
+            failed,
+            missing,
+            review,
+            unscored,
+            excluded: count(Outcome::Excluded),
+            pass_rate: scored.map(|scored| passed as f64 / scored as f64),
+            pass_rate_high: scored.map(|scored| (passed + review) as f64 / scored as f64),
+            ci95: scored.and_then(|scored| wilson(passed, scored)),
+            excluded_tasks: with(Outcome::Excluded).map(|task| (task.id.clone(), task.reason.clone())).collect(),
+            cost: costs.reduce(|sum, cost| sum + cost).map(|sum| (sum * 1e8).round() / 1e8),
+            warnings: self.warnings(),
+            dataset: self.dataset.clone(),
+            protocol: self.protocol.clone(),
+            judge: self.judge.clone(),
+        }
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let votes = || self.tasks.iter().flat_map(|task| &task.votes);
+        let mut warnings = Vec::from_iter(self.refused.iter().map(|message| format!("no score is given: {message}")));
+        for judge in self.judge.models.keys() {
+            let served = votes().filter(|vote| vote.judge == *judge).filter_map(|vote| vote.provider.as_deref());
+            let providers = Vec::from_iter(served.collect::<BTreeSet<_>>());
+            if providers.len() > 1 {
+                let names = providers.join(", ");
+                warnings.push(format!("{judge} was served by several back ends ({names}); choose with --pin-provider"));
+            }
+        }
+        match votes().filter(|vote| vote.shrunk.is_some()).count() {
+            0 => {}
+            count => warnings.push(format!("{count} votes saw a prompt that was rebuilt on a smaller budget")),
+        }
+        warnings
+    }
+}

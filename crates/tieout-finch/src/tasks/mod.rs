@@ -1,0 +1,167 @@
+//! A task set: a JSON Lines file of tasks, and the files that they name.
+
+mod files;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+pub(crate) use files::{FileIndex, fold, is_clutter, is_plain_name};
+use serde_json::{Map, Value};
+use tieout_run::files::read_text;
+use tracing::warn;
+
+use crate::Error;
+use crate::eval_set::RESERVED_IN_MODEL_FOLDER;
+
+/// The fields that we read, which are recognised in any letter case.
+const FIELDS: [&str; 9] = [
+    "id",
+    "instruction_en",
+    "task_constraints",
+    "source_files",
+    "reference_outputs",
+    "task_type",
+    "business_type",
+    "files",
+    "text",
+];
+
+/// One task, with every field that its line had.
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub(crate) fields: Map<String, Value>,
+}
+
+pub struct TaskSet {
+    /// In the file's order, each id once.
+    pub tasks: Vec<Task>,
+    pub(crate) index: FileIndex,
+}
+
+/// Where a task's files are.
+#[derive(Debug, Default)]
+pub struct TaskFiles {
+    pub sources: Vec<PathBuf>,
+    pub references: Vec<PathBuf>,
+    /// Why the task cannot be judged: a file is missing, or there is no reference.
+    pub problems: Vec<String>,
+}
+
+impl Task {
+    pub(crate) fn new(fields: Map<String, Value>) -> Self {
+        let mut fields = with_plain_keys(fields);
+        if let Some(Value::Object(reference)) = fields.get_mut("reference_outputs") {
+            *reference = with_plain_keys(std::mem::take(reference));
+        }
+        let id = match fields.get("id") {
+            // A spreadsheet or pandas turns the id 7 into 7.0.
+            Some(Value::Number(number)) => number.to_string().trim_end_matches(".0").to_owned(),
+            other => text_of(other).trim().to_owned(),
+        };
+        fields.insert("id".into(), id.into());
+        Self { fields }
+    }
+
+    pub fn id(&self) -> &str {
+        self.fields.get("id").and_then(Value::as_str).unwrap_or_default()
+    }
+
+    /// The answer to a question; empty where the reference is files alone.
+    pub fn reference_text(&self) -> String {
+        text_of(self.nested("reference_outputs", "text"))
+    }
+
+    pub(crate) fn text(&self, field: &str) -> String {
+        text_of(self.fields.get(field))
+    }
+
+    pub(crate) fn nested(&self, field: &str, part: &str) -> Option<&Value> {
+        self.fields.get(field)?.get(part)
+    }
+}
+
+fn with_plain_keys(fields: Map<String, Value>) -> Map<String, Value> {
+    let plain =
+        |key: String| FIELDS.iter().find(|known| key.trim().eq_ignore_ascii_case(known)).map_or(key, |k| k.to_string());
+    fields.into_iter().map(|(key, value)| (plain(key), value)).collect()
+}
+
+/// A list counts as its lines, and null as nothing.
+pub(crate) fn text_of(value: Option<&Value>) -> String {
+    match value {
+        None | Some(Value::Null) => String::new(),
+        Some(Value::String(text)) => text.clone(),
+        Some(Value::Array(lines)) => lines.iter().map(|line| text_of(Some(line))).collect::<Vec<_>>().join("\n"),
+        Some(other) => other.to_string(),
+    }
+}
+
+/// A list of file names, or a single one.
+pub(crate) fn names_of(value: Option<&Value>) -> Vec<String> {
+    text_of(value).lines().map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect()
+}
+
+impl TaskSet {
+    /// Reads the `.jsonl` file in a dataset's folder. Files under the `ignored` folders are no part of the dataset.
+    pub fn load(root: &Path, ignored: &[&Path]) -> Result<Self, Error> {
+        let path = find_task_file(root)?;
+        let (mut tasks, mut ids) = (Vec::new(), BTreeSet::new());
+        for (number, line) in (1..).zip(read_text(&path)?.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+            match parse_task(line) {
+                Ok(task) if ids.insert(fold(task.id())) => tasks.push(task),
+                Ok(task) => {
+                    return Err(Error::file(
+                        &path,
+                        format!("line {number} repeats the id {:?}; give each task its own", task.id()),
+                    ));
+                }
+                Err(problem) => warn!("{} line {number} is skipped: {problem}", path.display()),
+            }
+        }
+        if tasks.is_empty() {
+            return Err(Error::file(&path, "it holds no task; write one JSON object with an \"id\" on each line"));
+        }
+        Ok(Self { tasks, index: FileIndex::of_dataset(root, ignored) })
+    }
+
+    pub fn files(&self, task: &Task) -> TaskFiles {
+        let mut problems = Vec::new();
+        let mut find = |side: &str, names: Vec<String>| -> Vec<PathBuf> {
+            let found =
+                names.iter().map(|name| self.index.resolve(name).map_err(|why| format!("the {side} {name} {why}")));
+            found.filter_map(|found| found.map_err(|problem| problems.push(problem)).ok()).collect()
+        };
+        let sources = find("source", names_of(task.fields.get("source_files")));
+        let references = find("reference", names_of(task.nested("reference_outputs", "files")));
+        if problems.is_empty() && references.is_empty() && task.reference_text().trim().is_empty() {
+            problems.push("the task has no reference; give reference_outputs some \"files\" or a \"text\"".into());
+        }
+        TaskFiles { sources, references, problems }
+    }
+}
+
+fn find_task_file(root: &Path) -> Result<PathBuf, Error> {
+    let entries = root.read_dir().map_err(Error::io("read the dataset folder", root))?;
+    let is_task_file = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
+            && !path.file_name().is_some_and(is_clutter)
+            && path.is_file()
+    };
+    let found: BTreeSet<PathBuf> = entries.flatten().map(|entry| entry.path()).filter(is_task_file).collect();
+    let first = found.first().ok_or_else(|| Error::file(root, "no .jsonl task set is directly in this folder"))?;
+    if found.len() > 1 {
+        warn!("{} holds {} .jsonl files; using {}", root.display(), found.len(), first.display());
+    }
+    Ok(first.clone())
+}
+
+fn parse_task(line: &str) -> Result<Task, String> {
+    let task = Task::new(serde_json::from_str(line).map_err(|error| format!("it is no JSON object ({error})"))?);
+    match task.id() {
+        "" => Err("it has no \"id\"".into()),
+        id if !is_plain_name(id) || RESERVED_IN_MODEL_FOLDER.contains(&fold(id).as_str()) => {
+            Err(format!("the id {id:?} cannot name a folder; use letters, digits, - and _"))
+        }
+        _ => Ok(task),
+    }
+}

@@ -1,0 +1,64 @@
+//! The flags that shape prompts, and those that bound the workers.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use tieout_finch::{Build, Settings};
+use tieout_run::workers::{Bounds, Launcher};
+
+const WORKER_MEGABYTES: u32 = 1800;
+const TASK_SECONDS: u32 = 300;
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Prompts")]
+pub(super) struct PromptOptions {
+    /// A template that replaces the built-in rubric
+    #[arg(long, value_name = "FILE")]
+    rubric: Option<PathBuf>,
+    /// The most characters in one prompt [default: 200000]
+    #[arg(long, value_name = "N")]
+    max_text_chars: Option<usize>,
+    /// The most pictures in one prompt [default: 40]
+    #[arg(long, value_name = "N")]
+    max_images: Option<usize>,
+    /// A TOML file of limits, captions and extension sets
+    #[arg(long, value_name = "FILE")]
+    prompt_settings: Option<PathBuf>,
+}
+
+impl PromptOptions {
+    /// Relative paths start from `base`.
+    pub(super) fn settings(&self, base: &Path) -> Result<Settings> {
+        let [file, rubric] =
+            [&self.prompt_settings, &self.rubric].map(|path| path.as_ref().map(|path| base.join(path)));
+        Ok(Settings::load(file.as_deref(), rubric.as_deref(), self.max_text_chars, self.max_images)?)
+    }
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Workers")]
+pub(super) struct WorkerOptions {
+    /// How many tasks to work on at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The most memory for one task [default: 1800]
+    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(64..))]
+    worker_memory: Option<u32>,
+    /// The most time for one task, after which it is unscored [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    task_timeout: Option<u32>,
+}
+
+impl WorkerOptions {
+    pub(super) fn build(&self, settings: Settings) -> Result<Build> {
+        let bounds = Bounds {
+            workers: self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(1024),
+            time: Duration::from_secs(self.task_timeout.unwrap_or(TASK_SECONDS).into()),
+            memory: (self.worker_memory.unwrap_or(WORKER_MEGABYTES) as usize).saturating_mul(1 << 20),
+        };
+        let launcher = Launcher { program: std::env::current_exe()?, args: vec!["finch".into(), "worker".into()] };
+        Ok(Build::new(settings, launcher, bounds))
+    }
+}
