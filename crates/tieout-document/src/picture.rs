@@ -3,9 +3,9 @@
 use std::io::Cursor;
 
 use image::codecs::jpeg::JpegEncoder;
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbImage};
+use rustc_hash::FxHashMap;
 
 use crate::error::{Error, guarded};
 
@@ -28,8 +28,7 @@ impl Picture {
     /// Encodes pixels without loss, so that small print stays sharp.
     pub fn png(pixels: &RgbImage) -> Result<Self, Error> {
         let mut bytes = Vec::new();
-        let encoder = PngEncoder::new_with_quality(&mut bytes, CompressionType::Fast, FilterType::Up);
-        pixels.write_with_encoder(encoder).map_err(|error| Error::Failed(format!("encode a picture: {error}")))?;
+        write_png(pixels, &mut bytes).map_err(|error| Error::Failed(format!("encode a picture: {error}")))?;
         Ok(Self { bytes, width: pixels.width(), height: pixels.height() })
     }
 
@@ -74,6 +73,34 @@ impl std::fmt::Debug for Picture {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} of {}x{}", self.media_type(), self.width, self.height)
     }
+}
+
+fn write_png(pixels: &RgbImage, out: &mut Vec<u8>) -> Result<(), png::EncodingError> {
+    let mut encoder = png::Encoder::new(out, pixels.width(), pixels.height());
+    // Print repeats its glyphs exactly, which deflate finds best in unfiltered rows.
+    encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+    encoder.set_filter(png::Filter::NoFilter);
+    let indexed = as_indexed(pixels);
+    encoder.set_color(if indexed.is_some() { png::ColorType::Indexed } else { png::ColorType::Rgb });
+    let (palette, indexes) = indexed.unzip();
+    palette.into_iter().for_each(|palette| encoder.set_palette(palette));
+    encoder.write_header()?.write_image_data(indexes.as_deref().unwrap_or(pixels))
+}
+
+/// A palette and each pixel's place in it, if there are at most 256 colours: a third of the bytes to compress.
+fn as_indexed(pixels: &RgbImage) -> Option<(Vec<u8>, Vec<u8>)> {
+    let (colors, _) = pixels.as_chunks::<3>();
+    let (mut palette, mut places) = (Vec::new(), FxHashMap::default());
+    let mut indexes = Vec::with_capacity(colors.len());
+    for run in colors.chunk_by(|a, b| a == b) {
+        let [red, green, blue] = run[0];
+        let place = *places.entry(u32::from_le_bytes([red, green, blue, 0])).or_insert_with(|| {
+            palette.extend(run[0]);
+            palette.len() / 3 - 1
+        });
+        indexes.resize(indexes.len() + run.len(), u8::try_from(place).ok()?);
+    }
+    Some((palette, indexes))
 }
 
 /// Whether the content alone proves an image. A bitmap's mark, `BM`, also starts ordinary text.

@@ -164,6 +164,8 @@ fn rasterise(glyph: &Glyph, size: f32, shift: f32) -> Option<Stencil> {
     let mut mask = Mask::new(width as u32, height as u32)?;
     let place = Transform::from_scale(size, size).post_translate(shift - left, -top);
     mask.fill_path(outline, FillRule::Winding, true, place);
+    // Sixteen shades look the same as 256, and keep most sheets within a palette, which makes a far smaller file.
+    mask.data_mut().iter_mut().for_each(|coverage| *coverage = ((u16::from(*coverage) + 8) / 17 * 17) as u8);
     Some(Stencil { left, top, mask })
 }
 
