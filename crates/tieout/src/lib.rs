@@ -16,6 +16,8 @@ use std::io;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use tracing::level_filters::LevelFilter;
 
+pub use self::finch::start_workers_with;
+
 /// Measures how well AI agents do finance work.
 #[derive(Parser)]
 #[command(name = "tieout", bin_name = "tieout", version, after_help = "Example:\n  tieout demo")]

@@ -8,6 +8,7 @@ mod table;
 
 use std::path::PathBuf;
 
+pub use self::options::start_workers_with;
 pub(crate) use self::table::print_results;
 use crate::Ending;
 use crate::calls::Selection;

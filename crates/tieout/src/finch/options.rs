@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,6 +11,13 @@ use tieout_run::workers::{Bounds, Launcher};
 
 const WORKER_MEGABYTES: u32 = 1800;
 const TASK_SECONDS: u32 = 300;
+
+static OWN_COMMAND: OnceLock<Launcher> = OnceLock::new();
+
+/// Says how to start this command again as a worker, where the running program is not `tieout` but Python.
+pub fn start_workers_with(command: Launcher) {
+    OWN_COMMAND.get_or_init(|| command);
+}
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Prompts")]
@@ -58,7 +66,11 @@ impl WorkerOptions {
             time: Duration::from_secs(self.task_timeout.unwrap_or(TASK_SECONDS).into()),
             memory: (self.worker_memory.unwrap_or(WORKER_MEGABYTES) as usize).saturating_mul(1 << 20),
         };
-        let launcher = Launcher { program: std::env::current_exe()?, args: vec!["finch".into(), "worker".into()] };
+        let mut launcher = match OWN_COMMAND.get() {
+            Some(command) => command.clone(),
+            None => Launcher { program: std::env::current_exe()?, args: Vec::new() },
+        };
+        launcher.args.extend(["finch".into(), "worker".into()]);
         Ok(Build::new(settings, launcher, bounds))
     }
 }

@@ -1,0 +1,25 @@
+"""Grades workbooks and scores GUI actions with the same code as the `tieout` command.
+
+`tieout.rewards` has reward functions for verl and TRL, and `tieout.ray` grades a Ray dataset.
+"""
+
+from tieout._api import Picture, diff, render, results, score_action
+from tieout._files import File, Files
+from tieout._grader import Grade, Grader, grade
+from tieout._native import VERSION, ActionScore, Error
+
+__version__ = VERSION
+__all__ = [
+    "ActionScore",
+    "Error",
+    "File",
+    "Files",
+    "Grade",
+    "Grader",
+    "Picture",
+    "diff",
+    "grade",
+    "render",
+    "results",
+    "score_action",
+]

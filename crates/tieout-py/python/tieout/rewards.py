@@ -1,0 +1,124 @@
+"""Reward functions for verl and TRL, for both benchmarks.
+
+`data_source` is `financegym` (the reply against the reference's JSON) or `finch` (`ground_truth` is the reference's
+path, and `extra_info` holds `source` and `output`, and for a question `reference_text`).
+"""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
+
+from tieout import _native
+from tieout._api import score_action
+from tieout._grader import Grade, shared_grader
+
+__all__ = ["Reward", "compute_score", "compute_scores", "trl_reward", "trl_shaped_reward"]
+
+_log = logging.getLogger(__name__)
+
+
+class Reward(TypedDict):
+    """Every reward has these keys, and its numbers are finite."""
+
+    #: `strict`, or `shaped` if that was asked for.
+    score: float
+    strict: float
+    shaped: float
+    #: `correct`, `wrong`, `review` or `ungraded`. The last two score 0.
+    status: str
+    protocol: str
+
+
+def compute_score(
+    data_source: str,
+    solution_str: Any,
+    ground_truth: Any,
+    extra_info: Mapping[str, Any] | None = None,
+    *,
+    shaped: bool = False,
+    **kwargs: Any,
+) -> Reward:
+    """verl's reward function. Put `shaped: true` in its `reward_kwargs` for partial credit."""
+    return compute_scores([data_source], [solution_str], [ground_truth], [extra_info], shaped=shaped)[0]
+
+
+def compute_scores(
+    data_sources: Sequence[str],
+    solution_strs: Sequence[Any],
+    ground_truths: Sequence[Any],
+    extra_infos: Sequence[Mapping[str, Any] | None],
+    *,
+    shaped: bool = False,
+    **kwargs: Any,
+) -> list[Reward]:
+    """The same for a whole batch, as verl's batch reward manager calls it. Files are graded in parallel."""
+    if not len(data_sources) == len(solution_strs) == len(ground_truths) == len(extra_infos):
+        raise ValueError("the batch's columns differ in length")
+    rollouts = list(zip(map(_benchmark, data_sources), solution_strs, ground_truths, extra_infos))
+    jobs = [_finch_job(*rollout) for benchmark, *rollout in rollouts if benchmark == "finch"]
+    grades = iter(shared_grader().grade_batch(jobs) if jobs else [])
+    rewards = []
+    for benchmark, reply, truth, _ in rollouts:
+        result = next(grades) if benchmark == "finch" else _score_reply(reply, truth)
+        if isinstance(result, Grade) and result.error:
+            _log.warning("a rollout was not graded: %s", result.error)
+        score = result.shaped if shaped else result.score
+        rewards.append(
+            Reward(score=score, strict=result.score, shaped=result.shaped, status=result.status, protocol=result.protocol)
+        )
+    return rewards
+
+
+def trl_reward(prompts: Sequence[Any], completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
+    """For TRL's `GRPOTrainer`: 1 or 0, and `None` for a rollout that is under review or could not be graded.
+
+    The dataset needs a `ground_truth` column. Finch rows also need `data_source` and `extra_info`.
+    """
+    return _for_trl(completions, kwargs, shaped=False)
+
+
+def trl_shaped_reward(prompts: Sequence[Any], completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
+    """`trl_reward` with partial credit."""
+    return _for_trl(completions, kwargs, shaped=True)
+
+
+def _for_trl(completions: Sequence[Any], columns: Mapping[str, Any], shaped: bool) -> list[float | None]:
+    if "ground_truth" not in columns:
+        raise ValueError("the dataset needs a ground_truth column")
+    count = len(completions)
+    sources, extras = columns.get("data_source", ["financegym"] * count), columns.get("extra_info", [None] * count)
+    replies = [_last_message(completion) for completion in completions]
+    rewards = compute_scores(sources, replies, columns["ground_truth"], extras, shaped=shaped)
+    return [reward["score"] if reward["status"] in ("correct", "wrong") else None for reward in rewards]
+
+
+def _last_message(completion: Any) -> Any:
+    """A conversational completion is a list of messages, of which the model's last is its answer."""
+    if isinstance(completion, (str, Mapping)) or completion is None:
+        return completion
+    return next((message for message in reversed(completion) if message.get("role", "assistant") == "assistant"), "")
+
+
+def _benchmark(data_source: str) -> str:
+    name = str(data_source).rsplit("/", 1)[-1].lower()
+    if name not in ("finch", "financegym"):
+        raise ValueError(f"data_source is {data_source!r}; tieout rewards 'financegym' and 'finch'")
+    return name
+
+
+def _score_reply(reply: Any, truth: Any) -> _native.ActionScore | Grade:
+    try:
+        return score_action("" if reply is None else reply, truth)
+    except _native.Error as error:
+        return Grade(None, error=str(error), protocol=_native.ACTION_PROTOCOL)
+
+
+def _finch_job(reply: Any, reference: Any, extra_info: Mapping[str, Any] | None) -> dict[str, Any]:
+    extra = extra_info or {}
+    job = {name: extra.get(name) for name in ("source", "output", "reference_text", "output_text")}
+    # What a model says beside its files is no answer, unless the task is a question.
+    if job["reference_text"] and job["output_text"] is None:
+        job["output_text"] = reply.get("content") if isinstance(reply, Mapping) else reply
+    return {**job, "reference": reference}
