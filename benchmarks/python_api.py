@@ -70,7 +70,9 @@ def main() -> None:
         timings = grading_ratios(Path(sys.argv[1]), Path(scratch))
     ours, theirs = (statistics.median(column) for column in zip(*timings))
     ratio = statistics.median(loading / grading for grading, loading in timings)
-    print(f"{len(timings)} workbooks, medians: warm grade {1000 * ours:.1f} ms, openpyxl {1000 * theirs:.0f} ms, {ratio:.0f}x")
+    print(
+        f"{len(timings)} workbooks, medians: warm grade {1000 * ours:.1f} ms, openpyxl {1000 * theirs:.0f} ms, {ratio:.0f}x"
+    )
 
 
 if __name__ == "__main__":

@@ -102,7 +102,9 @@ def main() -> None:
         scratch = Path(folder)
         convert(paths[0], scratch, "pdf")  # LibreOffice makes its profile once; that is not counted.
         ours, theirs = map(sum, zip(*(time_both(arguments.binary, path, scratch) for path in paths), strict=True))
-        print(f"{len(paths)} workbooks: tieout {ours:.2f} s, LibreOffice and pdftoppm {theirs:.1f} s, {theirs / ours:.0f}x")
+        print(
+            f"{len(paths)} workbooks: tieout {ours:.2f} s, LibreOffice and pdftoppm {theirs:.1f} s, {theirs / ours:.0f}x"
+        )
         counts = [read_back(arguments.binary, path, scratch) for path in paths]
     shown, from_ours, from_theirs = map(sum, zip(*counts, strict=True))
     print(f"Tesseract reads {from_ours} of {shown} shown numbers from our pictures, {from_theirs} from LibreOffice's")

@@ -42,7 +42,7 @@ def main() -> None:
     items = rollouts(Path(sys.argv[1])) * 500
     ray.init(address="local", num_cpus=3, include_dashboard=False)
     dataset = ray.data.from_items([{**item, "number": n} for n, item in enumerate(items)], override_num_blocks=100)
-    graded = {}
+    graded: dict[int, tuple[str, float]] = {}
     for row in tieout.ray.grade_dataset(dataset, workers=2).iter_rows():
         if not graded:
             kill_one_worker()

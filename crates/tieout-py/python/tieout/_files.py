@@ -25,7 +25,7 @@ def listed(files: Files) -> list[File]:
         return [] if files is None or files == "" else [files]  # type: ignore[list-item]
     if not isinstance(files, Iterable):
         raise TypeError(f"a file is a path, bytes or (name, bytes), not {type(files).__name__}")
-    return [file for each in files for file in listed(each)]  # type: ignore[arg-type]
+    return [file for each in files for file in listed(each)]
 
 
 def _extension(data: bytes) -> str:

@@ -66,7 +66,9 @@ def compute_scores(
             _log.warning("a rollout was not graded: %s", result.error)
         score = result.shaped if shaped else result.score
         rewards.append(
-            Reward(score=score, strict=result.score, shaped=result.shaped, status=result.status, protocol=result.protocol)
+            Reward(
+                score=score, strict=result.score, shaped=result.shaped, status=result.status, protocol=result.protocol
+            )
         )
     return rewards
 

@@ -89,8 +89,8 @@ pub(super) fn write(folder: &Path) -> Result<()> {
 
 fn workbook(fill: Fill, work: Work) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
-    // Like most scripts, this one leaves the formulas' results for the reader to compute.
-    fill(workbook.add_worksheet().set_formula_result_default(""), work)?;
+    // Like most scripts, this one stores 0 for every formula, and leaves the results for the reader to compute.
+    fill(workbook.add_worksheet(), work)?;
     workbook.save_to_buffer()
 }
 
