@@ -26,6 +26,14 @@ MODELS = ("right", "slip", "careless")
 ONE_PAGE_A_SHEET = 'pdf:calc_pdf_Export:{"SinglePageSheets":{"type":"boolean","value":"true"}}'
 
 
+def openpyxl_opens(path: Path) -> bool:
+    try:
+        openpyxl.load_workbook(path, read_only=True).close()
+    except KeyError:
+        return False
+    return True
+
+
 def edits(source: Path) -> list[bytes]:
     """The reference and each model's output, saved by openpyxl: a check row under the first sheet."""
     workbook = openpyxl.load_workbook(source)
@@ -65,7 +73,7 @@ def ledger(total: int | None) -> bytes:
 
 
 def make_set(data: Path, folder: Path, count: int) -> None:
-    workbooks = sorted((data / "workbooks").glob("*.xlsx"))
+    workbooks = [path for path in sorted((data / "workbooks").glob("*.xlsx")) if openpyxl_opens(path)]
     documents = sorted((data / "documents").glob("*.pdf")) + sorted((data / "documents").glob("*.docx"))
     made: dict[Path, list[bytes]] = {}
     lines = []

@@ -42,7 +42,7 @@ impl Ballot<'_> {
         // Finch asks for no structured output, and its prompts are sent as it would send them.
         let schema = brief.map(|_| Verdict::schema());
         // A smaller prompt follows from the whole one, so it keeps the key and a second run finds its answer.
-        let content = &digest(&json!([self.prompt, schema.as_ref().map(|schema| &schema.schema)]));
+        let content = &digest(&json!([self.entry.id, self.prompt, schema.as_ref().map(|schema| &schema.schema)]));
         let notes = match brief {
             Some(brief) => {
                 json!({"protocol": brief.protocol, "prompt_version": brief.prompt_version, "shown": brief.shown})

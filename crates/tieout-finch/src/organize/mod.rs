@@ -42,6 +42,12 @@ pub fn organize(
     let ids = ours.iter().map(|task| task.task.id().to_owned()).collect();
     let manifest = Manifest { format: FORMAT, dataset: digest(&json!(by_id)), shard, tasks: ids };
 
+    for folder in model_folders.iter().map(|model| target.join(name_of(model))) {
+        let earlier = Manifest::read(&folder).ok().flatten().and_then(|earlier| earlier.shard);
+        if let Some(earlier) = earlier.filter(|earlier| shard.is_some_and(|shard| shard != *earlier)) {
+            return Err(Error::file(target, format!("it holds shard {earlier}; give each shard its own --target-dir")));
+        }
+    }
     for model in &model_folders {
         let found = Outputs::find(model, &set.tasks, settings);
         let folder = target.join(name_of(model));

@@ -86,8 +86,9 @@ fn write_row(
         Outcome::Review => (format!("Review: {}", task.reason), String::new()),
         Outcome::Pass | Outcome::Fail | Outcome::Missing => (task.reason.clone(), String::new()),
     };
-    let local =
-        |time: Timestamp| time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%dT%H:%M:%S%.6f").to_string();
+    let local = |time: Timestamp| {
+        time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%dT%H:%M:%S%.6f").to_string()
+    };
     let (id, time) = (format!("{id_prefix}{}", task.id), task.time.parse().map(local).unwrap_or_default());
     for (column, text) in [(0, &*id), (6, &analysis), (7, &time), (8, &task.decided_by), (10, &error), (11, source)] {
         sheet.write_string(row, column, within_a_cell(text))?;

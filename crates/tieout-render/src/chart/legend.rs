@@ -1,8 +1,8 @@
 //! The legend, which takes its room from one side of the chart.
 
-use tieout_workbook::{Color, PlotKind};
+use tieout_workbook::{Color, Grouping, PlotKind};
 
-use super::data::ChartData;
+use super::data::{ChartData, PlotData};
 use super::marks::waterfall_colors;
 use crate::paint::{Align, Canvas, Pen, Rect};
 
@@ -45,7 +45,12 @@ fn entries(data: &ChartData<'_>) -> Vec<Entry> {
 
 pub(super) fn paint(canvas: &mut Canvas, data: &ChartData<'_>, pen: Pen, room: &mut Rect) {
     let Some(side) = data.chart.legend.as_deref() else { return };
-    let entries = entries(data);
+    let mut entries = entries(data);
+    let is_pile = |plot: &PlotData<'_>| plot.plot.kind != PlotKind::Bar && plot.plot.grouping != Grouping::Clustered;
+    // Beside a pile, the entries stand in the pile's own order.
+    if !matches!(side, "t" | "b") && data.plots.iter().all(is_pile) {
+        entries.reverse();
+    }
     if matches!(side, "t" | "b") {
         paint_rows(canvas, &entries, pen, room, side == "t");
     } else {
@@ -105,5 +110,7 @@ fn paint_entry(canvas: &mut Canvas, entry: &Entry, pen: Pen, (x, y): (f32, f32),
     let key =
         if entry.is_line { Rect::sized(x, y - 2.0, 25.0, 4.0) } else { Rect::sized(x + 13.0, y - 6.0, 12.0, 12.0) };
     canvas.fill(key, entry.color);
+    // A pale key would vanish on white.
+    canvas.frame(key, if entry.is_line { 0.0 } else { 1.0 }, entry.color.tinted(-0.3));
     pen.label(canvas, &pen.shorten(&entry.text, widest), (x + KEY_WIDTH, y), Align::Start);
 }

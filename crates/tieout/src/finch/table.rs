@@ -60,6 +60,9 @@ pub(crate) fn print_results(all: &[Results]) -> io::Result<Ending> {
     print_table(heading, summaries.iter().map(row))?;
     let excluded: std::collections::BTreeMap<_, _> = summaries.iter().flat_map(|s| &s.excluded_tasks).collect();
     excluded.iter().for_each(|(id, reason)| warn!("task {id} is excluded: {reason}"));
+    if let Some(shard) = all.iter().find_map(|results| results.shard) {
+        tracing::info!("these are the tasks of shard {shard} only; `tieout merge` joins the shards");
+    }
     for (summary, results) in summaries.iter().zip(all) {
         summary.warnings.iter().for_each(|warning| warn!("{}: {warning}", summary.model));
         if let Some(task) = results.tasks.iter().find(|task| task.outcome == Outcome::Unscored) {

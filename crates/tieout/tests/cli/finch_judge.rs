@@ -202,6 +202,7 @@ fn three_merged_shards_equal_one_run() {
     for shard in 0..3 {
         scratch.run(&format!("{} --shard {shard}/3", run(&format!("part{shard}")))).exits(0);
     }
+    scratch.run(&format!("{} --shard 1/3", run("part0"))).exits(1).says("its own --target-dir");
     let merge = |parts: &[&str]| {
         tieout_finch::merge(&parts.iter().map(|part| scratch.path(part)).collect::<Vec<_>>(), &scratch.path("all"))
     };
