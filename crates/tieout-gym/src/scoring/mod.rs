@@ -80,6 +80,19 @@ impl Failure {
         Self::CutOff,
     ];
 
+    /// In words.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::WrongAction => "wrong action",
+            Self::NearMiss => "near miss",
+            Self::FarMiss => "far miss",
+            Self::WrongText => "wrong text",
+            Self::BadFormat => "bad format",
+            Self::Refusal => "refusal",
+            Self::CutOff => "cut off",
+        }
+    }
+
     /// Whether the reply could not be read at all.
     pub fn is_invalid(self) -> bool {
         matches!(self, Self::BadFormat | Self::Refusal | Self::CutOff)

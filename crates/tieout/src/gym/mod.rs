@@ -2,7 +2,9 @@
 
 mod audit;
 mod eval;
+mod pack;
 pub(crate) mod print;
+mod record;
 mod rules;
 mod score;
 
@@ -20,11 +22,17 @@ pub(crate) enum Command {
         tieout gym score data --predictions my-model.jsonl\n  \
         tieout gym score --run openrouter_rollouts --tolerance 14")]
     Score(score::Args),
-    /// Check a dataset, and give the scores of trivial strategies
+    /// Check a dataset and give the scores of trivial strategies, or check recordings
     #[command(after_help = "Examples:\n  \
         tieout gym audit data\n  \
         tieout gym audit 'data/train-*.parquet' --against 'data/test-*.parquet'")]
     Audit(audit::Args),
+    /// Record a person doing a task in Chromium
+    #[command(after_help = "Example:\n  tieout gym record http://localhost:8069 --task 'Enter invoice 417' --out recordings/417")]
+    Record(record::Args),
+    /// Clean and audit demonstrations, and write them as a dataset
+    #[command(after_help = "Example:\n  tieout gym pack recordings --out my-gym --test-share 0.2")]
+    Pack(Box<pack::Args>),
 }
 
 impl Command {
@@ -33,6 +41,8 @@ impl Command {
             Self::Eval(args) => args.run(),
             Self::Score(args) => args.run(),
             Self::Audit(args) => args.run(),
+            Self::Record(args) => args.run(),
+            Self::Pack(args) => args.run(),
         }
     }
 }

@@ -10,7 +10,14 @@ use crate::Ending;
 /// The rest are in `summary.json`.
 const EXCLUSIONS_SHOWN: usize = 10;
 
-pub(crate) fn percent(rate: Option<f64>) -> String {
+pub(super) const PIXELS: &str = "Text was searched for personal data, but pixels are not searched.";
+
+pub(super) fn findings(out: &mut impl Write, heading: &str, findings: &[tieout_record::Finding]) -> io::Result<()> {
+    writeln!(out, "{heading}")?;
+    findings.iter().try_for_each(|finding| writeln!(out, "  {}: {}", finding.place, finding.problem))
+}
+
+pub(super) fn percent(rate: Option<f64>) -> String {
     rate.map_or("-".into(), |rate| format!("{:.1}%", 100.0 * rate))
 }
 

@@ -1,0 +1,189 @@
+//! The conversation with the browser. Every new tab and frame is held until our script is in it.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use chromiumoxide::Connection;
+use chromiumoxide::error::CdpError;
+use chromiumoxide::types::{CallId, EventMessage, Message, Method, MethodId, Response};
+use futures_util::StreamExt;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::SCREEN;
+use super::log::{Log, now};
+use crate::Error;
+use crate::recording::Event;
+
+/// The script's own world, which pages cannot see into, and the function through which it reports.
+const WORLD: &str = "tieout";
+const BINDING: &str = "tieoutReport";
+const QUALITY: u8 = 90;
+/// Seconds after input or a load at which a picture is asked for, because a busy stream can drop its last frame.
+const REFRESH: f64 = 0.2;
+
+/// An event as plain JSON. The library's own such type loses the session.
+#[derive(Deserialize)]
+struct Notice {
+    method: String,
+    #[serde(default, rename = "sessionId")]
+    session: String,
+    #[serde(default)]
+    params: Value,
+}
+
+impl Method for Notice {
+    fn identifier(&self) -> MethodId {
+        self.method.clone().into()
+    }
+}
+
+impl EventMessage for Notice {
+    fn session_id(&self) -> Option<&str> {
+        Some(&self.session)
+    }
+}
+
+enum Awaited {
+    Opening,
+    Picture { tab: String },
+}
+
+struct Watcher<'a> {
+    connection: Connection<Notice>,
+    log: &'a mut Log,
+    /// Until the first tab has been sent there.
+    url: Option<&'a str>,
+    opened: bool,
+    on_screen: bool,
+    /// For the session of each tab and frame, the session of its tab.
+    tabs: HashMap<String, String>,
+    awaited: HashMap<CallId, Awaited>,
+    refresh_at: HashMap<String, f64>,
+}
+
+pub(super) async fn watch(endpoint: &str, url: &str, log: &mut Log, ready: impl FnOnce()) -> Result<(), Error> {
+    let connection = Connection::connect(endpoint).await.map_err(|error| Error::Network(format!("cannot reach the browser: {error}")))?;
+    let (tabs, awaited, refresh_at) = Default::default();
+    let mut watcher = Watcher { connection, log, url: Some(url), opened: false, on_screen: false, tabs, awaited, refresh_at };
+    watcher.hold_new_targets("");
+    let watched = watcher.run(ready).await;
+    watcher.send("", "Browser.close", json!({}));
+    let closed = async { while let Some(Ok(_)) = watcher.connection.next().await {} };
+    let _ = tokio::time::timeout(Duration::from_secs(2), closed).await;
+    watched
+}
+
+impl Watcher<'_> {
+    async fn run(&mut self, ready: impl FnOnce()) -> Result<(), Error> {
+        let mut ready = Some(ready);
+        let mut ticks = tokio::time::interval(Duration::from_millis(50));
+        let mut interrupt = std::pin::pin!(tokio::signal::ctrl_c());
+        while self.url.is_some() || !self.tabs.is_empty() {
+            tokio::select! {
+                message = self.connection.next() => match message {
+                    Some(Ok(Message::Event(notice))) => self.notice(notice)?,
+                    Some(Ok(Message::Response(response))) => self.response(response)?,
+                    Some(Err(CdpError::InvalidMessage(..))) => {}
+                    Some(Err(_)) | None => break,
+                },
+                _ = ticks.tick() => self.tick()?,
+                _ = &mut interrupt => break,
+            }
+            if let Some(ready) = ready.take_if(|_| self.on_screen) {
+                self.log.begin()?;
+                ready();
+            }
+        }
+        Ok(())
+    }
+
+    /// The empty session is the browser's own. Commands are carried out in order, so none needs to be waited for.
+    fn send(&mut self, session: &str, method: &'static str, params: Value) -> Option<CallId> {
+        let session = (!session.is_empty()).then(|| session.to_owned().into());
+        self.connection.submit_command(method.into(), session, params).ok()
+    }
+
+    fn hold_new_targets(&mut self, session: &str) {
+        self.send(session, "Target.setAutoAttach", json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}));
+    }
+
+    fn notice(&mut self, Notice { method, session, mut params }: Notice) -> Result<(), Error> {
+        let tab = self.tabs.get(&session).cloned().unwrap_or_default();
+        let subject = params["sessionId"].as_str().unwrap_or_default().to_owned();
+        match method.as_str() {
+            "Target.attachedToTarget" => self.attach(&subject, params["targetInfo"]["type"].as_str().unwrap_or_default(), tab),
+            "Target.detachedFromTarget" => self.tabs.retain(|session, tab| *session != subject && *tab != subject),
+            "Page.screencastFrame" => {
+                self.send(&session, "Page.screencastFrameAck", json!({"sessionId": params["sessionId"]}));
+                if let Value::String(picture) = params["data"].take() {
+                    self.log.add_screen(&tab, params["metadata"]["timestamp"].as_f64().unwrap_or_else(now), picture);
+                }
+            }
+            "Page.loadEventFired" | "Page.domContentEventFired" => drop(self.refresh_at.insert(tab, now())),
+            "Runtime.bindingCalled" if params["name"] == BINDING => {
+                match serde_json::from_str::<Event>(params["payload"].as_str().unwrap_or_default()) {
+                    Ok(event) => {
+                        self.refresh_at.insert(tab.clone(), now() + REFRESH);
+                        self.log.add_event(&tab, event)?;
+                    }
+                    Err(error) => tracing::warn!("an event could not be recorded: {error}"),
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn attach(&mut self, session: &str, kind: &str, parent_tab: String) {
+        if kind == "page" || kind == "iframe" {
+            self.tabs.insert(session.into(), if kind == "page" { session.into() } else { parent_tab });
+            self.send(session, "Page.enable", json!({}));
+            self.send(session, "Runtime.enable", json!({}));
+            self.send(session, "Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD}));
+            let script = json!({"source": include_str!("page.js"), "worldName": WORLD, "runImmediately": true});
+            self.send(session, "Page.addScriptToEvaluateOnNewDocument", script);
+            self.hold_new_targets(session);
+        }
+        if kind == "page" {
+            let [width, height] = SCREEN;
+            self.send(session, "Emulation.setDeviceMetricsOverride", json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}));
+            self.send(session, "Page.startScreencast", json!({"format": "jpeg", "quality": QUALITY, "maxWidth": width, "maxHeight": height}));
+        }
+        self.send(session, "Runtime.runIfWaitingForDebugger", json!({}));
+        if let Some(url) = self.url.take_if(|_| kind == "page") {
+            let call = self.send(session, "Page.navigate", json!({"url": url}));
+            self.awaited.extend(call.map(|call| (call, Awaited::Opening)));
+        }
+    }
+
+    fn response(&mut self, response: Response) -> Result<(), Error> {
+        let mut result = response.result.unwrap_or_default();
+        match self.awaited.remove(&response.id) {
+            Some(Awaited::Opening) => match response.error.map(|error| error.message).or(result["errorText"].as_str().map(str::to_owned)) {
+                Some(problem) => return Err(Error::Network(format!("the page cannot be opened: {problem}"))),
+                None => self.opened = true,
+            },
+            Some(Awaited::Picture { tab }) => match result.get_mut("data").map(Value::take) {
+                // Dated by its arrival, so that it can never pass for older than it is.
+                Some(Value::String(picture)) => {
+                    self.log.add_screen(&tab, now(), picture);
+                    self.on_screen = self.opened;
+                }
+                _ if !self.on_screen => drop(self.refresh_at.insert(tab, now() + REFRESH)),
+                _ => {}
+            },
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self) -> Result<(), Error> {
+        let due: Vec<String> = self.refresh_at.extract_if(|_, at| *at <= now()).map(|(tab, _)| tab).collect();
+        for tab in due {
+            let call = self.send(&tab, "Page.captureScreenshot", json!({"format": "jpeg", "quality": QUALITY}));
+            self.awaited.extend(call.map(|call| (call, Awaited::Picture { tab })));
+        }
+        self.log.settle(now())
+    }
+}

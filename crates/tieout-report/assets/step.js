@@ -1,0 +1,43 @@
+// A gym step: the screenshot with the reference and each model's action, the history, and the raw replies.
+
+const STEPS_IN_A_FILE = 40;
+const LETTERS = { correct: "p", wrong: "f", invalid: "i", unscored: "u" };
+
+async function stepPage(board, grid, index, name, keys) {
+  const step = (await load(`${board.key}-steps${Math.floor(index / STEPS_IN_A_FILE)}`))[index % STEPS_IN_A_FILE];
+  const context = step.context && (await load(step.context[0]))[step.context[1]];
+  const models = board.order.map((entry, rank) => ({
+    name: grid.models[entry].name,
+    rollouts: step.answers[entry],
+    sign: String(rank + 1),
+    tone: TONES[rank % TONES.length],
+  }));
+  const layers = [
+    { actions: [step.reference.actions, ...step.reference.alternatives].flat(), tone: REFERENCE_TONE, sign: "R", tolerance: step.tolerance },
+    ...models.map((model) => ({ ...model, actions: model.rollouts.flatMap((each) => each.grade?.actions ?? []) })),
+  ];
+  const rollout = (each, open) => {
+    const grade = each.grade;
+    const notes = [grade?.failure && words(grade.failure), grade?.distance > 0 && `${grade.distance.toFixed(0)} units away`,
+      grade?.repairs.length > 0 && `repaired: ${grade.repairs.map(words).join(", ")}`];
+    return [
+      h("div.bar", outcomeBadge(LETTERS[each.outcome]), h("span.soft.small", notes.filter(Boolean).join(" · "))),
+      h("code", each.described || grade?.problem || each.error),
+      each.reply && h("details", { open: open && "" }, h("summary.small", "Raw reply"), h("pre", each.reply)),
+    ];
+  };
+  const answer = (model) => h("div.answer", h("div.name", pinKey(model.sign, model.tone), " ", h("strong", model.name)),
+    model.rollouts.length ? model.rollouts.map((each) => rollout(each, model.name === name)) : h("span.soft", "Not in this run"));
+  const history = context && table("table.small", ["Role", "Message"],
+    context.history.map(([role, text]) => h("tr", h("th", role), h("td", h("code", text)))));
+  return [
+    itemHeading(board, grid, index, keys, name),
+    h("p.prose", grid.titles[grid.items[index].title]),
+    h("div.columns.wide-first",
+      h("section.card", screenView(context?.image, step.screen ?? [1664, 928], layers),
+        h("p.soft.small", context ? `The dashed ring is the tolerance: ${step.tolerance} grid units.` : "The screenshot is left out, because the dataset was not at hand."),
+        history && [h("h3", "History"), history]),
+      h("section.card", h("div", pinKey("R", REFERENCE_TONE), " ", h("strong", "Reference")), h("code", step.described), models.map(answer))),
+  ];
+}
+

@@ -1,0 +1,137 @@
+//! Items by models: all that ranking needs, for either benchmark.
+
+use serde::Serialize;
+use serde_json::Value;
+use tieout_stats::Estimate;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Benchmark {
+    Finch,
+    Gym,
+}
+
+impl Benchmark {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+ Self::Finch => "finch",
+ Self::Gym => "gym",
+ }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Finch => "Finch",
+            Self::Gym => "FinanceGym",
+        }
+    }
+}
+
+/// Models whose scores can be compared.
+pub(crate) struct Board {
+    pub(crate) benchmark: Benchmark,
+    /// Names this board's files in the site.
+    pub(crate) key: String,
+    /// The dataset, protocol and judge that all entries share.
+    pub(crate) basis: Value,
+    /// The sentences of the methods paragraph that say how an item was scored.
+    pub(crate) scoring: String,
+    pub(crate) items: Vec<Item>,
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) excluded: usize,
+}
+
+pub(crate) struct Item {
+    pub(crate) id: String,
+    /// A task's id, or a row's index.
+    pub(crate) label: String,
+    /// Items of one cluster rise and fall together.
+    pub(crate) cluster: String,
+    pub(crate) title: String,
+    /// Each a breakdown and a group in it, such as `("task_type", "Calculation")`.
+    pub(crate) tags: Vec<(&'static str, String)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Entry {
+    pub(crate) model: String,
+    pub(crate) settings: Value,
+    /// One for each of the board's items.
+    pub(crate) cells: Vec<Cell>,
+    /// Its answered items are no fair sample, so it gets no score.
+    pub(crate) withheld: bool,
+    pub(crate) cost: Option<f64>,
+    /// Of each call.
+    pub(crate) seconds: Vec<f64>,
+    pub(crate) corrected: Option<Estimate>,
+    pub(crate) blind_labels: usize,
+    /// The score under each tolerance, by its name.
+    pub(crate) by_tolerance: Vec<(String, Option<f64>)>,
+    pub(crate) warnings: Vec<String>,
+}
+
+/// One model on one item. The counts are of rollouts; a Finch task has one.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cell {
+    pub(crate) passed: usize,
+    /// Passed, failed and under review.
+    pub(crate) scored: usize,
+    pub(crate) review: usize,
+    /// Also when the model's run left the item out.
+    pub(crate) unscored: usize,
+    /// Failed for want of a readable answer.
+    pub(crate) invalid: usize,
+    pub(crate) decided_by: String,
+    /// The kind of failure, or of doubt.
+    pub(crate) note: &'static str,
+}
+
+/// [`Cell::decided_by`] for a review item that a label settles.
+pub(crate) const PERSON: &str = "a person";
+
+impl Cell {
+    pub(crate) fn not_run(rollouts: usize) -> Self {
+        Self { unscored: rollouts, note: "not in this run", ..Self::default() }
+    }
+
+    pub(crate) fn rate(&self) -> Option<f64> {
+        (self.scored > 0).then(|| self.passed as f64 / self.scored as f64)
+    }
+
+    pub(crate) fn outcome(&self) -> &'static str {
+        match self {
+            Self { scored: 0, unscored: 0, .. } => "excluded",
+            Self { scored: 0, .. } => "unscored",
+            Self { review: 1.., .. } => "review",
+            _ if self.passed == self.scored => "pass",
+            _ if self.invalid == self.scored => "invalid",
+            Self { passed: 0, .. } => "fail",
+            _ => "mixed",
+        }
+    }
+}
+
+/// Sorts things into groups of equal basis: the largest first, and the same whatever order they came in.
+pub(crate) fn group_by_basis<T>(things: Vec<T>, basis: impl Fn(&T) -> Value, name: impl Fn(&T) -> String) -> Vec<(Value, Vec<T>)> {
+    let mut groups: Vec<(Value, Vec<T>)> = Vec::new();
+    for thing in things {
+        let own = basis(&thing);
+        match groups.iter_mut().find(|(basis, _)| *basis == own) {
+            Some((_, group)) => group.push(thing),
+            None => groups.push((own, vec![thing])),
+        }
+    }
+    groups.iter_mut().for_each(|(_, group)| group.sort_by_key(&name));
+    groups.sort_by_key(|(basis, group)| (std::cmp::Reverse(group.len()), basis.to_string()));
+    groups
+}
+
+/// Numbers a model that several runs hold, so that each line of a table has its own name.
+pub(crate) fn number_namesakes(entries: &mut [Entry]) {
+    for namesakes in entries.chunk_by_mut(|a, b| a.model == b.model).filter(|namesakes| namesakes.len() > 1) {
+        for (number, entry) in (1..).zip(namesakes) {
+            entry.model = format!("{} ({number})", entry.model);
+            entry.warnings.push("several runs hold this model; if they are shards, join them with `tieout merge`".into());
+        }
+    }
+}

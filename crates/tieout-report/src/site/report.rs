@@ -1,0 +1,73 @@
+//! The data of the report's front page and grids.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+use tieout_run::digest;
+
+use super::{Site, shorten};
+use crate::board::{Benchmark, Board, Entry, PERSON};
+use crate::{Error, Leaderboard};
+
+const SCRIPT: &str = concat!(
+    include_str!("../../assets/common.js"),
+    include_str!("../../assets/screen.js"),
+    include_str!("../../assets/front.js"),
+    include_str!("../../assets/grid.js"),
+    include_str!("../../assets/task.js"),
+    include_str!("../../assets/step.js"),
+    include_str!("../../assets/review.js"),
+    include_str!("../../assets/report.js"),
+);
+
+impl Site {
+    pub(crate) fn finish_report(mut self, leaderboard: &Leaderboard, boards: &[Board]) -> Result<(), Error> {
+        let mut rankings = Vec::new();
+        for (ranking, board) in leaderboard.rankings.iter().zip(boards) {
+            self.add_data(&format!("{}-grid", board.key), &grid(board))?;
+            let mut shown = json!(ranking);
+            shown["key"] = board.key.as_str().into();
+            shown["title"] = board.benchmark.title().into();
+            shown["order"] = ranking.models.iter().map(|standing| standing.entry).collect();
+            rankings.push(shown);
+        }
+        self.finish("tieout report", SCRIPT, &json!({"boards": rankings, "warnings": leaderboard.warnings}))
+    }
+}
+
+fn grid(board: &Board) -> Value {
+    // The steps of an episode share their title.
+    let mut titles = HashMap::<&str, usize>::new();
+    let mut texts = Vec::new();
+    let items: Vec<Value> = (board.items.iter())
+        .map(|item| {
+            let title = *titles.entry(&item.title).or_insert_with(|| {
+                texts.push(shorten(&item.title, 1000));
+                texts.len() - 1
+            });
+            json!({"id": item.id, "label": item.label, "title": title, "tags": item.tags.iter().map(|(_, tag)| tag).collect::<Vec<_>>()})
+        })
+        .collect();
+    // One letter for each cell: its outcome's first.
+    let letters = |entry: &Entry| entry.cells.iter().map(|cell| &cell.outcome()[..1]).collect::<String>();
+    let by_people = |entry: &Entry| (0..items.len()).filter(|item| entry.cells[*item].decided_by == PERSON).collect::<Vec<_>>();
+    let models = board.entries.iter().map(|entry| json!({"name": entry.model, "cells": letters(entry), "by_people": by_people(entry)}));
+    let mut grid = json!({"titles": texts, "models": models.collect::<Value>()});
+    grid["items"] = items.into();
+    if board.benchmark == Benchmark::Finch {
+        grid["review"] = review_lists(board);
+    }
+    grid
+}
+
+/// Pairs of entry and item. The blind list is shuffled by a hash that ignores verdicts, so that however far down it
+/// someone labels, they have labelled a random sample.
+fn review_lists(board: &Board) -> Value {
+    let pairs = || (0..board.items.len()).flat_map(|item| (0..board.entries.len()).map(move |entry| (entry, item)));
+    let cell = |(entry, item): &(usize, usize)| &board.entries[*entry].cells[*item];
+    let mut blind: Vec<_> = pairs().filter(|pair| cell(pair).scored > cell(pair).invalid).collect();
+    blind.sort_by_cached_key(|&(entry, item)| digest(&json!([board.entries[entry].model, board.items[item].id])));
+    let is_doubtful = |pair: &(usize, usize)| cell(pair).review > 0 || cell(pair).note == crate::finch::SPLIT || cell(pair).decided_by == PERSON;
+    let names: Vec<&str> = board.entries.iter().map(|entry| entry.model.as_str()).collect();
+    json!({"blind": blind, "queue": pairs().filter(is_doubtful).collect::<Vec<_>>(), "store": digest(&json!([board.basis["dataset"], names]))})
+}
