@@ -23,7 +23,7 @@ const QUALITY: u8 = 90;
 const REFRESH: f64 = 0.2;
 
 /// An event as plain JSON. The library's own such type loses the session.
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 struct Notice {
     method: String,
     #[serde(default, rename = "sessionId")]
