@@ -28,7 +28,8 @@ pub(crate) fn read(file: &Value, folder: &Path) -> Demonstration {
             })
         };
         let actions = convert(&step["ground_truth_actions"]);
-        let alternatives = list(&step["alternative_options"]).iter().map(convert).filter(|actions| !actions.is_empty()).collect();
+        let alternatives =
+            list(&step["alternative_options"]).iter().map(convert).filter(|actions| !actions.is_empty()).collect();
         let image = step["image"].as_str().unwrap_or_default();
         let screenshot = file_in(&folder.join("images"), image).or_else(|| file_in(folder, image));
         demonstration.steps.push(Step { screenshot, actions, alternatives, ..Step::default() });
@@ -49,9 +50,13 @@ fn sequence(recorded: &Value) -> Result<Vec<Value>, String> {
     let mut actions: Vec<Value> = Vec::new();
     for action in list(recorded) {
         let (kind, params) = (action["type"].as_str().unwrap_or_default(), &action["params"]);
-        let first = |names: &[&str]| names.iter().map(|name| &params[name]).find(|value| !value.is_null()).unwrap_or(&Value::Null);
+        let first = |names: &[&str]| {
+            names.iter().map(|name| &params[name]).find(|value| !value.is_null()).unwrap_or(&Value::Null)
+        };
         let position = params["position"]["x"].as_f64().zip(params["position"]["y"].as_f64());
-        let at = |name: &str| position.map(|(x, y)| pointing(name, [x, y], &boxes(action))).ok_or(format!("{kind} has no position"));
+        let at = |name: &str| {
+            position.map(|(x, y)| pointing(name, [x, y], &boxes(action))).ok_or(format!("{kind} has no position"))
+        };
         let keys = || list(first(&["keys", "key"])).iter().filter_map(Value::as_str).map(key_name).collect::<Vec<_>>();
         let mut moved = || actions.pop_if(|last| last["action"] == "mouse_move");
         match kind.to_lowercase().replace('_', "").as_str() {

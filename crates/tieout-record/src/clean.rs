@@ -50,7 +50,9 @@ pub(crate) fn clean(events: &[(usize, Event)], screen: [u32; 2], folder: &Path) 
     let mut steps = Vec::new();
     for draft in std::mem::take(&mut cleaner.drafts) {
         match draft.gesture {
-            Gesture::Typing { ref text, .. } if text.is_empty() => cleaner.remove(draft.line, "typed and deleted again"),
+            Gesture::Typing { ref text, .. } if text.is_empty() => {
+                cleaner.remove(draft.line, "typed and deleted again")
+            }
             _ => steps.push(draft.into_step(screen, folder)),
         }
     }
@@ -60,7 +62,9 @@ pub(crate) fn clean(events: &[(usize, Event)], screen: [u32; 2], folder: &Path) 
 impl<'a> Cleaner<'a> {
     fn add(&mut self, line: usize, event: &'a Event) {
         match &event.input {
-            Input::Move => self.remove(line, if self.pressed.is_some() { "a move with the button held" } else { "an idle move" }),
+            Input::Move => {
+                self.remove(line, if self.pressed.is_some() { "a move with the button held" } else { "an idle move" })
+            }
             Input::MouseDown { button } => {
                 self.release_unseen();
                 self.pressed = Some((line, event, *button));
@@ -121,7 +125,8 @@ impl<'a> Cleaner<'a> {
     }
 
     fn click(&mut self, line: usize, press: &'a Event, button: Button) {
-        if let Some(Draft { first, latest, gesture: Gesture::Click { button: earlier, count }, .. }) = self.drafts.last_mut()
+        if let Some(Draft { first, latest, gesture: Gesture::Click { button: earlier, count }, .. }) =
+            self.drafts.last_mut()
             && *earlier == button
             && first.modifiers == press.modifiers
             && is_near(first, press)
@@ -139,7 +144,9 @@ impl<'a> Cleaner<'a> {
     fn scroll(&mut self, line: usize, event: &'a Event, axis: bool, amount: f64) {
         match self.open(event, WHEEL_GAP) {
             _ if amount == 0.0 => self.remove(line, "a wheel tick that moved nothing"),
-            Some(Draft { latest, gesture: Gesture::Scroll { sideways, pixels }, .. }) if *sideways == axis && *pixels * amount > 0.0 => {
+            Some(Draft { latest, gesture: Gesture::Scroll { sideways, pixels }, .. })
+                if *sideways == axis && *pixels * amount > 0.0 =>
+            {
                 (*pixels, *latest) = (*pixels + amount, event.time);
                 self.remove(line, "joined into a scroll");
             }
@@ -150,7 +157,9 @@ impl<'a> Cleaner<'a> {
     fn key(&mut self, line: usize, event: &'a Event, key: &str, repeat: bool, in_field: bool) {
         let name = key_name(key);
         let mut chord: Vec<String> = event.modifiers.iter().map(|modifier| key_name(modifier)).collect();
-        if ["ctrl", "shift", "alt", "meta", "altgraph", "capslock", "dead", "process", "unidentified"].contains(&name.as_str()) {
+        if ["ctrl", "shift", "alt", "meta", "altgraph", "capslock", "dead", "process", "unidentified"]
+            .contains(&name.as_str())
+        {
             return self.remove(line, "a key that does nothing alone");
         } else if key.chars().count() == 1 && chord.iter().all(|modifier| modifier == "shift") {
             return self.write(line, event, key);
@@ -164,7 +173,9 @@ impl<'a> Cleaner<'a> {
         }
         chord.push(name);
         match self.drafts.last() {
-            Some(Draft { gesture: Gesture::Chord(held), .. }) if repeat && *held == chord => self.remove(line, "the repeat of a held key"),
+            Some(Draft { gesture: Gesture::Chord(held), .. }) if repeat && *held == chord => {
+                self.remove(line, "the repeat of a held key")
+            }
             _ => self.start(line, event, Gesture::Chord(chord)),
         }
     }
@@ -205,19 +216,29 @@ impl Draft<'_> {
         let [width, height] = screen.map(f64::from);
         let at = |name: &str, event: &Event, boxed: bool| {
             let Some([x, y]) = event.point else { return json!({"action": name}) };
-            let holds = |&[left, top, right, bottom]: &[f64; 4]| boxed && (left..=right).contains(&x) && (top..=bottom).contains(&y);
-            let shares = |[left, top, right, bottom]: [f64; 4]| [left / width, top / height, right / width, bottom / height].map(|share| share.clamp(0.0, 1.0));
+            let holds = |&[left, top, right, bottom]: &[f64; 4]| {
+                boxed && (left..=right).contains(&x) && (top..=bottom).contains(&y)
+            };
+            let shares = |[left, top, right, bottom]: [f64; 4]| {
+                [left / width, top / height, right / width, bottom / height].map(|share| share.clamp(0.0, 1.0))
+            };
             pointing(name, [x / width, y / height], event.bounds.filter(holds).map(shares).as_slice())
         };
         let first = self.first;
         let mut actions: Vec<Value> = match &self.gesture {
-            Gesture::Click { button: Button::Left, count } => vec![at(["left_click", "double_click", "triple_click"][usize::from(*count) - 1], first, true)],
+            Gesture::Click { button: Button::Left, count } => {
+                vec![at(["left_click", "double_click", "triple_click"][usize::from(*count) - 1], first, true)]
+            }
             Gesture::Click { button: Button::Middle, .. } => vec![at("middle_click", first, true)],
             Gesture::Click { button: Button::Right, .. } => vec![at("right_click", first, true)],
             Gesture::Drag { end } => {
                 // Within one control, such as a slider, it is the places that matter.
                 let across = first.bounds != end.bounds;
-                vec![at("left_mouse_down", first, across), at("mouse_move", end, across), json!({"action": "left_mouse_up"})]
+                vec![
+                    at("left_mouse_down", first, across),
+                    at("mouse_move", end, across),
+                    json!({"action": "left_mouse_up"}),
+                ]
             }
             Gesture::Scroll { sideways, pixels } => {
                 let mut scroll = at(if *sideways { "hscroll" } else { "scroll" }, first, false);
@@ -260,8 +281,15 @@ mod tests {
         let events: Vec<_> = (1..).zip(events).map(event).collect();
         let (steps, removals) = clean(&events, [2000, 1000], Path::new(""));
         let removed: usize = removals.iter().map(|removal| removal.lines.len()).sum();
-        assert_eq!(removed + steps.iter().filter(|step| !step.secret).count(), events.len(), "each event is accounted for");
-        (steps.iter().map(|step| Action::describe(&Reference::parse(&step.reference()).unwrap().actions)).collect(), removals)
+        assert_eq!(
+            removed + steps.iter().filter(|step| !step.secret).count(),
+            events.len(),
+            "each event is accounted for"
+        );
+        (
+            steps.iter().map(|step| Action::describe(&Reference::parse(&step.reference()).unwrap().actions)).collect(),
+            removals,
+        )
     }
 
     fn keys(names: &str) -> Vec<Value> {
@@ -281,7 +309,16 @@ mod tests {
 
     #[test]
     fn presses_join_into_double_clicks_and_drags() {
-        let events = [("move", 10), ("mouse_down", 100), ("mouse_up", 101), ("mouse_down", 102), ("mouse_up", 102), ("mouse_down", 400), ("move", 500), ("mouse_up", 900)];
+        let events = [
+            ("move", 10),
+            ("mouse_down", 100),
+            ("mouse_up", 101),
+            ("mouse_down", 102),
+            ("mouse_up", 102),
+            ("mouse_down", 400),
+            ("move", 500),
+            ("mouse_up", 900),
+        ];
         let (steps, removals) = cleaned(events.map(|(kind, x)| mouse(kind, x)).to_vec());
         assert_eq!(steps, ["double_click (50, 500)", "drag (200, 500) (450, 500)"]);
         assert_eq!(removals[0], Removal { lines: vec![1], reason: "an idle move" });
@@ -297,6 +334,9 @@ mod tests {
     fn repeats_are_dropped() {
         let held = json!({"kind": "key", "key": "ArrowDown", "repeat": true});
         let click = |late: u32| json!({"kind": "mouse_down", "button": "left", "point": [8, 8], "screenshot": "same.jpg", "late": late});
-        assert_eq!(cleaned([keys("ArrowDown"), vec![held, click(0), click(2)]].concat()).0, ["key down", "left_click (4, 8)"]);
+        assert_eq!(
+            cleaned([keys("ArrowDown"), vec![held, click(0), click(2)]].concat()).0,
+            ["key down", "left_click (4, 8)"]
+        );
     }
 }

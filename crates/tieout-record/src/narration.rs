@@ -25,18 +25,25 @@ pub(crate) fn read_transcript(path: &Path) -> Result<Vec<Cue>, Error> {
 }
 
 fn parse(text: &str) -> Result<Vec<Cue>, String> {
-    static TAGS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"</?(?:[vcibu]|font|lang|\d)(?:[ .:\d][^>]*)?>").expect("a valid pattern"));
+    static TAGS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"</?(?:[vcibu]|font|lang|\d)(?:[ .:\d][^>]*)?>").expect("a valid pattern"));
     let (mut cues, mut in_cue) = (Vec::<Cue>::new(), false);
     let lines: Vec<&str> = text.lines().flat_map(|line| line.split('\r')).map(str::trim).collect();
     for (index, line) in lines.iter().enumerate() {
         let numbers_next = line.parse::<u32>().is_ok() && lines.get(index + 1).is_some_and(|next| next.contains("-->"));
         if let Some((start, end)) = line.split_once("-->") {
             let times = seconds(start).zip(end.split_whitespace().next().and_then(seconds));
-            let (start, end) = times.ok_or_else(|| format!("line {}: write times as 00:01:02.500 --> 00:01:04.000", index + 1))?;
+            let (start, end) =
+                times.ok_or_else(|| format!("line {}: write times as 00:01:02.500 --> 00:01:04.000", index + 1))?;
             cues.push(Cue { start, end, text: String::new() });
             in_cue = true;
         } else if let Some(cue) = cues.last_mut().filter(|_| in_cue && !numbers_next) {
-            let words = TAGS.replace_all(line, "").replace("&lt;", "<").replace("&gt;", ">").replace("&nbsp;", " ").replace("&amp;", "&");
+            let words = TAGS
+                .replace_all(line, "")
+                .replace("&lt;", "<")
+                .replace("&gt;", ">")
+                .replace("&nbsp;", " ")
+                .replace("&amp;", "&");
             cue.text = format!("{} {words}", cue.text).trim().to_owned();
             in_cue = !line.is_empty() || cue.text.is_empty();
         }
@@ -55,7 +62,11 @@ fn seconds(time: &str) -> Option<f64> {
 /// From a transcription endpoint's reply. `None` if it has words but no times.
 pub(crate) fn from_segments(reply: &Value) -> Option<Vec<Cue>> {
     let cue = |segment: &Value| {
-        Some(Cue { start: segment["start"].as_f64()?, end: segment["end"].as_f64()?, text: segment["text"].as_str()?.trim().into() })
+        Some(Cue {
+            start: segment["start"].as_f64()?,
+            end: segment["end"].as_f64()?,
+            text: segment["text"].as_str()?.trim().into(),
+        })
     };
     reply["segments"].as_array()?.iter().map(cue).collect()
 }
@@ -88,7 +99,10 @@ mod tests {
     fn both_formats_give_the_same_cues() {
         let vtt = "WEBVTT\n\nNOTE skip me\n\nintro\n00:01.000 --> 00:02.500 align:start\n<v Operator>Open P&amp;L\nnow\n\n01:00:00.000 --> 01:00:01.000\n1250\n";
         let srt = "1\r\n00:00:01,000 --> 00:00:02,500\r\n<i>Open P&L</i> now\r\n2\r\n01:00:00,000 --> 01:00:01,000\r\n1250\r\n";
-        let expected = [Cue { start: 1.0, end: 2.5, text: "Open P&L now".into() }, Cue { start: 3600.0, end: 3601.0, text: "1250".into() }];
+        let expected = [
+            Cue { start: 1.0, end: 2.5, text: "Open P&L now".into() },
+            Cue { start: 3600.0, end: 3601.0, text: "1250".into() },
+        ];
         assert_eq!(parse(vtt).unwrap(), expected);
         assert_eq!(parse(srt).unwrap(), expected);
         assert!(parse("just prose").is_err() && parse("soon --> later").unwrap_err().contains("line 1"));

@@ -41,12 +41,18 @@ pub(crate) fn search(text: &str, field: &str) -> Vec<&'static str> {
             Some('.' | ',' | '-' | '/') => rest.next().is_some_and(char::is_alphanumeric),
             next => next.is_some_and(|c| c.is_ascii_alphanumeric() || "$€£".contains(c)),
         };
-        !continues(Box::new(before.chars().rev())) && !continues(Box::new(after.chars())) && !DOCUMENT_WORD.is_match(before)
+        !continues(Box::new(before.chars().rev()))
+            && !continues(Box::new(after.chars()))
+            && !DOCUMENT_WORD.is_match(before)
     };
     let is_amount = |phone: &str| phone.starts_with('+') && phone.matches('.').count() == 1;
     let kinds = [
         ("an e-mail address", EMAIL.is_match(text)),
-        ("a phone number", NAMED_PHONE.is_match(&in_context) || PHONE.find_iter(&in_context).any(|found| alone(&found) && !is_amount(found.as_str()))),
+        (
+            "a phone number",
+            NAMED_PHONE.is_match(&in_context)
+                || PHONE.find_iter(&in_context).any(|found| alone(&found) && !is_amount(found.as_str())),
+        ),
         ("a card number", CARD.find_iter(&in_context).any(|found| alone(&found) && is_card(found.as_str()))),
         ("an IBAN", IBAN.find_iter(text).any(|found| is_iban(found.as_str()))),
         ("a credential", TOKEN.is_match(text) || NAMED_SECRET.is_match(text) || SECRET_FIELD.is_match(field)),
@@ -57,7 +63,8 @@ pub(crate) fn search(text: &str, field: &str) -> Vec<&'static str> {
 /// A known issuer's prefix, and Luhn's check digit.
 fn is_card(number: &str) -> bool {
     let digits = number.chars().rev().filter_map(|c| c.to_digit(10));
-    let sum: u32 = digits.enumerate().map(|(place, digit)| if place % 2 == 1 { digit * 2 % 10 + digit / 5 } else { digit }).sum();
+    let sum: u32 =
+        digits.enumerate().map(|(place, digit)| if place % 2 == 1 { digit * 2 % 10 + digit / 5 } else { digit }).sum();
     ISSUER.is_match(number) && sum.is_multiple_of(10)
 }
 
@@ -103,10 +110,26 @@ mod tests {
     #[test]
     fn ordinary_finance_text_is_left_alone() {
         let texts = [
-            "1250.00", "$1,234,567.89", "+1250000.00", "-12 500 000,00", "INV-2026-000417", "INV-415-555-0132",
-            "invoice 4111111111111111", "Invoice no. 202-555-0143", "4111111111111112", "4111111111111111.00",
-            "2026-03-31", "31.03.2026 14:05", "PO 4500012345", "1234567890", "3 @ 12.50", "FY24 2025 2026 2027 2028",
-            "GB82 WEST 1234 5698 7654 33", "Enter the password and sign in", "Password:", "Phone bill 125.40",
+            "1250.00",
+            "$1,234,567.89",
+            "+1250000.00",
+            "-12 500 000,00",
+            "INV-2026-000417",
+            "INV-415-555-0132",
+            "invoice 4111111111111111",
+            "Invoice no. 202-555-0143",
+            "4111111111111112",
+            "4111111111111111.00",
+            "2026-03-31",
+            "31.03.2026 14:05",
+            "PO 4500012345",
+            "1234567890",
+            "3 @ 12.50",
+            "FY24 2025 2026 2027 2028",
+            "GB82 WEST 1234 5698 7654 33",
+            "Enter the password and sign in",
+            "Password:",
+            "Phone bill 125.40",
         ];
         for text in texts {
             assert_eq!(search(text, ""), [""; 0], "{text}");

@@ -51,11 +51,17 @@ pub(crate) struct Event {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Input {
-    MouseDown { button: Button },
-    MouseUp { button: Button },
+    MouseDown {
+        button: Button,
+    },
+    MouseUp {
+        button: Button,
+    },
     Move,
     /// Pixels to the right and down.
-    Wheel { delta: [f64; 2] },
+    Wheel {
+        delta: [f64; 2],
+    },
     /// Named as in the web's `KeyboardEvent.key`.
     Key {
         key: String,
@@ -67,7 +73,9 @@ pub(crate) enum Input {
         in_field: bool,
     },
     /// Text that came without keys, as from an input method.
-    Text { text: String },
+    Text {
+        text: String,
+    },
     /// Something was typed into a password field.
     Secret,
 }

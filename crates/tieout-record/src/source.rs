@@ -40,8 +40,11 @@ impl Source {
             let is_agentnet = || files::read_saved(&path).map_or(true, |file| agentnet::is_agentnet(&file));
             if is_recording || has_extension(&path, &["json"]) && is_agentnet() {
                 let named = if is_recording { path.clone() } else { path.with_extension("") };
-                let below = named.strip_prefix(root).ok().filter(|below| !below.as_os_str().is_empty()).map(Path::to_owned);
-                let below = below.or_else(|| std::path::absolute(&named).ok()?.file_name().map(PathBuf::from)).unwrap_or("recording".into());
+                let below =
+                    named.strip_prefix(root).ok().filter(|below| !below.as_os_str().is_empty()).map(Path::to_owned);
+                let below = below
+                    .or_else(|| std::path::absolute(&named).ok()?.file_name().map(PathBuf::from))
+                    .unwrap_or("recording".into());
                 let id = below.iter().map(|step| step.to_string_lossy()).collect::<Vec<_>>().join("/");
                 sources.push(Self { id, path, transcribed: None });
             }
@@ -68,7 +71,12 @@ impl Source {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         match session.transcribe(&journal, model, &name, audio)? {
             Answer::Replied(record) => {
-                let untimed = || Error::file(&path, format!("{} gives no times; use a model that does, such as whisper-1", model.name()));
+                let untimed = || {
+                    Error::file(
+                        &path,
+                        format!("{} gives no times; use a model that does, such as whisper-1", model.name()),
+                    )
+                };
                 self.transcribed = Some(narration::from_segments(&record.raw).ok_or_else(untimed)?);
                 Ok(None)
             }
@@ -82,7 +90,8 @@ impl Source {
         let mut demonstration = read.map_or_else(
             |error| {
                 // Findings are published in the manifest, so they name the file and not its folders.
-                let folder = if self.path.is_dir() { self.path.as_path() } else { self.path.parent().unwrap_or(&self.path) };
+                let folder =
+                    if self.path.is_dir() { self.path.as_path() } else { self.path.parent().unwrap_or(&self.path) };
                 let problem = error.to_string().replace(folder.join("").to_string_lossy().as_ref(), "");
                 Demonstration { findings: vec![Finding { place: "file".into(), problem }], ..Demonstration::default() }
             },
@@ -112,10 +121,21 @@ impl Source {
         let written = self.file_with(&TRANSCRIPTS).map(|path| narration::read_transcript(&path)).transpose()?;
         let problems = match written.as_ref().or(self.transcribed.as_ref()) {
             Some(cues) => narration::align(cues, header.narration_offset, &mut steps),
-            None => Vec::from_iter(self.untranscribed_audio().map(|_| "the audio has no transcript; add one, or give --transcriber".into())),
+            None => Vec::from_iter(
+                self.untranscribed_audio()
+                    .map(|_| "the audio has no transcript; add one, or give --transcriber".into()),
+            ),
         };
         let findings = problems.into_iter().map(|problem| Finding { place: "narration".into(), problem }).collect();
-        Ok(Demonstration { id: String::new(), task: header.task, scenario: header.scenario, role: header.role, steps, removals, findings })
+        Ok(Demonstration {
+            id: String::new(),
+            task: header.task,
+            scenario: header.scenario,
+            role: header.role,
+            steps,
+            removals,
+            findings,
+        })
     }
 }
 

@@ -14,9 +14,9 @@ pub enum Benchmark {
 impl Benchmark {
     pub(crate) fn name(self) -> &'static str {
         match self {
- Self::Finch => "finch",
- Self::Gym => "gym",
- }
+            Self::Finch => "finch",
+            Self::Gym => "gym",
+        }
     }
 
     pub fn title(self) -> &'static str {
@@ -112,7 +112,11 @@ impl Cell {
 }
 
 /// Sorts things into groups of equal basis: the largest first, and the same whatever order they came in.
-pub(crate) fn group_by_basis<T>(things: Vec<T>, basis: impl Fn(&T) -> Value, name: impl Fn(&T) -> String) -> Vec<(Value, Vec<T>)> {
+pub(crate) fn group_by_basis<T>(
+    things: Vec<T>,
+    basis: impl Fn(&T) -> Value,
+    name: impl Fn(&T) -> String,
+) -> Vec<(Value, Vec<T>)> {
     let mut groups: Vec<(Value, Vec<T>)> = Vec::new();
     for thing in things {
         let own = basis(&thing);
@@ -131,7 +135,9 @@ pub(crate) fn number_namesakes(entries: &mut [Entry]) {
     for namesakes in entries.chunk_by_mut(|a, b| a.model == b.model).filter(|namesakes| namesakes.len() > 1) {
         for (number, entry) in (1..).zip(namesakes) {
             entry.model = format!("{} ({number})", entry.model);
-            entry.warnings.push("several runs hold this model; if they are shards, join them with `tieout merge`".into());
+            entry
+                .warnings
+                .push("several runs hold this model; if they are shards, join them with `tieout merge`".into());
         }
     }
 }

@@ -29,7 +29,10 @@ pub(crate) fn boards(all: Vec<Results>, labels: &[Label], site: &mut Site) -> Re
         })
     };
     let groups = group_by_basis(all, basis, |results| format!("{}\0{:?}", results.model, results.shard));
-    (0..).zip(groups).map(|(number, (basis, group))| board(format!("finch{number}"), basis, &group, labels, site)).collect()
+    (0..)
+        .zip(groups)
+        .map(|(number, (basis, group))| board(format!("finch{number}"), basis, &group, labels, site))
+        .collect()
 }
 
 fn board(key: String, basis: Value, group: &[Results], labels: &[Label], site: &mut Site) -> Result<Board, Error> {
@@ -53,9 +56,11 @@ fn board(key: String, basis: Value, group: &[Results], labels: &[Label], site: &
         }
         let text = row.iter().flatten().map(|task| &task.brief.task).find(|text| !text.instruction.is_empty());
         let text = text.cloned().unwrap_or_default();
-        let tags = [("task_type", &text.task_type), ("business_type", &text.business_type)].into_iter().flat_map(|(name, tags)| {
-            tags.split(',').map(str::trim).filter(|tag| !tag.is_empty()).map(move |tag| (name, tag.to_owned()))
-        });
+        let tags = [("task_type", &text.task_type), ("business_type", &text.business_type)].into_iter().flat_map(
+            |(name, tags)| {
+                tags.split(',').map(str::trim).filter(|tag| !tag.is_empty()).map(move |tag| (name, tag.to_owned()))
+            },
+        );
         let (id, title) = (id.to_string(), text.instruction.clone());
         items.push(Item { label: id.clone(), cluster: id.clone(), id, title, tags: tags.collect() });
         let page = json!({
@@ -73,13 +78,20 @@ fn board(key: String, basis: Value, group: &[Results], labels: &[Label], site: &
 
 fn entry(results: &Results, labels: &[Label]) -> Entry {
     let summary = results.summary();
-    let mut strata = [Outcome::Pass, Outcome::Fail, Outcome::Review].map(|outcome| {
-        let tasks = || results.tasks.iter().filter(move |task| task.outcome == outcome);
-        let blind = || tasks().filter_map(|task| label_of(labels, &results.model, &task.id, |label| label.sample == BLIND));
-        let assumed = f64::from(outcome == Outcome::Pass);
-        Stratum { items: tasks().count(), labelled: blind().count(), labelled_pass: blind().filter(|passed| *passed).count(), assumed }
-    })
-    .to_vec();
+    let mut strata = [Outcome::Pass, Outcome::Fail, Outcome::Review]
+        .map(|outcome| {
+            let tasks = || results.tasks.iter().filter(move |task| task.outcome == outcome);
+            let blind =
+                || tasks().filter_map(|task| label_of(labels, &results.model, &task.id, |label| label.sample == BLIND));
+            let assumed = f64::from(outcome == Outcome::Pass);
+            Stratum {
+                items: tasks().count(),
+                labelled: blind().count(),
+                labelled_pass: blind().filter(|passed| *passed).count(),
+                assumed,
+            }
+        })
+        .to_vec();
     let blind_labels = strata.iter().map(|stratum| stratum.labelled).sum();
     // Nobody needs to look at a task for which nothing was handed in.
     strata.push(Stratum { items: summary.missing, labelled: summary.missing, labelled_pass: 0, assumed: 0.0 });
@@ -98,7 +110,8 @@ fn entry(results: &Results, labels: &[Label]) -> Entry {
 
 fn names(label: &Label, model: &str, task: &str) -> bool {
     // The review page saves text that looks like a formula with an apostrophe before it.
-    label.is_for(model, task) || label.is_for(&crate::export::spreadsheet_text(model), &crate::export::spreadsheet_text(task))
+    label.is_for(model, task)
+        || label.is_for(&crate::export::spreadsheet_text(model), &crate::export::spreadsheet_text(task))
 }
 
 /// The last label given wins.
@@ -149,20 +162,26 @@ pub(crate) fn label_warnings(all: &[Results], labels: &[Label]) -> Vec<String> {
     let mut warnings = Vec::new();
     if let Some(first) = labels.iter().find(|label| !is_known(label)) {
         let count = labels.len() - labels.iter().filter(is_known).count();
-        warnings.push(format!("{count} labels match no task here, the first for {}, task {}", first.model, first.task_id));
+        warnings
+            .push(format!("{count} labels match no task here, the first for {}, task {}", first.model, first.task_id));
     }
     if !labels.is_empty() && labels.iter().all(|label| label.sample != BLIND) {
-        warnings.push("no label has `blind` in a `sample` column, so no pass rate is corrected for the judge's error".into());
+        warnings.push(
+            "no label has `blind` in a `sample` column, so no pass rate is corrected for the judge's error".into(),
+        );
     }
     warnings
 }
 
 fn describe(basis: &Value) -> String {
-    let judges: Vec<&str> = basis["judge models"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+    let judges: Vec<&str> =
+        basis["judge models"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
     let votes = format!("the majority of {} vote(s) from each of {}", basis["votes"], judges.join(", "));
     let how = match basis["judge"].as_str() {
         Some("rules") => "Outputs were compared with their sources and references by rules, without a model".into(),
-        Some("cascade") => format!("Rules settled missing, unreadable, untouched and plainly right outputs, and {votes} the rest"),
+        Some("cascade") => {
+            format!("Rules settled missing, unreadable, untouched and plainly right outputs, and {votes} the rest")
+        }
         _ => format!("Each verdict was {votes}"),
     };
     let protocol = basis["protocol"].as_str().unwrap_or_default();

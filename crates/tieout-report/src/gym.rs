@@ -22,13 +22,20 @@ struct Source<'a> {
     journal: &'a Journal,
 }
 
-pub(crate) fn boards(runs: &[Run], data: Option<&Dataset>, site: &mut Site, warnings: &mut Vec<String>) -> Result<Vec<Board>, Error> {
+pub(crate) fn boards(
+    runs: &[Run],
+    data: Option<&Dataset>,
+    site: &mut Site,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Board>, Error> {
     let journals = runs.iter().map(|run| Journal::read(&run.journal_path())).collect::<Result<Vec<_>, _>>()?;
-    let sources = runs.iter().zip(&journals).flat_map(|(run, journal)| {
-        run.manifest.models.iter().map(move |model| Source { run, model, journal })
-    });
+    let sources = runs
+        .iter()
+        .zip(&journals)
+        .flat_map(|(run, journal)| run.manifest.models.iter().map(move |model| Source { run, model, journal }));
     let basis = |Source { run, .. }: &Source| json!({"dataset": run.manifest.dataset_hash, "protocol": run.manifest.rules.protocol()});
-    let name = |Source { run, model, .. }: &Source| format!("{}\0{}{:?}", model.name, model.settings, run.manifest.selection);
+    let name =
+        |Source { run, model, .. }: &Source| format!("{}\0{}{:?}", model.name, model.settings, run.manifest.selection);
     let mut boards = Vec::new();
     for (number, (basis, group)) in group_by_basis(sources.collect(), basis, name).into_iter().enumerate() {
         boards.push(board(format!("gym{number}"), basis, &group, data, site, warnings)?);
@@ -44,7 +51,8 @@ fn board(
     site: &mut Site,
     warnings: &mut Vec<String>,
 ) -> Result<Board, Error> {
-    let all: BTreeMap<&str, &Step> = group.iter().flat_map(|source| &source.run.steps).map(|step| (step.id.as_str(), step)).collect();
+    let all: BTreeMap<&str, &Step> =
+        group.iter().flat_map(|source| &source.run.steps).map(|step| (step.id.as_str(), step)).collect();
     let mut steps: Vec<&Step> = all.values().copied().filter(|step| step.excluded.is_none()).collect();
     steps.sort_by_key(|step| step.index);
     let mut entries = Vec::new();
@@ -58,7 +66,9 @@ fn board(
     }
     let contexts = add_contexts(&key, &steps, group, data, site)?;
     if let missing @ 1.. = steps.iter().filter(|step| !contexts.contains_key(content_id(step))).count() {
-        warnings.push(format!("FinanceGym: the screenshots of {missing} steps are left out; give their dataset with --data"));
+        warnings.push(format!(
+            "FinanceGym: the screenshots of {missing} steps are left out; give their dataset with --data"
+        ));
     }
     let rules = group.first().map(|source| source.run.manifest.rules).unwrap_or_default();
     let mut items = Vec::new();
@@ -69,7 +79,11 @@ fn board(
             let mut answers = Vec::new();
             for ((entry, source), scores) in entries.iter_mut().zip(group).zip(&scores) {
                 let scores = scores.get(&step.id).map_or(&[][..], Vec::as_slice);
-                entry.cells.push(if scores.is_empty() { Cell::not_run(source.model.rollouts as usize) } else { cell(scores) });
+                entry.cells.push(if scores.is_empty() {
+                    Cell::not_run(source.model.rollouts as usize)
+                } else {
+                    cell(scores)
+                });
                 answers.push(scores.iter().map(|score| answer(source, step, score)).collect::<Result<Value, _>>()?);
             }
             pages.push(json!({
@@ -137,7 +151,8 @@ fn answer(source: &Source, step: &Step, score: &Score) -> Result<Value, Error> {
     let record = source.run.record(source.model, step, score.rollout, source.journal)?;
     let reply = record.and_then(|record| record.reply).map(|reply| {
         let calls = reply.tool_calls.iter().map(|call| format!("{} {}", call.name, call.arguments));
-        let parts: Vec<String> = [reply.text.clone()].into_iter().chain(calls).filter(|part| !part.is_empty()).collect();
+        let parts: Vec<String> =
+            [reply.text.clone()].into_iter().chain(calls).filter(|part| !part.is_empty()).collect();
         shorten(&parts.join("\n"), LONGEST_REPLY)
     });
     Ok(json!({
@@ -191,7 +206,8 @@ fn context(row: &Row, site: &mut Site) -> Result<Value, Error> {
     let turns = row.messages.iter().filter_map(|turn| {
         let is_noise = |text: &&str| *text == Row::LEFT_OUT || turn.role == Role::Tool && *text == "done";
         let texts = turn.texts().filter(|text| !is_noise(text)).map(str::to_owned);
-        let text = texts.chain(turn.tool_calls.iter().map(|call| call.arguments.clone())).collect::<Vec<_>>().join("\n");
+        let text =
+            texts.chain(turn.tool_calls.iter().map(|call| call.arguments.clone())).collect::<Vec<_>>().join("\n");
         (!text.is_empty()).then(|| json!([turn.role, shorten(&text, LONGEST_TURN)]))
     });
     let image = row.screenshot().map(|image| site.add_image(&image.bytes)).transpose()?;

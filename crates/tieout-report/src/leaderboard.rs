@@ -24,12 +24,16 @@ impl Leaderboard {
             let differs = (main.key != board.key).then(|| Model::differences(&main.basis, &board.basis));
             if let Some(differs) = &differs {
                 let names = board.entries.iter().map(|entry| entry.model.as_str()).collect::<Vec<_>>().join(", ");
-                warnings.push(format!("{title}: not ranked with the others, because their runs differ ({differs}): {names}"));
+                warnings.push(format!(
+                    "{title}: not ranked with the others, because their runs differ ({differs}): {names}"
+                ));
             }
             let ranking = Ranking::new(board, differs);
             for standing in &ranking.models {
                 let model = &standing.model;
-                warnings.extend(board.entries[standing.entry].warnings.iter().map(|text| format!("{title}, {model}: {text}")));
+                warnings.extend(
+                    board.entries[standing.entry].warnings.iter().map(|text| format!("{title}, {model}: {text}")),
+                );
                 if standing.tier.is_none() {
                     let open = 100.0 * (1.0 - standing.coverage);
                     warnings.push(format!("{title}, {model}: it has no tier, with {open:.1}% of the items unscored"));
@@ -42,7 +46,8 @@ impl Leaderboard {
 
     /// `finch` and `gym` hold the main rankings' models. Models that cannot be compared with those are in `apart`.
     pub(crate) fn to_json(&self) -> Value {
-        let mut json = json!({"format": FORMAT, "finch": [], "gym": [], "rankings": {}, "apart": [], "warnings": self.warnings});
+        let mut json =
+            json!({"format": FORMAT, "finch": [], "gym": [], "rankings": {}, "apart": [], "warnings": self.warnings});
         let mut apart = Vec::new();
         for ranking in &self.rankings {
             let name = ranking.benchmark.name();

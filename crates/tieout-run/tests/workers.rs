@@ -19,7 +19,9 @@ fn worker() {
             "abort" => process::abort(),
             "overflow" => drop(hint::black_box(overflow(0))),
             "hang" => thread::sleep(Duration::from_secs(600)),
-            "hoard" => drop(hint::black_box((0..100).map(|_| (vec![1_u8; 10 << 20], thread::sleep(Duration::from_millis(5)))).collect::<Vec<_>>())),
+            "hoard" => drop(hint::black_box(
+                (0..100).map(|_| (vec![1_u8; 10 << 20], thread::sleep(Duration::from_millis(5)))).collect::<Vec<_>>(),
+            )),
             _ => {}
         }
         process::id()

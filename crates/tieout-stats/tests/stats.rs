@@ -1,4 +1,4 @@
-//! The fixed values come from statsmodels; `checks/statistics_agree.py` compares whole reports with it.
+//! The fixed values come from statsmodels. The simulations are seeded.
 
 use tieout_stats::*;
 

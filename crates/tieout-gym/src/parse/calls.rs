@@ -54,7 +54,7 @@ impl Parser {
         let (name, arguments) = match name.split_once(['(', '{']) {
             Some((bare, _)) if matches!(arguments.trim(), "" | "{}") => {
                 self.repair(Repair::ToolName);
-                (bare, name[bare.len()..].trim_start_matches('('))
+                (bare, name[bare.len()..].trim_start_matches('(').trim_end_matches(')'))
             }
             _ => (name, arguments),
         };

@@ -17,7 +17,10 @@ fn assert_reads(cases: &[(&str, &str)]) {
 }
 
 fn native(name: &str, arguments: &str) -> Reply {
-    Reply { tool_calls: vec![ToolCall { id: "1".into(), name: name.into(), arguments: arguments.into() }], ..Reply::default() }
+    Reply {
+        tool_calls: vec![ToolCall { id: "1".into(), name: name.into(), arguments: arguments.into() }],
+        ..Reply::default()
+    }
 }
 
 fn grade_reply(reply: &Reply, reference: &str) -> tieout_gym::Grade {
@@ -91,14 +94,34 @@ fn pyautogui_vocabulary() {
 fn anthropic_openai_and_gemini_vocabularies() {
     let cases = [
         ("computer", json!({"action": "key", "text": "ctrl+Page_Down"}), "key ctrl+pagedown"),
-        ("computer", json!({"action": "left_click_drag", "start_coordinate": [1, 2], "coordinate": [3, 4]}), "drag (1, 2) (3, 4)"),
-        ("computer", json!({"action": "scroll", "coordinate": [1, 2], "scroll_direction": "left", "scroll_amount": 3}), "scroll left"),
-        ("computer", json!({"action": "left_click", "coordinate": [1, 2], "text": "shift"}), "left_click (1, 2) holding shift"),
+        (
+            "computer",
+            json!({"action": "left_click_drag", "start_coordinate": [1, 2], "coordinate": [3, 4]}),
+            "drag (1, 2) (3, 4)",
+        ),
+        (
+            "computer",
+            json!({"action": "scroll", "coordinate": [1, 2], "scroll_direction": "left", "scroll_amount": 3}),
+            "scroll left",
+        ),
+        (
+            "computer",
+            json!({"action": "left_click", "coordinate": [1, 2], "text": "shift"}),
+            "left_click (1, 2) holding shift",
+        ),
         ("wait", json!({"duration": 2}), "wait"),
         ("screenshot", json!({}), "screenshot"),
         ("computer", json!({"type": "click", "x": 1, "y": 2, "button": "wheel"}), "middle_click (1, 2)"),
-        ("computer", json!({"actions": [{"type": "type", "text": "a"}, {"type": "keypress", "keys": ["ENTER"]}]}), "type \"a\\n\""),
-        ("computer", json!({"action": {"type": "drag", "path": [{"x": 1, "y": 2}, {"x": 9, "y": 9}, {"x": 3, "y": 4}]}}), "drag (1, 2) (3, 4)"),
+        (
+            "computer",
+            json!({"actions": [{"type": "type", "text": "a"}, {"type": "keypress", "keys": ["ENTER"]}]}),
+            "type \"a\\n\"",
+        ),
+        (
+            "computer",
+            json!({"action": {"type": "drag", "path": [{"x": 1, "y": 2}, {"x": 9, "y": 9}, {"x": 3, "y": 4}]}}),
+            "drag (1, 2) (3, 4)",
+        ),
         ("computer", json!({"type": "scroll", "x": 1, "y": 2, "scroll_x": 0, "scroll_y": 300}), "scroll down"),
         ("type_text_at", json!({"x": 1, "y": 2, "text": "a", "press_enter": true}), "left_click (1, 2); type \"a\\n\""),
         ("key_combination", json!({"keys": "Control+C"}), "key ctrl+c"),
@@ -117,8 +140,16 @@ fn anthropic_openai_and_gemini_vocabularies() {
 
 #[test]
 fn xml_values_keep_their_type_and_a_typed_enter() {
-    let typing = |text: &str| format!("<function=computer_use>\n<parameter=action>\ntype\n</parameter>\n<parameter=text>\n{text}\n</parameter>\n</function>");
-    assert_reads(&[(&typing("1200.50"), "type \"1200.50\""), (&typing("[draft] "), "type \"[draft] \""), (&typing("ok\n"), "type \"ok\\n\"")]);
+    let typing = |text: &str| {
+        format!(
+            "<function=computer_use>\n<parameter=action>\ntype\n</parameter>\n<parameter=text>\n{text}\n</parameter>\n</function>"
+        )
+    };
+    assert_reads(&[
+        (&typing("1200.50"), "type \"1200.50\""),
+        (&typing("[draft] "), "type \"[draft] \""),
+        (&typing("ok\n"), "type \"ok\\n\""),
+    ]);
 }
 
 #[test]
@@ -128,7 +159,10 @@ fn calls_inside_reasoning_are_ignored() {
     assert!(grade(&format!("{wrong}</think>\n{right}"), CLICK).is_correct());
     assert!(grade(&format!("<think>\n{right}\n</think>Done."), CLICK).is_invalid());
     assert!(grade(&format!("<think>\n{right}"), CLICK).is_invalid());
-    assert!(grade_reply(&Reply::from_any(&json!({"role": "assistant", "content": null, "reasoning": right})), CLICK).is_invalid());
+    assert!(
+        grade_reply(&Reply::from_any(&json!({"role": "assistant", "content": null, "reasoning": right})), CLICK)
+            .is_invalid()
+    );
 }
 
 #[test]
@@ -195,7 +229,8 @@ fn what_has_no_one_meaning_is_invalid() {
 
 #[test]
 fn text_that_was_cut_off_is_never_completed() {
-    let text = "<tool_call>\n<function=computer_use>\n<parameter=action>\ntype\n</parameter>\n<parameter=text>\n125".into();
+    let text =
+        "<tool_call>\n<function=computer_use>\n<parameter=action>\ntype\n</parameter>\n<parameter=text>\n125".into();
     let reply = Reply { text, finish: Finish::CutOff, ..Reply::default() };
     assert_eq!(grade_reply(&reply, r#"[{"action": "type", "text": "125"}]"#).failure, Some(Failure::CutOff));
 }

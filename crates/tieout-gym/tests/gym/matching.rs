@@ -27,7 +27,11 @@ fn the_four_forms_of_a_drag_are_equal_and_both_ends_count() {
     .map(|form| form.to_string());
     for reference in &forms {
         assert!(forms.iter().all(|reply| grade(reply, reference).is_correct()), "{reference}");
-        for wrong in ["drag(start_box='(100,260)', end_box='(400,200)')", "drag(start_box='(100,200)', end_box='(400,260)')", "pyautogui.dragTo(400, 200)"] {
+        for wrong in [
+            "drag(start_box='(100,260)', end_box='(400,200)')",
+            "drag(start_box='(100,200)', end_box='(400,260)')",
+            "pyautogui.dragTo(400, 200)",
+        ] {
             assert!(!grade(wrong, reference).is_correct(), "{wrong}");
         }
     }
@@ -47,11 +51,25 @@ fn tolerance_is_euclidean_inclusive_and_unclipped() {
 #[test]
 fn typed_text_is_exact() {
     let amount = [json!({"action": "type", "text": "1250.00 net"})];
-    for text in ["7250.00 net", "1250.00", "1250.00 gross", "-1250.00 net", "1250.00 NET", "1250.00 net ", "1", "", "1250.00 net\\n"] {
+    for text in [
+        "7250.00 net",
+        "1250.00",
+        "1250.00 gross",
+        "-1250.00 net",
+        "1250.00 NET",
+        "1250.00 net ",
+        "1",
+        "",
+        "1250.00 net\\n",
+    ] {
         assert_eq!(failure(&format!("type(content='{text}')"), &amount), Some(Failure::WrongText), "{text}");
     }
     let entered = [json!({"action": "type", "text": "x"}), json!({"action": "key", "keys": ["Return"]})];
-    for reply in ["type(content='x\\n')", "pyautogui.write('x')\npyautogui.hotkey('enter')", "pyautogui.write('x')\npyautogui.press('return')"] {
+    for reply in [
+        "type(content='x\\n')",
+        "pyautogui.write('x')\npyautogui.hotkey('enter')",
+        "pyautogui.write('x')\npyautogui.press('return')",
+    ] {
         assert_eq!(failure(reply, &entered), None, "{reply}");
     }
     assert_eq!(failure("type(content='x')", &entered), Some(Failure::WrongText));
@@ -72,7 +90,10 @@ fn keys_match_through_aliases_and_in_any_order_of_modifiers() {
     assert_eq!(failure("pyautogui.hotkey('Shift', 'Control', 'S')", &keys(&["ctrl", "shift", "s"])), None);
     assert_eq!(failure("pyautogui.press('Escape')", &keys(&["esc"])), None);
     assert_eq!(failure("hotkey(key='cmd ArrowDown')", &keys(&["super", "Down"])), None);
-    assert_eq!(failure("pyautogui.keyDown('ctrl')\npyautogui.press('c')\npyautogui.keyUp('ctrl')", &keys(&["ctrl", "c"])), None);
+    assert_eq!(
+        failure("pyautogui.keyDown('ctrl')\npyautogui.press('c')\npyautogui.keyUp('ctrl')", &keys(&["ctrl", "c"])),
+        None
+    );
     assert_eq!(failure("hotkey(key='cmd c')", &keys(&["ctrl", "c"])), Some(Failure::WrongText));
 }
 
@@ -116,7 +137,9 @@ fn a_reference_may_carry_boxes_and_alternatives_and_a_reply_may_not() {
     let right = |reply: &str| grade(reply, &reference.to_string()).is_correct();
     assert!(right(&click(600.0, 110.0)) && right(&click(100.0, 125.0)) && right("pyautogui.press('enter')"));
     assert!(!right(&click(601.0, 110.0)));
-    assert!(!grade(r#"{"action": "left_click", "coordinate": [1, 1], "boxes": [[0, 0, 1000, 1000]]}"#, CLICK).is_correct());
+    assert!(
+        !grade(r#"{"action": "left_click", "coordinate": [1, 1], "boxes": [[0, 0, 1000, 1000]]}"#, CLICK).is_correct()
+    );
 }
 
 #[test]
@@ -126,7 +149,9 @@ fn the_coordinate_space_is_a_setting_and_never_a_guess() {
         let reply = Reply { text: click(x, y), ..Reply::default() };
         score_reply(&reply, &reference, &Rules { tolerance: 1.0, ..Rules::default() }, space.parse().unwrap(), screen)
     };
-    for (x, y, space) in [(839.0, 515.0, "pixels"), (0.504, 0.555, "fractions"), (832.6, 512.8, "resized"), (734.0, 451.0, "1456x812")] {
+    for (x, y, space) in
+        [(839.0, 515.0, "pixels"), (0.504, 0.555, "fractions"), (832.6, 512.8, "resized"), (734.0, 451.0, "1456x812")]
+    {
         assert!(score(x, y, space, Some((1664, 928))).unwrap().is_correct(), "{space}");
         assert!(!score(x, y, "grid", Some((1664, 928))).unwrap().is_correct(), "{space}");
     }
@@ -136,7 +161,9 @@ fn the_coordinate_space_is_a_setting_and_never_a_guess() {
 
 #[test]
 fn an_unreadable_reference_gives_no_score() {
-    for reference in ["", "[]", "not json", r#"[{"action": "levitate"}]"#, r#"[{"action": "left_click", "coordinate": [1]}]"#] {
+    for reference in
+        ["", "[]", "not json", r#"[{"action": "levitate"}]"#, r#"[{"action": "left_click", "coordinate": [1]}]"#]
+    {
         assert!(score_text("WAIT()", reference, &Rules::default()).is_err(), "{reference}");
     }
 }
@@ -145,5 +172,8 @@ fn an_unreadable_reference_gives_no_score() {
 fn the_shaped_score_rises_towards_the_right_answer() {
     let replies = ["prose".into(), "WAIT()".into(), click(900.0, 100.0), click(312.0, 680.0), click(312.0, 640.0)];
     let scores = replies.map(|reply| grade(&reply, CLICK).shaped(&Rules::default()));
-    assert!(scores.windows(2).all(|pair| pair[0] < pair[1]) && scores[0] == 0.0 && scores[3] < 0.8 && scores[4] == 1.0, "{scores:?}");
+    assert!(
+        scores.windows(2).all(|pair| pair[0] < pair[1]) && scores[0] == 0.0 && scores[3] < 0.8 && scores[4] == 1.0,
+        "{scores:?}"
+    );
 }

@@ -10,7 +10,9 @@ use crate::CLICK;
 
 /// Partly noise and partly repeats, so that Snappy writes both literals and copies.
 fn image(seed: u32, length: u32) -> Image {
-    let byte = |at: u32| if at % 4096 < 1000 { (at % 7) as u8 } else { (at.wrapping_add(seed).wrapping_mul(2_654_435_761) >> 13) as u8 };
+    let byte = |at: u32| {
+        if at % 4096 < 1000 { (at % 7) as u8 } else { (at.wrapping_add(seed).wrapping_mul(2_654_435_761) >> 13) as u8 }
+    };
     Image::new((0..length).map(byte).collect::<Vec<u8>>())
 }
 
@@ -64,7 +66,11 @@ fn a_damaged_file_gives_rows_or_an_error_that_names_it() {
         Dataset::find(&[&path]).unwrap().rows().find_map(Result::err).map(|error| error.to_string())
     };
     assert!(first_error(&whole[..whole.len() / 2]).unwrap().contains("download it again"));
-    assert!(first_error(b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n").unwrap().contains("git lfs pull"));
+    assert!(
+        first_error(b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")
+            .unwrap()
+            .contains("git lfs pull")
+    );
     for at in (0..whole.len()).step_by(13) {
         let mut bytes = whole.clone();
         bytes[at] ^= 0x55;
@@ -78,7 +84,11 @@ fn the_task_is_the_same_before_and_after_its_screenshot_is_left_out() {
         let content = vec![first, Content::Text("Pay the invoice".into())];
         Row { messages: vec![Turn::new(Role::User, content)], ..Row::default() }.task().to_owned()
     };
-    for first in [Content::Image(0), Content::Text(Row::LEFT_OUT.into()), Content::Text("This screenshot has been collapsed.".into())] {
+    for first in [
+        Content::Image(0),
+        Content::Text(Row::LEFT_OUT.into()),
+        Content::Text("This screenshot has been collapsed.".into()),
+    ] {
         assert_eq!(task(first), "Pay the invoice");
     }
 }

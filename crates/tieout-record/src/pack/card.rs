@@ -12,6 +12,13 @@ pub(super) fn write(pack: &Pack) -> String {
             splits += &format!("| {split} | {demonstrations} | {rows} |\n");
         }
     }
-    let actions: String = pack.spread.actions.iter().map(|(action, steps)| format!("| `{action}` | {steps} |\n")).collect();
-    format!(include_str!("card.md"), data_files = data_files, splits = splits, actions = actions, screenshots = pack.options.max_screenshots)
+    let actions: String =
+        pack.spread.actions.iter().map(|(action, steps)| format!("| `{action}` | {steps} |\n")).collect();
+    format!(
+        include_str!("card.md"),
+        data_files = data_files,
+        splits = splits,
+        actions = actions,
+        screenshots = pack.options.max_screenshots
+    )
 }

@@ -11,7 +11,8 @@ use tieout_run::{Image, Role, ToolCall};
 
 use crate::{Demonstration, Error, Finding, Step};
 
-const SYSTEM: &str = "You operate a computer through the computer_use tool. Points lie on a 1000x1000 grid over the screen.";
+const SYSTEM: &str =
+    "You operate a computer through the computer_use tool. Points lie on a 1000x1000 grid over the screen.";
 const QUALITY: u8 = 90;
 
 /// Gives the steps that could not become rows.
@@ -23,7 +24,10 @@ pub(super) fn write(
     let text = |text: &str| Content::Text(text.into());
     let role = demonstration.role.as_ref().map(|role| format!(" Your role: {role}.")).unwrap_or_default();
     let mut row = Row {
-        messages: vec![Turn::new(Role::System, vec![text(&format!("{SYSTEM}{role}"))]), Turn::new(Role::User, vec![text(&demonstration.task)])],
+        messages: vec![
+            Turn::new(Role::System, vec![text(&format!("{SYSTEM}{role}"))]),
+            Turn::new(Role::User, vec![text(&demonstration.task)]),
+        ],
         tools: tools().to_string(),
         ..Row::default()
     };
@@ -40,7 +44,10 @@ pub(super) fn write(
             drop_oldest_image(&mut row.messages);
         }
         if !predictable {
-            skipped.push(Finding { place: format!("step {number}"), problem: "it has no row, for want of a readable screenshot or action".into() });
+            skipped.push(Finding {
+                place: format!("step {number}"),
+                problem: "it has no row, for want of a readable screenshot or action".into(),
+            });
         } else if !step.secret {
             row.images = images.iter().cloned().collect();
             row.ground_truth = Value::from(step.plain_actions()).to_string();
@@ -71,7 +78,10 @@ fn turns(step: &Step, number: usize) -> Vec<Turn> {
         arguments: action.to_string(),
     };
     let tool_calls: Vec<ToolCall> = step.plain_actions().into_iter().enumerate().map(call).collect();
-    let reply = |call: &ToolCall| Turn { tool_call_id: Some(call.id.clone()), ..Turn::new(Role::Tool, vec![Content::Text("done".into())]) };
+    let reply = |call: &ToolCall| Turn {
+        tool_call_id: Some(call.id.clone()),
+        ..Turn::new(Role::Tool, vec![Content::Text("done".into())])
+    };
     let replies: Vec<Turn> = tool_calls.iter().map(reply).collect();
     let said = Vec::from_iter((!step.narration.is_empty()).then(|| Content::Text(step.narration.clone())));
     let acted = (!tool_calls.is_empty()).then(|| Turn { tool_calls, ..Turn::new(Role::Assistant, said) });
@@ -85,7 +95,9 @@ fn jpeg(path: &Path) -> Option<Image> {
         return Some(Image::new(bytes));
     }
     let mut encoded = Vec::new();
-    JpegEncoder::new_with_quality(&mut encoded, QUALITY).encode_image(&image::load_from_memory(&bytes).ok()?.into_rgb8()).ok()?;
+    JpegEncoder::new_with_quality(&mut encoded, QUALITY)
+        .encode_image(&image::load_from_memory(&bytes).ok()?.into_rgb8())
+        .ok()?;
     Some(Image::new(encoded))
 }
 

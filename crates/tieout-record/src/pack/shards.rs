@@ -61,7 +61,8 @@ impl Shards {
         let name = |(index, &rows): (usize, &usize)| {
             let path = format!("data/{}-{index:05}-of-{:05}.parquet", self.split, self.rows.len());
             let file = self.out.join(&path);
-            let sha256 = fs::rename(self.draft(index), &file).and_then(|()| sha256(&file)).map_err(Error::io("write", &file))?;
+            let sha256 =
+                fs::rename(self.draft(index), &file).and_then(|()| sha256(&file)).map_err(Error::io("write", &file))?;
             Ok(WrittenFile { path, split: self.split, rows, sha256 })
         };
         self.rows.iter().enumerate().map(name).collect()
@@ -78,13 +79,18 @@ fn sha256(path: &Path) -> std::io::Result<String> {
 
 /// The files of an earlier pack in this folder. Refuses a folder that holds someone else's dataset.
 pub(super) fn earlier_files(out: &Path) -> Result<Vec<PathBuf>, Error> {
-    let manifest = files::read_saved::<Value>(&out.join(MANIFEST)).ok().filter(|manifest| manifest["demonstrations"].is_array());
+    let manifest =
+        files::read_saved::<Value>(&out.join(MANIFEST)).ok().filter(|manifest| manifest["demonstrations"].is_array());
     let data = fs::read_dir(out.join("data")).into_iter().flatten().flatten().map(|entry| entry.path());
-    let present: Vec<PathBuf> = data.filter(|path| path.extension().is_some_and(|extension| extension == "parquet")).collect();
+    let present: Vec<PathBuf> =
+        data.filter(|path| path.extension().is_some_and(|extension| extension == "parquet")).collect();
     let listed = manifest.iter().filter_map(|manifest| manifest["files"].as_array()).flatten();
     let ours: Vec<PathBuf> = listed.filter_map(|file| Some(out.join(file["path"].as_str()?))).collect();
     let others = ["README.md", MANIFEST].map(|name| out.join(name));
-    let foreign = present.iter().find(|path| !ours.contains(path)).or(others.iter().find(|path| manifest.is_none() && path.exists()));
+    let foreign = present
+        .iter()
+        .find(|path| !ours.contains(path))
+        .or(others.iter().find(|path| manifest.is_none() && path.exists()));
     match foreign {
         Some(path) => Err(Error::file(path, "this file is not from an earlier pack; give --out another folder")),
         None => Ok(present),

@@ -36,9 +36,10 @@ pub(super) struct Browser {
 
 impl Browser {
     pub(super) fn start(options: &RecordOptions) -> Result<Self, Error> {
-        let program: PathBuf = options.browser.clone().map_or_else(|| default_executable(DetectionOptions::default()), Ok).map_err(|_| {
-            Error::Settings("Chromium is not on PATH; install it, or give its program with --browser".into())
-        })?;
+        let program: PathBuf =
+            options.browser.clone().map_or_else(|| default_executable(DetectionOptions::default()), Ok).map_err(
+                |_| Error::Settings("Chromium is not on PATH; install it, or give its program with --browser".into()),
+            )?;
         let profile = tempfile::tempdir().map_err(Error::io("make a profile for", &program))?;
         let mut command = Command::new(&program);
         command.args(QUIET).arg(format!("--user-data-dir={}", profile.path().display()));
@@ -56,7 +57,9 @@ impl Browser {
         let (sender, lines) = mpsc::channel();
         if let Some(errors) = process.stderr.take() {
             // Reads to the end even when nobody listens, so that the browser never blocks on a full pipe.
-            thread::spawn(move || BufReader::new(errors).lines().map_while(Result::ok).for_each(|line| drop(sender.send(line))));
+            thread::spawn(move || {
+                BufReader::new(errors).lines().map_while(Result::ok).for_each(|line| drop(sender.send(line)))
+            });
         }
         let mut browser = Self { endpoint: String::new(), process, _profile: profile };
         let mut last = String::new();
@@ -70,7 +73,10 @@ impl Browser {
                 break;
             }
         }
-        Err(Error::file(&program, format!("it did not start; it needs a display or --headless, and a free --debug-port ({last})")))
+        Err(Error::file(
+            &program,
+            format!("it did not start; it needs a display or --headless, and a free --debug-port ({last})"),
+        ))
     }
 }
 

@@ -63,9 +63,12 @@ struct Watcher<'a> {
 }
 
 pub(super) async fn watch(endpoint: &str, url: &str, log: &mut Log, ready: impl FnOnce()) -> Result<(), Error> {
-    let connection = Connection::connect(endpoint).await.map_err(|error| Error::Network(format!("cannot reach the browser: {error}")))?;
+    let connection = Connection::connect(endpoint)
+        .await
+        .map_err(|error| Error::Network(format!("cannot reach the browser: {error}")))?;
     let (tabs, awaited, refresh_at) = Default::default();
-    let mut watcher = Watcher { connection, log, url: Some(url), opened: false, on_screen: false, tabs, awaited, refresh_at };
+    let mut watcher =
+        Watcher { connection, log, url: Some(url), opened: false, on_screen: false, tabs, awaited, refresh_at };
     watcher.hold_new_targets("");
     let watched = watcher.run(ready).await;
     watcher.send("", "Browser.close", json!({}));
@@ -105,14 +108,20 @@ impl Watcher<'_> {
     }
 
     fn hold_new_targets(&mut self, session: &str) {
-        self.send(session, "Target.setAutoAttach", json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}));
+        self.send(
+            session,
+            "Target.setAutoAttach",
+            json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}),
+        );
     }
 
     fn notice(&mut self, Notice { method, session, mut params }: Notice) -> Result<(), Error> {
         let tab = self.tabs.get(&session).cloned().unwrap_or_default();
         let subject = params["sessionId"].as_str().unwrap_or_default().to_owned();
         match method.as_str() {
-            "Target.attachedToTarget" => self.attach(&subject, params["targetInfo"]["type"].as_str().unwrap_or_default(), tab),
+            "Target.attachedToTarget" => {
+                self.attach(&subject, params["targetInfo"]["type"].as_str().unwrap_or_default(), tab)
+            }
             "Target.detachedFromTarget" => self.tabs.retain(|session, tab| *session != subject && *tab != subject),
             "Page.screencastFrame" => {
                 self.send(&session, "Page.screencastFrameAck", json!({"sessionId": params["sessionId"]}));
@@ -147,8 +156,16 @@ impl Watcher<'_> {
         }
         if kind == "page" {
             let [width, height] = SCREEN;
-            self.send(session, "Emulation.setDeviceMetricsOverride", json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}));
-            self.send(session, "Page.startScreencast", json!({"format": "jpeg", "quality": QUALITY, "maxWidth": width, "maxHeight": height}));
+            self.send(
+                session,
+                "Emulation.setDeviceMetricsOverride",
+                json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}),
+            );
+            self.send(
+                session,
+                "Page.startScreencast",
+                json!({"format": "jpeg", "quality": QUALITY, "maxWidth": width, "maxHeight": height}),
+            );
         }
         self.send(session, "Runtime.runIfWaitingForDebugger", json!({}));
         if let Some(url) = self.url.take_if(|_| kind == "page") {
@@ -160,10 +177,12 @@ impl Watcher<'_> {
     fn response(&mut self, response: Response) -> Result<(), Error> {
         let mut result = response.result.unwrap_or_default();
         match self.awaited.remove(&response.id) {
-            Some(Awaited::Opening) => match response.error.map(|error| error.message).or(result["errorText"].as_str().map(str::to_owned)) {
-                Some(problem) => return Err(Error::Network(format!("the page cannot be opened: {problem}"))),
-                None => self.opened = true,
-            },
+            Some(Awaited::Opening) => {
+                match response.error.map(|error| error.message).or(result["errorText"].as_str().map(str::to_owned)) {
+                    Some(problem) => return Err(Error::Network(format!("the page cannot be opened: {problem}"))),
+                    None => self.opened = true,
+                }
+            }
             Some(Awaited::Picture { tab }) => match result.get_mut("data").map(Value::take) {
                 // Dated by its arrival, so that it can never pass for older than it is.
                 Some(Value::String(picture)) => {

@@ -35,7 +35,14 @@ pub(super) struct Log {
 impl Log {
     pub(super) fn new(folder: &Path, header: Header) -> Result<Self, Error> {
         fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-        Ok(Self { folder: folder.to_owned(), header, begun: None, screens: HashMap::new(), waiting: VecDeque::new(), written: 0 })
+        Ok(Self {
+            folder: folder.to_owned(),
+            header,
+            begun: None,
+            screens: HashMap::new(),
+            waiting: VecDeque::new(),
+            written: 0,
+        })
     }
 
     pub(super) fn begin(&mut self) -> Result<(), Error> {
@@ -79,7 +86,8 @@ impl Log {
             }
             event.time = since_start(event.time);
             let line = serde_json::to_string(&event).map_err(std::io::Error::from);
-            line.and_then(|line| file.write_all((line + "\n").as_bytes())).map_err(Error::io("write", &self.folder.join(EVENTS)))?;
+            line.and_then(|line| file.write_all((line + "\n").as_bytes()))
+                .map_err(Error::io("write", &self.folder.join(EVENTS)))?;
             self.written += 1;
         }
         Ok(())

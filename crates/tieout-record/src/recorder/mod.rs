@@ -48,7 +48,8 @@ pub fn record(options: &RecordOptions, out: &Path, ready: impl FnOnce()) -> Resu
         narration_offset: 0.0,
     };
     let mut log = Log::new(out, header)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::io("record into", out))?;
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::io("record into", out))?;
     let watched = runtime.block_on(devtools::watch(&browser.endpoint, &url, &mut log, ready));
     log.settle(f64::INFINITY)?;
     watched.map(|()| log.written)

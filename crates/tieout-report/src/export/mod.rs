@@ -49,13 +49,27 @@ fn standings(leaderboard: &Leaderboard, boards: &[Board], out: &mut dyn io::Writ
 
 fn items(boards: &[Board], out: &mut dyn io::Write) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
-    csv.write_record("benchmark,ranking,model,item,label,cluster,tags,outcome,decided_by,note,score,passed,scored,unscored".split(','))?;
+    csv.write_record(
+        "benchmark,ranking,model,item,label,cluster,tags,outcome,decided_by,note,score,passed,scored,unscored"
+            .split(','),
+    )?;
     for board in boards {
         for entry in &board.entries {
             for (item, cell) in board.items.iter().zip(&entry.cells) {
                 let tags = item.tags.iter().map(|(_, tag)| tag.as_str()).collect::<Vec<_>>().join("; ");
                 let (benchmark, outcome) = (board.benchmark.name(), cell.outcome());
-                let texts = [benchmark, &board.key, &entry.model, &item.id, &item.label, &item.cluster, &tags, outcome, &cell.decided_by, cell.note];
+                let texts = [
+                    benchmark,
+                    &board.key,
+                    &entry.model,
+                    &item.id,
+                    &item.label,
+                    &item.cluster,
+                    &tags,
+                    outcome,
+                    &cell.decided_by,
+                    cell.note,
+                ];
                 let counts = [cell.passed, cell.scored, cell.unscored].map(|count| count.to_string());
                 csv.write_record(texts.into_iter().map(spreadsheet_text).chain([number(cell.rate())]).chain(counts))?;
             }

@@ -10,7 +10,9 @@ const COLUMNS: [Column; 11] = [
     ("Model", |s| Some(s.model.clone())),
     ("Score", |s| Some(s.score.map_or("-".into(), percent))),
     ("95% interval", |s| s.ci95.map(span)),
-    ("Worst to best case", |s| s.worst_case.zip(s.best_case).filter(|_| s.review + s.unscored > 0).map(|(a, b)| span([a, b]))),
+    ("Worst to best case", |s| {
+        s.worst_case.zip(s.best_case).filter(|_| s.review + s.unscored > 0).map(|(a, b)| span([a, b]))
+    }),
     ("Corrected", |s| s.corrected.map(|corrected| format!("{} ({})", percent(corrected.value), span(corrected.ci95)))),
     ("Coverage", |s| Some(percent(s.coverage))),
     ("Review", |s| Some(s.review.to_string())),
@@ -35,7 +37,8 @@ pub(super) fn title(ranking: &Ranking) -> String {
 impl Ranking {
     /// A header and a row for each model, without the columns that no model fills.
     pub fn table(&self) -> Vec<Vec<String>> {
-        let columns: Vec<_> = COLUMNS.iter().filter(|(_, cell)| self.models.iter().any(|s| cell(s).is_some())).collect();
+        let columns: Vec<_> =
+            COLUMNS.iter().filter(|(_, cell)| self.models.iter().any(|s| cell(s).is_some())).collect();
         let row = |standing| columns.iter().map(|(_, cell)| cell(standing).unwrap_or("-".into())).collect();
         let header = columns.iter().map(|(name, _)| name.to_string()).collect();
         std::iter::once(header).chain(self.models.iter().map(row)).collect()
@@ -43,7 +46,9 @@ impl Ranking {
 
     /// What is ranked, and how finely.
     pub fn caption(&self) -> String {
-        let gap = self.smallest_gap.map(|gap| format!(" The smallest gap that they could show is about {:.0} points.", 100.0 * gap));
+        let gap = self
+            .smallest_gap
+            .map(|gap| format!(" The smallest gap that they could show is about {:.0} points.", 100.0 * gap));
         format!("{}: {} items.{}", title(self), self.items, gap.unwrap_or_default())
     }
 }

@@ -30,8 +30,10 @@ impl Site {
     pub(crate) fn new<'a>(out: &Path, inputs: impl Iterator<Item = &'a Path>) -> Self {
         let inputs = inputs.flat_map(|path| [std::path::absolute(path).ok(), path.canonicalize().ok()]);
         let folders = inputs.chain([std::env::current_dir().ok(), std::env::home_dir()]).flatten();
-        let folders = folders.filter(|folder| folder.parent().is_some()).map(|folder| folder.to_string_lossy().into_owned());
-        let mut private: Vec<String> = folders.map(|folder| format!("{}{MAIN_SEPARATOR}", folder.trim_end_matches(MAIN_SEPARATOR))).collect();
+        let folders =
+            folders.filter(|folder| folder.parent().is_some()).map(|folder| folder.to_string_lossy().into_owned());
+        let mut private: Vec<String> =
+            folders.map(|folder| format!("{}{MAIN_SEPARATOR}", folder.trim_end_matches(MAIN_SEPARATOR))).collect();
         private.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
         private.dedup();
         Self { out: out.to_owned(), written: BTreeSet::new(), private }
@@ -39,7 +41,9 @@ impl Site {
 
     /// Removes this machine's folders from a message.
     pub(crate) fn scrub(&self, text: &str) -> String {
-        self.private.iter().fold(text.to_owned(), |text, folder| if text.contains(folder) { text.replace(folder, "") } else { text })
+        self.private
+            .iter()
+            .fold(text.to_owned(), |text, folder| if text.contains(folder) { text.replace(folder, "") } else { text })
     }
 
     fn scrub_all(&self, value: &mut Value) {

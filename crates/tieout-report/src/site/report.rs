@@ -50,8 +50,12 @@ fn grid(board: &Board) -> Value {
         .collect();
     // One letter for each cell: its outcome's first.
     let letters = |entry: &Entry| entry.cells.iter().map(|cell| &cell.outcome()[..1]).collect::<String>();
-    let by_people = |entry: &Entry| (0..items.len()).filter(|item| entry.cells[*item].decided_by == PERSON).collect::<Vec<_>>();
-    let models = board.entries.iter().map(|entry| json!({"name": entry.model, "cells": letters(entry), "by_people": by_people(entry)}));
+    let by_people =
+        |entry: &Entry| (0..items.len()).filter(|item| entry.cells[*item].decided_by == PERSON).collect::<Vec<_>>();
+    let models = board
+        .entries
+        .iter()
+        .map(|entry| json!({"name": entry.model, "cells": letters(entry), "by_people": by_people(entry)}));
     let mut grid = json!({"titles": texts, "models": models.collect::<Value>()});
     grid["items"] = items.into();
     if board.benchmark == Benchmark::Finch {
@@ -67,7 +71,9 @@ fn review_lists(board: &Board) -> Value {
     let cell = |(entry, item): &(usize, usize)| &board.entries[*entry].cells[*item];
     let mut blind: Vec<_> = pairs().filter(|pair| cell(pair).scored > cell(pair).invalid).collect();
     blind.sort_by_cached_key(|&(entry, item)| digest(&json!([board.entries[entry].model, board.items[item].id])));
-    let is_doubtful = |pair: &(usize, usize)| cell(pair).review > 0 || cell(pair).note == crate::finch::SPLIT || cell(pair).decided_by == PERSON;
+    let is_doubtful = |pair: &(usize, usize)| {
+        cell(pair).review > 0 || cell(pair).note == crate::finch::SPLIT || cell(pair).decided_by == PERSON
+    };
     let names: Vec<&str> = board.entries.iter().map(|entry| entry.model.as_str()).collect();
     json!({"blind": blind, "queue": pairs().filter(is_doubtful).collect::<Vec<_>>(), "store": digest(&json!([board.basis["dataset"], names]))})
 }

@@ -19,7 +19,7 @@ const NOTICE: &str = "made-up.txt";
 const MADE_UP: &str = "The tasks, answers and labels of this demo are made up, and no model was called.";
 
 /// What each step shows, and its command. A word that starts with `@` is a path in the demo's folder.
-const STEPS: [(&str, &str); 7] = [
+const STEPS: [(&str, &str); 8] = [
     (
         "Finch: five tasks and three agents, judged by the rules",
         "finch run --dataset-dir @finch/tasks --output-dir @finch/outputs --target-dir @finch/eval_set",
@@ -37,6 +37,7 @@ const STEPS: [(&str, &str); 7] = [
         "FinanceGym: the steps of two invoice entries, and three agents' next actions",
         "gym score @gym/data --predictions @gym/careful.jsonl @gym/hasty.jsonl @gym/idle.jsonl --output-dir @gym/run",
     ),
+    ("The leaderboard, and a report that explains every score", "report @finch/eval_set @gym/run --out @report"),
 ];
 
 #[derive(clap::Subcommand)]

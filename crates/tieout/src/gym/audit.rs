@@ -35,8 +35,13 @@ impl Args {
         let dataset = match Dataset::find(&self.data) {
             Ok(dataset) => dataset,
             Err(error) => {
-                let sources: Vec<Source> = self.data.iter().filter_map(|folder| Source::find(folder).ok()).flatten().collect();
-                return if sources.is_empty() || !self.against.is_empty() { Err(error.into()) } else { self.audit_recordings(&sources) };
+                let sources: Vec<Source> =
+                    self.data.iter().filter_map(|folder| Source::find(folder).ok()).flatten().collect();
+                return if sources.is_empty() || !self.against.is_empty() {
+                    Err(error.into())
+                } else {
+                    self.audit_recordings(&sources)
+                };
             }
         };
         if self.out.is_some() {
@@ -85,7 +90,8 @@ impl Args {
         }
         let mut out = io::stdout().lock();
         if self.json {
-            let each = audited.iter().map(|(id, steps, findings)| json!({"id": id, "steps": steps, "findings": findings}));
+            let each =
+                audited.iter().map(|(id, steps, findings)| json!({"id": id, "steps": steps, "findings": findings}));
             writeln!(out, "{:#}", json!({"demonstrations": each.collect::<Vec<_>>(), "spread": spread}))?;
             return Ok(Ending::Done);
         }

@@ -28,7 +28,9 @@ pub(crate) enum Command {
         tieout gym audit 'data/train-*.parquet' --against 'data/test-*.parquet'")]
     Audit(audit::Args),
     /// Record a person doing a task in Chromium
-    #[command(after_help = "Example:\n  tieout gym record http://localhost:8069 --task 'Enter invoice 417' --out recordings/417")]
+    #[command(
+        after_help = "Example:\n  tieout gym record http://localhost:8069 --task 'Enter invoice 417' --out recordings/417"
+    )]
     Record(record::Args),
     /// Clean and audit demonstrations, and write them as a dataset
     #[command(after_help = "Example:\n  tieout gym pack recordings --out my-gym --test-share 0.2")]

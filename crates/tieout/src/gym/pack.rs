@@ -41,14 +41,23 @@ impl Args {
         if self.calls.dry_run {
             return Ok(Ending::Done);
         }
-        let options = PackOptions { test_share: self.test_share, max_screenshots: self.max_screenshots as usize, allow: self.allow };
+        let options = PackOptions {
+            test_share: self.test_share,
+            max_screenshots: self.max_screenshots as usize,
+            allow: self.allow,
+        };
         let pack = pack(&sources, &options, &self.out)?;
         let page = self.out.join("audit");
-        let shown = sources.iter().zip(&pack.demonstrations).map(|(source, packed)| (source.load(), packed.split.is_some()));
+        let shown =
+            sources.iter().zip(&pack.demonstrations).map(|(source, packed)| (source.load(), packed.split.is_some()));
         tieout_report::write_demonstrations(shown, &pack.spread, &page)?;
         let mut out = io::stdout().lock();
         for packed in pack.demonstrations.iter().filter(|packed| !packed.findings.is_empty()) {
-            let fate = if packed.split.is_some() { "is packed with findings" } else { "is held out; mend it, or give its id to --allow" };
+            let fate = if packed.split.is_some() {
+                "is packed with findings"
+            } else {
+                "is held out; mend it, or give its id to --allow"
+            };
             print::findings(&mut out, &format!("{} {fate}", packed.id), &packed.findings)?;
         }
         let packed = pack.demonstrations.iter().filter(|packed| packed.split.is_some()).count();

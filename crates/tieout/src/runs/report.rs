@@ -26,7 +26,8 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Ending> {
-        let leaderboard = write_report(&Inputs { runs: &self.runs, labels: self.labels.as_deref(), data: &self.data }, &self.out)?;
+        let leaderboard =
+            write_report(&Inputs { runs: &self.runs, labels: self.labels.as_deref(), data: &self.data }, &self.out)?;
         leaderboard.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         let mut out = io::stdout().lock();
         for ranking in &leaderboard.rankings {

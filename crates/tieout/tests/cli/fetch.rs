@@ -22,7 +22,10 @@ fn hub(storage: &Mock, small_path: &'static str) -> Mock {
         if number == 0 {
             text(429, "").insert_header("ratelimit", "\"api\";r=0;t=0")
         } else if request.url.query() == Some("cursor=2") {
-            respond(200, json!([{"type": "file", "path": "data/test 0.parquet", "size": 11, "oid": "x", "lfs": {"oid": LARGE[1], "size": 11}}]))
+            respond(
+                200,
+                json!([{"type": "file", "path": "data/test 0.parquet", "size": 11, "oid": "x", "lfs": {"oid": LARGE[1], "size": 11}}]),
+            )
         } else if path == "/api/datasets/embodied-analysis/FinanceGym/tree/main" {
             let page: Value = json!([{"type": "directory", "path": "data"}, {"type": "file", "path": small_path, "size": 6, "oid": SMALL[1]}]);
             respond(200, page).insert_header("link", format!("<{path}?cursor=2>; rel=\"next\""))
@@ -50,9 +53,14 @@ fn a_download_is_pinned_resumed_and_checked_and_keeps_its_token_at_home() {
     });
     let (scratch, hub) = (Scratch::new(), hub(&storage, "README.md"));
     fetch(&scratch, &hub).exits(0).says(COMMIT).says("2 of them new");
-    assert_eq!([scratch.read("here/gym/data/test 0.parquet"), scratch.read("here/gym/README.md")], [LARGE[0], SMALL[0]]);
+    assert_eq!(
+        [scratch.read("here/gym/data/test 0.parquet"), scratch.read("here/gym/README.md")],
+        [LARGE[0], SMALL[0]]
+    );
     assert!(hub.requests().iter().all(has_token) && !storage.requests().iter().any(has_token));
-    assert!(hub.requests().last().unwrap().url.path().contains(COMMIT) && scratch.files_holding("", "hf_secret").is_empty());
+    assert!(
+        hub.requests().last().unwrap().url.path().contains(COMMIT) && scratch.files_holding("", "hf_secret").is_empty()
+    );
     scratch.write("here/gym/README.md", "jello\n");
     fetch(&scratch, &hub).exits(0).says("1 of them new");
     assert_eq!((storage.calls(), scratch.read("here/gym/README.md").as_str()), (2, SMALL[0]));

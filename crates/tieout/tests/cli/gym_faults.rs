@@ -69,7 +69,10 @@ fn only_the_outages_are_asked_again_even_after_the_folder_moves() {
         _ => right(request),
     });
     let scratch = Scratch::with_rows(10);
-    scratch.run(&eval(&mock, "--timeout 3 --max-retries 1").replace(" run ", " first ")).exits(3).says("no whole reply within 3 s");
+    scratch
+        .run(&eval(&mock, "--timeout 3 --max-retries 1").replace(" run ", " first "))
+        .exits(3)
+        .says("no whole reply within 3 s");
     assert_eq!(scratch.json("first/summary.json")["models"]["m"]["accuracy"], 5.0 / 7.0);
     fs::rename(scratch.path("first"), scratch.path("run")).unwrap();
     scratch.run(&eval(&mock, "")).exits(0);
@@ -83,7 +86,10 @@ fn a_bad_key_stops_that_model_with_the_providers_words_while_others_go_on() {
         _ => right(request),
     });
     let scratch = Scratch::with_rows(30);
-    let ran = scratch.run(&eval(&mock, &format!("--concurrency 2 --api-key {KEY}")).replace(" m ", " bad,m ")).exits(3).says("No such key");
+    let ran = scratch
+        .run(&eval(&mock, &format!("--concurrency 2 --api-key {KEY}")).replace(" m ", " bad,m "))
+        .exits(3)
+        .says("No such key");
     assert!(mock.calls() <= 32 && scratch.counts() == [30, 0, 0]);
     assert_eq!(scratch.json("run/summary.json")["models"]["bad"]["accuracy"], Value::Null);
     assert!(!ran.stderr.contains(KEY) && scratch.files_holding("", KEY).is_empty());
@@ -91,7 +97,12 @@ fn a_bad_key_stops_that_model_with_the_providers_words_while_others_go_on() {
 
 #[test]
 fn a_model_that_refuses_histories_gets_no_score_from_the_rows_that_worked() {
-    let mock = Mock::start(|_, request| if row_of(request) % 10 == 0 { right(request) } else { error(400, "missing thought signature") });
+    let mock =
+        Mock::start(
+            |_, request| {
+                if row_of(request) % 10 == 0 { right(request) } else { error(400, "missing thought signature") }
+            },
+        );
     let scratch = Scratch::with_rows(100);
     scratch.run(&eval(&mock, "--concurrency 2")).exits(3).says("missing thought signature");
     assert!(mock.calls() < 10);
@@ -102,7 +113,8 @@ fn a_model_that_refuses_histories_gets_no_score_from_the_rows_that_worked() {
 
 #[test]
 fn a_filter_is_the_providers_fault_and_a_cut_off_reply_the_models() {
-    let ended = |reason: &str| respond(200, json!({"choices": [{"message": {"content": null}, "finish_reason": reason}]}));
+    let ended =
+        |reason: &str| respond(200, json!({"choices": [{"message": {"content": null}, "finish_reason": reason}]}));
     let mock = Mock::start(move |_, request| match row_of(request) {
         0 => ended("content_filter"),
         1 => ended("length"),
@@ -111,7 +123,10 @@ fn a_filter_is_the_providers_fault_and_a_cut_off_reply_the_models() {
     let scratch = Scratch::with_rows(3);
     scratch.run(&eval(&mock, "")).exits(3);
     let failures = &scratch.json("run/summary.json")["models"]["m"]["failures"];
-    assert_eq!((mock.calls(), scratch.counts(), &failures["cut_off"], &failures["refusal"]), (3, [0, 2, 1], &json!(1), &json!(1)));
+    assert_eq!(
+        (mock.calls(), scratch.counts(), &failures["cut_off"], &failures["refusal"]),
+        (3, [0, 2, 1], &json!(1), &json!(1))
+    );
 }
 
 #[test]
@@ -161,13 +176,19 @@ fn several_back_ends_are_recorded_and_warned_of() {
     });
     let scratch = Scratch::with_rows(4);
     scratch.run(&eval(&mock, "")).exits(0).says("North, South");
-    assert!(scratch.json_lines("run/journal.jsonl").iter().all(|record| record["provider"].is_string() && record["raw"].is_object()));
+    assert!(
+        scratch
+            .json_lines("run/journal.jsonl")
+            .iter()
+            .all(|record| record["provider"].is_string() && record["raw"].is_object())
+    );
     scratch.run("report run --out report").exits(0).says("North, South");
 }
 
 #[test]
 fn an_unusable_or_busy_journal_fails_before_any_call() {
-    let (scratch, mock) = (Scratch::with_rows(1), Mock::start(|_, request| right(request).set_delay(Duration::from_secs(30))));
+    let (scratch, mock) =
+        (Scratch::with_rows(1), Mock::start(|_, request| right(request).set_delay(Duration::from_secs(30))));
     scratch.write("run", "a file where the folder belongs");
     scratch.run(&eval(&mock, "")).exits(1).says("run");
     fs::remove_file(scratch.path("run")).unwrap();

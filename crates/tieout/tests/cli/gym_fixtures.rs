@@ -29,9 +29,13 @@ pub(crate) fn row(number: usize) -> Row {
         ..Row::default()
     };
     if !number.is_multiple_of(10) {
-        let call = ToolCall { id: "call_0".into(), name: "computer_use".into(), arguments: r#"{"action":"wait"}"#.into() };
+        let call =
+            ToolCall { id: "call_0".into(), name: "computer_use".into(), arguments: r#"{"action":"wait"}"#.into() };
         row.messages.push(Turn { tool_calls: vec![call], ..Turn::new(Role::Assistant, Vec::new()) });
-        row.messages.push(Turn { tool_call_id: Some("call_0".into()), ..Turn::new(Role::Tool, vec![text("done".into()), Content::Image(1)]) });
+        row.messages.push(Turn {
+            tool_call_id: Some("call_0".into()),
+            ..Turn::new(Role::Tool, vec![text("done".into()), Content::Image(1)])
+        });
         row.images.push(Image::new(picture(200, image::ImageFormat::Jpeg)));
     }
     row
@@ -73,7 +77,8 @@ pub(crate) fn row_of(request: &Request) -> usize {
 }
 
 pub(crate) fn calling(action: &Value) -> Value {
-    let call = json!({"id": "1", "type": "function", "function": {"name": "computer_use", "arguments": action.to_string()}});
+    let call =
+        json!({"id": "1", "type": "function", "function": {"name": "computer_use", "arguments": action.to_string()}});
     completion(json!({"role": "assistant", "content": null, "tool_calls": [call]}))
 }
 

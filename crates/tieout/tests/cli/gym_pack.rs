@@ -9,7 +9,10 @@ use crate::support::{Mock, Scratch, respond};
 impl Scratch {
     /// A click at 1 s, some typing at 3 s and Enter at 5 s.
     fn write_recording(&self, id: &str, task: &str, typed: &str) {
-        self.write(&format!("raw/{id}/recording.json"), json!({"format": 1, "task": task, "scenario": "payables", "screen": [208, 116]}).to_string());
+        self.write(
+            &format!("raw/{id}/recording.json"),
+            json!({"format": 1, "task": task, "scenario": "payables", "screen": [208, 116]}).to_string(),
+        );
         let events = [
             json!({"kind": "mouse_down", "button": "left", "point": [52, 58], "box": [42, 50, 156, 66]}),
             json!({"kind": "text", "text": typed}),
@@ -18,7 +21,8 @@ impl Scratch {
         let mut lines = String::new();
         for (step, mut event) in (0..).zip(events) {
             self.write(&format!("raw/{id}/{step}.png"), picture(step * 50 + id.len() as u8, image::ImageFormat::Png));
-            (event["time"], event["screenshot_time"], event["screenshot"]) = (json!(1 + 2 * step), json!(2 * step), json!(format!("{step}.png")));
+            (event["time"], event["screenshot_time"], event["screenshot"]) =
+                (json!(1 + 2 * step), json!(2 * step), json!(format!("{step}.png")));
             lines += &format!("{event}\n");
         }
         self.write(&format!("raw/{id}/events.jsonl"), lines + "{\"time\": 7, \"ki");
@@ -42,7 +46,10 @@ fn a_pack_keeps_boxes_and_episodes_and_never_tells_the_next_step() {
     let rows = scratch.packed("test");
     assert_eq!(rows.iter().map(|row| row.images.len()).collect::<Vec<_>>(), [1, 2, 2]);
     assert!(rows[2].images.iter().all(|image| image.bytes.starts_with(b"\xff\xd8")));
-    assert_eq!(rows.iter().map(|row| [said(row).contains("First"), said(row).contains("Now")]).collect::<Vec<_>>(), [[false, false], [true, false], [true, true]]);
+    assert_eq!(
+        rows.iter().map(|row| [said(row).contains("First"), said(row).contains("Now")]).collect::<Vec<_>>(),
+        [[false, false], [true, false], [true, true]]
+    );
     assert_eq!(rows[0].ground_truth, r#"[{"action":"left_click","coordinate":[250,500]}]"#);
     assert_eq!(std::fs::read_dir(scratch.path("pack/data")).unwrap().count(), 1);
     scratch.write("m.jsonl", json!({"index": 0, "response": "pyautogui.click(740, 500)"}).to_string());
@@ -59,7 +66,11 @@ fn a_demonstration_with_a_finding_is_held_out_unless_allowed() {
     scratch.write_recording("blind", "Post the entry", "x");
     scratch.write("raw/blind/1.png", "");
     scratch.write("raw/broken/recording.json", "{");
-    let ran = scratch.run("gym pack raw --out pack --test-share 0").exits(0).says("card is held out").says("step 2: the typed text holds a card number");
+    let ran = scratch
+        .run("gym pack raw --out pack --test-share 0")
+        .exits(0)
+        .says("card is held out")
+        .says("step 2: the typed text holds a card number");
     let ran = ran.says("step 2: its screenshot is no readable image").says("broken is held out").says("1 of 4");
     assert!(!ran.stdout.contains("4111") && scratch.files_holding("pack", "4111 1111").is_empty());
     assert_eq!(scratch.packed("train").len(), 3);
@@ -80,7 +91,9 @@ fn the_split_is_repeatable_and_keeps_equal_tasks_together() {
     }
     assert_eq!(scratch.read("pack/manifest.json"), scratch.read("again/manifest.json"));
     assert_eq!((scratch.packed("train").len(), scratch.packed("test").len()), (42, 18));
-    assert!(!scratch.run("gym audit pack/data/train-* --against pack/data/test-*").exits(0).stdout.contains("leaked task"));
+    assert!(
+        !scratch.run("gym audit pack/data/train-* --against pack/data/test-*").exits(0).stdout.contains("leaked task")
+    );
     scratch.write("mine/README.md", "My notes");
     scratch.run("gym pack raw --out mine").exits(1).says("not from an earlier pack");
     scratch.run("gym pack raw --out pack --test-share 10").exits(2);
@@ -88,7 +101,8 @@ fn the_split_is_repeatable_and_keeps_equal_tasks_together() {
 
 #[test]
 fn audio_is_transcribed_once() {
-    let reply = json!({"text": "First the field", "segments": [{"start": 0.1, "end": 0.9, "text": " First the field"}]});
+    let reply =
+        json!({"text": "First the field", "segments": [{"start": 0.1, "end": 0.9, "text": " First the field"}]});
     let (scratch, mock) = (Scratch::new(), Mock::start(move |_, _| respond(200, reply.clone())));
     scratch.write_recording("a", "Enter it", "1");
     scratch.write("raw/a/voice.wav", "RIFF sound");
@@ -97,7 +111,11 @@ fn audio_is_transcribed_once() {
         scratch.run(&format!("gym pack raw --out pack --transcriber whisper-1 --base-url {}/v1", mock.url())).exits(0);
     }
     let request = &mock.requests()[0];
-    assert!(mock.calls() == 1 && request.url.path() == "/v1/audio/transcriptions" && String::from_utf8_lossy(&request.body).contains("RIFF sound"));
+    assert!(
+        mock.calls() == 1
+            && request.url.path() == "/v1/audio/transcriptions"
+            && String::from_utf8_lossy(&request.body).contains("RIFF sound")
+    );
     assert!(said(&scratch.packed("train")[1]).contains("First the field"));
 }
 
@@ -114,8 +132,16 @@ fn agentnet_steps_keep_their_boxes_and_alternatives() {
     scratch.write("raw/t.json", json!({"user_task_description": "Sort the ledger", "steps": steps}).to_string());
     scratch.write("raw/images/1.png", picture(9, image::ImageFormat::Png));
     scratch.run("gym pack raw --out pack --test-share 1").exits(0);
-    let replies = ["pyautogui.press('return')", "drag(start_box='(290,590)', end_box='(790,410)')", "pyautogui.scroll(-9)"];
-    scratch.write("m.jsonl", (0..).zip(replies).map(|(index, reply)| json!({"index": index, "response": reply})).collect::<Value>().to_string());
+    let replies =
+        ["pyautogui.press('return')", "drag(start_box='(290,590)', end_box='(790,410)')", "pyautogui.scroll(-9)"];
+    scratch.write(
+        "m.jsonl",
+        (0..)
+            .zip(replies)
+            .map(|(index, reply)| json!({"index": index, "response": reply}))
+            .collect::<Value>()
+            .to_string(),
+    );
     scratch.run("gym score pack --predictions m.jsonl --output-dir run").exits(0);
     assert_eq!(scratch.counts(), [3, 0, 0]);
 }

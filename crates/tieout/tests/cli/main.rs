@@ -1,7 +1,14 @@
 //! Tests of the real binary, one module for each topic.
 
+mod fetch;
 mod finch_build;
 mod finch_fixtures;
 mod finch_judge;
+mod gym;
+mod gym_faults;
+mod gym_fixtures;
+mod gym_pack;
+mod providers;
 mod render;
+mod report;
 mod support;

@@ -8,11 +8,16 @@ use crate::support::{Mock, Ran, Scratch, respond};
 
 /// The right answer to row 1, in the dialect that the address asks for.
 fn answer(request: &Request) -> ResponseTemplate {
-    let call = json!({"type": "function_call", "call_id": "1", "name": "computer_use", "arguments": action(1).to_string()});
+    let call =
+        json!({"type": "function_call", "call_id": "1", "name": "computer_use", "arguments": action(1).to_string()});
     let block = json!({"type": "tool_use", "id": "1", "name": "computer_use", "input": action(1)});
     match request.url.path().rsplit('/').next() {
-        Some("responses") => respond(200, json!({"status": "completed", "error": null, "output": [{"type": "reasoning"}, call]})),
-        Some("messages") => respond(200, json!({"stop_reason": "tool_use", "content": [{"type": "text", "text": "Saving."}, block]})),
+        Some("responses") => {
+            respond(200, json!({"status": "completed", "error": null, "output": [{"type": "reasoning"}, call]}))
+        }
+        Some("messages") => {
+            respond(200, json!({"stop_reason": "tool_use", "content": [{"type": "text", "text": "Saving."}, block]}))
+        }
         _ => right(request),
     }
 }
@@ -45,9 +50,16 @@ fn each_providers_request_is_as_it_documents() {
     ];
     for (name, flags) in cases {
         let (scratch, mock) = one_row();
-        scratch.write(".env", ["OPENROUTER", "OPENAI", "AZURE_OPENAI", "GEMINI", "ANTHROPIC"].map(|name| format!("{name}_API_KEY={name}-key\n")).concat());
+        scratch.write(
+            ".env",
+            ["OPENROUTER", "OPENAI", "AZURE_OPENAI", "GEMINI", "ANTHROPIC"]
+                .map(|name| format!("{name}_API_KEY={name}-key\n"))
+                .concat(),
+        );
         let flags = flags.replace("URL", &mock.url());
-        scratch.run(&format!("gym eval data --models m --output-dir run --max-tokens 99 --reasoning-effort low {flags}")).exits(0);
+        scratch
+            .run(&format!("gym eval data --models m --output-dir run --max-tokens 99 --reasoning-effort low {flags}"))
+            .exits(0);
         assert_eq!(scratch.counts(), [1, 0, 0], "{name}");
         let request = &mock.requests()[0];
         let body = request.body_json::<Value>().unwrap();
@@ -57,7 +69,8 @@ fn each_providers_request_is_as_it_documents() {
         });
         let address = format!("POST {} {}", request.url.path(), request.url.query().unwrap_or_default());
         let changes = format!("changes: {}", scratch.json_lines("run/journal.jsonl")[0]["changes"]);
-        let lines: Vec<String> = [address.trim().into()].into_iter().chain(credentials(request)).chain(fields).chain([changes]).collect();
+        let lines: Vec<String> =
+            [address.trim().into()].into_iter().chain(credentials(request)).chain(fields).chain([changes]).collect();
         insta::assert_snapshot!(name, lines.join("\n"));
     }
 }
@@ -102,7 +115,10 @@ fn a_key_from_the_environment_goes_only_where_the_user_sends_it() {
     for (number, (flags, variable, expected)) in cases.into_iter().enumerate() {
         let mut command = scratch.command(&eval(&mock, &format!("--max-tokens {} {flags}", number + 1)));
         Ran::of(command.envs(variable.map(|key| ("OPENROUTER_API_KEY", key)))).exits(0);
-        assert_eq!(credentials(&mock.requests()[number]), Vec::from_iter(expected.map(|key| format!("authorization: Bearer {key}"))));
+        assert_eq!(
+            credentials(&mock.requests()[number]),
+            Vec::from_iter(expected.map(|key| format!("authorization: Bearer {key}")))
+        );
     }
     scratch.run(&eval(&mock, "--api-key-env UNSET")).exits(1).says("set UNSET");
 }
@@ -140,10 +156,24 @@ fn a_settings_file_gives_each_model_its_own_address_and_flags_win() {
     scratch.write(".env", "A_KEY=only-for-a");
     scratch.run("gym eval data --max-tokens 9").exits(0);
     let body = first.requests()[0].body_json::<Value>().unwrap();
-    assert_eq!([&body["model"], &body["temperature"], &body["max_tokens"]], [&json!("served-name"), &json!(0.5), &json!(9)]);
+    assert_eq!(
+        [&body["model"], &body["temperature"], &body["max_tokens"]],
+        [&json!("served-name"), &json!(0.5), &json!(9)]
+    );
     scratch.run(&format!("gym eval data --models a --base-url {}/v1", second.url())).exits(0);
-    assert!(credentials(&first.requests()[0]).len() == 1 && second.requests().iter().all(|request| credentials(request).is_empty()));
+    assert!(
+        credentials(&first.requests()[0]).len() == 1
+            && second.requests().iter().all(|request| credentials(request).is_empty())
+    );
     scratch.run("gym eval data --api-key one").exits(1).says("several addresses");
     scratch.write("tieout.toml", "[models.a]\napi_key = 'sk-pasted-here'\n");
-    assert!(!scratch.run("gym eval data").exits(1).says("tieout.toml: line 2").says("api_key_env").stderr.contains("sk-pasted"));
+    assert!(
+        !scratch
+            .run("gym eval data")
+            .exits(1)
+            .says("tieout.toml: line 2")
+            .says("api_key_env")
+            .stderr
+            .contains("sk-pasted")
+    );
 }

@@ -28,8 +28,12 @@ fn twenty_episodes_are_twenty_samples() {
     assert_eq!([&gym[3]["worst_case"], &gym[3]["best_case"]], [0.1, 1.0]);
     scratch.run("report brief run run --out b").exits(0);
     let contents = |out: &str| {
-        let files = walkdir::WalkDir::new(scratch.path(out)).sort_by_file_name().into_iter().map(|entry| entry.unwrap());
-        files.filter(|entry| entry.file_type().is_file()).map(|entry| std::fs::read(entry.path()).unwrap()).collect::<Vec<_>>()
+        let files =
+            walkdir::WalkDir::new(scratch.path(out)).sort_by_file_name().into_iter().map(|entry| entry.unwrap());
+        files
+            .filter(|entry| entry.file_type().is_file())
+            .map(|entry| std::fs::read(entry.path()).unwrap())
+            .collect::<Vec<_>>()
     };
     assert!(contents("a") == contents("b"));
     // The 200 rows end in two screenshots between them.
@@ -45,9 +49,16 @@ fn unlike_runs_are_ranked_apart_and_missing_data_costs_only_screenshots() {
     scratch.run("gym score data --predictions a.jsonl b.jsonl --output-dir wide").exits(0);
     scratch.run("gym score data --predictions c.jsonl --tolerance 14 --output-dir narrow").exits(0);
     std::fs::rename(scratch.path("data"), scratch.path("moved")).unwrap();
-    scratch.run("report narrow wide --out out").exits(0).says("tolerance=14").says("screenshots of 5 steps are left out");
+    scratch
+        .run("report narrow wide --out out")
+        .exits(0)
+        .says("tolerance=14")
+        .says("screenshots of 5 steps are left out");
     let leaderboard = scratch.json("out/leaderboard.json");
-    assert_eq!([column(&leaderboard["gym"], "model"), column(&leaderboard["apart"][0]["models"], "model")], [json!(["a", "b"]), json!(["c"])]);
+    assert_eq!(
+        [column(&leaderboard["gym"], "model"), column(&leaderboard["apart"][0]["models"], "model")],
+        [json!(["a", "b"]), json!(["c"])]
+    );
     assert!(!scratch.run("report wide --out out --data moved").exits(0).stderr.contains("left out"));
     assert!(!scratch.path("out/tieout-files/gym1-grid.js").exists());
     scratch.run("report moved --out out").exits(1).says("neither");
@@ -86,8 +97,14 @@ fn labels_settle_reviews_and_only_blind_ones_correct_the_rate() {
         scratch.json("report/leaderboard.json")["finch"][0].clone()
     };
     let open = standing("m,0,fail,queue\n");
-    assert_eq!([&open["score"], &open["best_case"], &open["corrected"]], [&json!(4.0 / 6.0), &json!(5.0 / 6.0), &Value::Null]);
+    assert_eq!(
+        [&open["score"], &open["best_case"], &open["corrected"]],
+        [&json!(4.0 / 6.0), &json!(5.0 / 6.0), &Value::Null]
+    );
     let settled = standing("m,5,pass,queue\nm,0,pass,blind\nm,1,fail,blind\nm,4,fail,blind\n");
-    assert_eq!([&settled["score"], &settled["review"], &settled["corrected"]["value"]], [&json!(5.0 / 6.0), &json!(0), &json!(2.0 / 6.0)]);
+    assert_eq!(
+        [&settled["score"], &settled["review"], &settled["corrected"]["value"]],
+        [&json!(5.0 / 6.0), &json!(0), &json!(2.0 / 6.0)]
+    );
     assert!(scratch.read("report/items.csv").contains("pass,a person"));
 }
