@@ -11,12 +11,14 @@ three sheets of each. They are timed on every Nth ordinary task, each distinct f
 import argparse
 import io
 import json
+import re
 import shutil
 import subprocess
 import tempfile
 import time
 import warnings
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 import openpyxl
@@ -34,25 +36,36 @@ def openpyxl_opens(path: Path) -> bool:
     return True
 
 
+def with_sheet(archive: bytes, change: Callable[[bytes], bytes]) -> bytes:
+    """The workbook with its first sheet's XML changed."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(archive)) as parts, zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as out:
+        for name in parts.namelist():
+            content = parts.read(name)
+            out.writestr(name, change(content) if name == "xl/worksheets/sheet1.xml" else content, compresslevel=3)
+    return buffer.getvalue()
+
+
+def saved(workbook: openpyxl.Workbook) -> bytes:
+    buffer = io.BytesIO()
+    workbook.save(buffer)
+    return buffer.getvalue()
+
+
 def edits(source: Path) -> list[bytes]:
-    """The reference and each model's output, saved by openpyxl: a check row under the first sheet."""
+    """The reference and each model's output, as openpyxl saves them: a check row under the first sheet."""
     workbook = openpyxl.load_workbook(source)
     sheet = workbook.worksheets[0]
     row = sheet.max_row + 2
-
-    def saved(formula: str) -> bytes:
-        sheet.cell(row, 1, "Check")
-        sheet.cell(row, 2, formula)
-        buffer = io.BytesIO()
-        workbook.save(buffer)
-        return buffer.getvalue()
-
-    count = f"COUNTA(A1:H{row - 1})"
-    files = [saved(f"={count}"), saved(f"=0+{count}"), saved(f"={count}+7")]
-    numbers = (cell for cells in sheet.iter_rows() for cell in cells if isinstance(cell.value, int | float))
-    for cell in list(numbers)[:1]:
-        cell.value += 1
-    return [*files, saved(f"={count}")]
+    sheet.cell(row, 1, "Check")
+    sheet.cell(row, 2, f"=1000+COUNTA(A1:H{row - 1})")
+    reference = saved(workbook)
+    return [
+        reference,
+        with_sheet(reference, lambda xml: xml.replace(b"1000+COUNTA", b"999+1+COUNTA")),
+        with_sheet(reference, lambda xml: xml.replace(b"1000+COUNTA", b"100+COUNTA")),
+        with_sheet(reference, lambda xml: re.sub(rb't="n"><v>[^<]*', b't="n"><v>123456', xml, count=1)),
+    ]
 
 
 def ledger(total: int | None) -> bytes:
@@ -62,14 +75,8 @@ def ledger(total: int | None) -> bytes:
         for row in range(185_000)
     ]
     rows.append("" if total is None else f"<row><c><v>{total}</v></c></row>")
-    empty, buffer = io.BytesIO(), io.BytesIO()
-    openpyxl.Workbook().save(empty)
-    with zipfile.ZipFile(empty) as parts, zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as out:
-        for name in parts.namelist():
-            sheet = '<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData>'
-            is_sheet = name.endswith("sheet1.xml")
-            out.writestr(name, f"{sheet}{''.join(rows)}</sheetData></worksheet>" if is_sheet else parts.read(name))
-    return buffer.getvalue()
+    head = '<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData>'
+    return with_sheet(saved(openpyxl.Workbook()), lambda _: f"{head}{''.join(rows)}</sheetData></worksheet>".encode())
 
 
 def make_set(data: Path, folder: Path, count: int) -> None:

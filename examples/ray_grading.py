@@ -5,6 +5,7 @@ tieout demo
 python examples/ray_grading.py tieout-demo
 """
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,7 @@ def kill_one_worker() -> None:
 
 def main() -> None:
     items = rollouts(Path(sys.argv[1])) * 500
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     ray.init(address="local", num_cpus=3, include_dashboard=False)
     dataset = ray.data.from_items([{**item, "number": n} for n, item in enumerate(items)], override_num_blocks=100)
     graded: dict[int, tuple[str, float]] = {}
