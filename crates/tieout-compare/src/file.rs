@@ -1,7 +1,9 @@
 //! The files that are compared, each parsed once.
 
 use tieout_document::Document;
-use tieout_workbook::{ReadError, Workbook, is_workbook_name};
+use tieout_workbook::{Donor, ReadError, Values, Workbook, is_workbook_name};
+
+use crate::align::align;
 
 pub struct File {
     pub name: String,
@@ -14,7 +16,10 @@ pub enum Content {
     Workbook(Box<Workbook>),
     Document(Box<Document>),
     /// The reason leaves out the file's name. `ours` is a gap in this program, not a fault of the file.
-    Unreadable { reason: String, ours: bool },
+    Unreadable {
+        reason: String,
+        ours: bool,
+    },
 }
 
 /// What a reference or an output consists of.
@@ -41,6 +46,15 @@ impl File {
             }
         };
         Self { name: name.into(), content, hash }
+    }
+
+    /// Settles a workbook's values, inheriting what it can from the file that it was made from.
+    pub fn calculate(&mut self, values: Values, source: Option<&Self>) {
+        if let Some(workbook) = self.workbook_mut() {
+            let source = source.and_then(Self::workbook).map(|source| (source, align(workbook, source)));
+            let donor = source.as_ref().map(|(workbook, mapping)| Donor { workbook, mapping });
+            workbook.calculate_with(values, donor.as_slice());
+        }
     }
 
     pub fn workbook(&self) -> Option<&Workbook> {

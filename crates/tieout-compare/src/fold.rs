@@ -25,7 +25,8 @@ pub(crate) fn fold<K: Eq + Hash, T>(cells: impl IntoIterator<Item = (Place, K, T
     for (key, place, item) in cells {
         match strips.last_mut() {
             Some((last_key, Block { area, items }))
-                if (*last_key, area.sheet, area.range.end.col, area.range.end.row + 1) == (key, place.sheet, place.at.col, place.at.row) =>
+                if (*last_key, area.sheet, area.range.end.col, area.range.end.row + 1)
+                    == (key, place.sheet, place.at.col, place.at.row) =>
             {
                 area.range.end = place.at;
                 items.push(item);
@@ -33,7 +34,9 @@ pub(crate) fn fold<K: Eq + Hash, T>(cells: impl IntoIterator<Item = (Place, K, T
             _ => strips.push((key, Block { area: place.into(), items: vec![item] })),
         }
     }
-    let rows = |(key, block): &(usize, Block<T>)| (*key, block.area.sheet, block.area.range.start.row, block.area.range.end.row);
+    let rows = |(key, block): &(usize, Block<T>)| {
+        (*key, block.area.sheet, block.area.range.start.row, block.area.range.end.row)
+    };
     strips.sort_by_key(rows);
     strips.dedup_by(|next, strip| {
         let joins = rows(next) == rows(strip) && next.1.area.range.start.col == strip.1.area.range.end.col + 1;

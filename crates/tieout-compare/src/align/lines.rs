@@ -31,7 +31,9 @@ pub(super) struct Lines {
 impl Lines {
     /// `locate` gives a cell's line and a salt for its tokens, or leaves it out.
     pub(super) fn new(entries: &[Entry], locate: impl Fn(&Entry) -> Option<(u32, u32)>) -> Self {
-        let located = || entries.iter().filter_map(|entry| locate(entry).map(|(line, salt)| (line as usize, u64::from(salt), entry)));
+        let located = || {
+            entries.iter().filter_map(|entry| locate(entry).map(|(line, salt)| (line as usize, u64::from(salt), entry)))
+        };
         let count = located().map(|(line, ..)| line + 1).max().unwrap_or(0);
         let (mut starts, mut hashes) = (vec![0; count + 1], vec![0u64; count]);
         located().for_each(|(line, _, entry)| starts[line + 1] += entry.tokens().count());
@@ -95,7 +97,11 @@ impl Matcher<'_> {
     }
 
     fn likeness(&self, ours: usize, theirs: usize) -> f32 {
-        if self.ours.hashes[ours] == self.theirs.hashes[theirs] { 1.0 } else { similarity(self.ours.of(ours), self.theirs.of(theirs)) }
+        if self.ours.hashes[ours] == self.theirs.hashes[theirs] {
+            1.0
+        } else {
+            similarity(self.ours.of(ours), self.theirs.of(theirs))
+        }
     }
 
     /// The filled lines that have no match yet.
@@ -120,19 +126,24 @@ impl Matcher<'_> {
 
     fn match_unique_lines(&mut self) {
         let (ours, theirs) = self.all_open_lines();
-        let pairs = unique_pairs(ours.iter().map(|line| (self.ours.hashes[*line], *line)), theirs.iter().map(|line| (self.theirs.hashes[*line], *line)));
+        let pairs = unique_pairs(
+            ours.iter().map(|line| (self.ours.hashes[*line], *line)),
+            theirs.iter().map(|line| (self.theirs.hashes[*line], *line)),
+        );
         pairs.into_iter().for_each(|(ours, theirs)| self.pair(ours, theirs));
     }
 
     /// Each token that only one line of each side has votes for that pair.
     fn match_by_votes(&mut self) {
         fn ballots<'a>(lines: &'a Lines, open: &'a [usize]) -> impl Iterator<Item = (u64, usize)> {
-            open.iter().flat_map(|line| lines.of(*line).chunk_by(u64::eq).take(VOTING_TOKENS).map(|same| (same[0], *line)))
+            open.iter()
+                .flat_map(|line| lines.of(*line).chunk_by(u64::eq).take(VOTING_TOKENS).map(|same| (same[0], *line)))
         }
         let (ours, theirs) = self.all_open_lines();
         let mut votes = unique_pairs(ballots(self.ours, &ours), ballots(self.theirs, &theirs));
         votes.sort_unstable();
-        let mut ranked: Vec<(usize, (usize, usize))> = votes.chunk_by(|a, b| a == b).map(|same| (same.len(), same[0])).collect();
+        let mut ranked: Vec<(usize, (usize, usize))> =
+            votes.chunk_by(|a, b| a == b).map(|same| (same.len(), same[0])).collect();
         ranked.sort_by_key(|(count, (ours, theirs))| (std::cmp::Reverse(*count), ours.abs_diff(*theirs)));
         for (_, (ours, theirs)) in ranked {
             if self.are_free(ours, theirs) && self.likeness(ours, theirs) >= ALIKE {
@@ -149,14 +160,17 @@ impl Matcher<'_> {
     fn drop_weak_moves(&mut self) {
         let in_order = self.in_order();
         for ours in 0..self.to.len() {
-            if let Some(theirs) = self.to[ours].filter(|theirs| in_order.binary_search(&(ours, *theirs)).is_err() && !self.could_have_moved(ours, *theirs)) {
+            if let Some(theirs) = self.to[ours].filter(|theirs| {
+                in_order.binary_search(&(ours, *theirs)).is_err() && !self.could_have_moved(ours, *theirs)
+            }) {
                 (self.to[ours], self.taken[theirs]) = (None, false);
             }
         }
     }
 
     fn in_order(&self) -> Vec<(usize, usize)> {
-        let pairs: Vec<(usize, usize)> = self.to.iter().enumerate().filter_map(|(ours, theirs)| Some((ours, (*theirs)?))).collect();
+        let pairs: Vec<(usize, usize)> =
+            self.to.iter().enumerate().filter_map(|(ours, theirs)| Some((ours, (*theirs)?))).collect();
         longest_rising(&pairs, |(_, theirs)| *theirs).into_iter().map(|index| pairs[index]).collect()
     }
 
@@ -238,13 +252,17 @@ impl Matcher<'_> {
             let ours: Vec<usize> = ours.filter(|line| self.to[*line].is_none()).collect();
             let theirs: Vec<usize> = theirs.filter(|line| !self.taken[*line]).collect();
             let count = ours.len().min(theirs.len());
-            let (top, bottom) = ((&ours[..count], &theirs[..count]), (&ours[ours.len() - count..], &theirs[theirs.len() - count..]));
-            let like_with_like = |(ours, theirs): (&[usize], &[usize])| ours.iter().zip(theirs).filter(|(a, b)| self.ours.is_blank(**a) == self.theirs.is_blank(**b)).count();
+            let (top, bottom) =
+                ((&ours[..count], &theirs[..count]), (&ours[ours.len() - count..], &theirs[theirs.len() - count..]));
+            let like_with_like = |(ours, theirs): (&[usize], &[usize])| {
+                ours.iter().zip(theirs).filter(|(a, b)| self.ours.is_blank(**a) == self.theirs.is_blank(**b)).count()
+            };
             let (ours, theirs) = if like_with_like(bottom) > like_with_like(top) { bottom } else { top };
             ours.iter().zip(theirs).for_each(|(ours, theirs)| self.pair(*ours, *theirs));
         }
         let run = |from: usize, to: usize, len: usize| Run { from: from as u32, to: to as u32, len: len as u32 };
-        let mut runs: Vec<Run> = self.to.iter().enumerate().filter_map(|(from, to)| Some(run(from, (*to)?, 1))).collect();
+        let mut runs: Vec<Run> =
+            self.to.iter().enumerate().filter_map(|(from, to)| Some(run(from, (*to)?, 1))).collect();
         let ours = (our_tail.start..limit).filter(|line| self.to.get(*line).is_none_or(Option::is_none));
         let theirs = (their_tail.start..limit).filter(|line| self.taken.get(*line) != Some(&true));
         for (from, to) in ours.zip(theirs) {
@@ -259,7 +277,10 @@ impl Matcher<'_> {
 }
 
 /// The pairs of places of the keys that stand exactly once on each side.
-pub(super) fn unique_pairs<T: Copy + Ord>(ours: impl Iterator<Item = (u64, T)>, theirs: impl Iterator<Item = (u64, T)>) -> Vec<(T, T)> {
+pub(super) fn unique_pairs<T: Copy + Ord>(
+    ours: impl Iterator<Item = (u64, T)>,
+    theirs: impl Iterator<Item = (u64, T)>,
+) -> Vec<(T, T)> {
     let mut seen: FxHashMap<u64, (T, Option<T>, bool)> = FxHashMap::default();
     for (key, place) in ours {
         seen.entry(key).and_modify(|(.., repeated)| *repeated = true).or_insert((place, None, false));

@@ -20,8 +20,15 @@ const COST_OF_A_BREAK: f64 = 0.75;
 /// From our cells to theirs. It needs no values: formulas without results are matched by their pattern.
 pub(crate) fn align(ours: &Workbook, theirs: &Workbook) -> Mapping {
     let by_name = Mapping::by_address(ours, theirs);
-    let overlaps: Vec<Option<Overlap>> = (0..ours.sheets.len()).map(|sheet| by_name.sheet(sheet).map(|to| Overlap::of(entries(ours, sheet), entries(theirs, to.sheet)))).collect();
-    let settled: Vec<bool> = overlaps.iter().map(|overlap| overlap.is_some_and(|overlap| overlap.disagreeing() <= 2 && overlap.agreeing >= overlap.disagreeing())).collect();
+    let overlaps: Vec<Option<Overlap>> = (0..ours.sheets.len())
+        .map(|sheet| by_name.sheet(sheet).map(|to| Overlap::of(entries(ours, sheet), entries(theirs, to.sheet))))
+        .collect();
+    let settled: Vec<bool> = overlaps
+        .iter()
+        .map(|overlap| {
+            overlap.is_some_and(|overlap| overlap.disagreeing() <= 2 && overlap.agreeing >= overlap.disagreeing())
+        })
+        .collect();
     if settled.iter().all(|settled| *settled) {
         return by_name;
     }
@@ -36,8 +43,11 @@ pub(crate) fn align(ours: &Workbook, theirs: &Workbook) -> Mapping {
     });
     let mut mapping = Mapping { sheets: sheets.collect(), blocks: Vec::new() };
     // A table that was put elsewhere leaves cells over on both sides.
-    let all_named = mapping == by_name && ours.sheets.len() == theirs.sheets.len() && overlaps.iter().all(Option::is_some);
-    let left_over = |count: fn(&Overlap) -> usize| overlaps.iter().flatten().map(|overlap| overlap.differing + count(overlap)).sum::<usize>() >= 4;
+    let all_named =
+        mapping == by_name && ours.sheets.len() == theirs.sheets.len() && overlaps.iter().all(Option::is_some);
+    let left_over = |count: fn(&Overlap) -> usize| {
+        overlaps.iter().flatten().map(|overlap| overlap.differing + count(overlap)).sum::<usize>() >= 4
+    };
     if !all_named || (left_over(|overlap| overlap.only_ours) && left_over(|overlap| overlap.only_theirs)) {
         mapping.blocks = blocks::find(ours, theirs, &mapping, &settled);
     }
@@ -100,7 +110,9 @@ fn align_sheet(ours: &[Entry], theirs: &[Entry], sheet: usize) -> SheetMapping {
     let score = |mapping: &SheetMapping| {
         let mut hint = 0;
         let agreeing = ours.iter().filter(|entry| agrees_at(entry, mapping, theirs, &mut hint)).count();
-        let breaks = |lines: &LineMapping| lines.runs().len() - usize::from(lines.runs().first().is_some_and(|run| run.from == 0 && run.to == 0));
+        let breaks = |lines: &LineMapping| {
+            lines.runs().len() - usize::from(lines.runs().first().is_some_and(|run| run.from == 0 && run.to == 0))
+        };
         agreeing as f64 - COST_OF_A_BREAK * (breaks(&mapping.rows) + breaks(&mapping.columns)) as f64
     };
     // Of equal ones the first wins, which is the simplest.

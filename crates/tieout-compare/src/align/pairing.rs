@@ -8,9 +8,15 @@ use super::tokens::{entries, mix, similarity};
 const SHEET_SAMPLE: usize = 2048;
 
 /// For each of our sheets, one of theirs. Names decide, unless the content plainly says otherwise.
-pub(super) fn pair_sheets(ours: &Workbook, theirs: &Workbook, by_name: &Mapping, settled: &[bool]) -> Vec<Option<usize>> {
+pub(super) fn pair_sheets(
+    ours: &Workbook,
+    theirs: &Workbook,
+    by_name: &Mapping,
+    settled: &[bool],
+) -> Vec<Option<usize>> {
     let named = |sheet: usize| by_name.sheet(sheet).map(|to| to.sheet);
-    let mut pairs: Vec<Option<usize>> = (0..ours.sheets.len()).map(|sheet| named(sheet).filter(|_| settled[sheet])).collect();
+    let mut pairs: Vec<Option<usize>> =
+        (0..ours.sheets.len()).map(|sheet| named(sheet).filter(|_| settled[sheet])).collect();
     let our_open: Vec<usize> = (0..ours.sheets.len()).filter(|sheet| pairs[*sheet].is_none()).collect();
     let their_open: Vec<usize> = (0..theirs.sheets.len()).filter(|sheet| !pairs.contains(&Some(*sheet))).collect();
     if let ([ours], [theirs]) = (&our_open[..], &their_open[..])
@@ -33,7 +39,12 @@ pub(super) fn pair_sheets(ours: &Workbook, theirs: &Workbook, by_name: &Mapping,
             (true, 0.1..) => Some(2.0),
             (true, _) => Some(0.5),
             (false, 0.15..) => Some(likeness),
-            _ if a.is_empty() && b.is_empty() && ours.sheets[our_open[i]].charts.len() == theirs.sheets[their_open[j]].charts.len() => Some(0.1),
+            _ if a.is_empty()
+                && b.is_empty()
+                && ours.sheets[our_open[i]].charts.len() == theirs.sheets[their_open[j]].charts.len() =>
+            {
+                Some(0.1)
+            }
             _ => None,
         }
     };
@@ -51,7 +62,9 @@ pub(crate) fn pair_workbooks(ours: &[&Workbook], theirs: &[&Workbook]) -> Vec<(u
     // With their addresses too, so that two files of the same values in other orders are told apart.
     let tokens = |workbook: &&Workbook| {
         let all = (0..workbook.sheets.len()).flat_map(|sheet| entries(workbook, sheet));
-        distinct(all.flat_map(|entry| entry.tokens().chain([mix(entry.content, u64::from(entry.at.row) << 14 | u64::from(entry.at.col))])))
+        distinct(all.flat_map(|entry| {
+            entry.tokens().chain([mix(entry.content, u64::from(entry.at.row) << 14 | u64::from(entry.at.col))])
+        }))
     };
     let (ours, theirs): (Vec<_>, Vec<_>) = (ours.iter().map(tokens).collect(), theirs.iter().map(tokens).collect());
     best_pairs(ours.len(), theirs.len(), |i, j| Some(similarity(&ours[i], &theirs[j])))

@@ -31,7 +31,10 @@ pub(super) fn entries(workbook: &Workbook, sheet: usize) -> impl Iterator<Item =
     let mut patterns = FxHashMap::default();
     workbook.sheets[sheet].filled_cells().map(move |cell| {
         let value = value_token(workbook, cell).and_then(std::num::NonZeroU64::new);
-        let pattern = cell.formula.zip(workbook.formula(cell)).map(|(id, formula)| *patterns.entry(id).or_insert_with(|| mix(formula.pattern(), 1)));
+        let pattern = cell
+            .formula
+            .zip(workbook.formula(cell))
+            .map(|(id, formula)| *patterns.entry(id).or_insert_with(|| mix(formula.pattern(), 1)));
         Entry { at: cell.at, content: pattern.or(value.map(u64::from)).unwrap_or(0), value }
     })
 }
@@ -42,7 +45,9 @@ fn value_token(workbook: &Workbook, cell: &Cell) -> Option<u64> {
     match &cell.value {
         Value::Number(_) if workbook.date_1904 => workbook.value_from_1900(cell).as_number().map(of_number),
         Value::Number(number) => Some(of_number(*number)),
-        Value::Text(text) | Value::Error(text) if !text.is_empty() => Some(mix(FxBuildHasher.hash_one(text.trim_ascii()), 3)),
+        Value::Text(text) | Value::Error(text) if !text.is_empty() => {
+            Some(mix(FxBuildHasher.hash_one(text.trim_ascii()), 3))
+        }
         Value::Bool(flag) => Some(mix(u64::from(*flag), 4)),
         _ => None,
     }

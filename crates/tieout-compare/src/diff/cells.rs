@@ -27,14 +27,19 @@ pub(super) fn changes(comparison: Comparison) -> (Vec<Change>, Vec<Change>) {
     let sameness = comparison.sameness();
     let mut found = Vec::new();
     mapping.for_each_pair(after, before, |pair| {
-        let Some(place) = pair.our_place.filter(|place| pair.their_place.is_some() || mapping.sheet(place.sheet).is_none() || fills_vacated(comparison, *place)) else { return };
+        let Some(place) = pair.our_place.filter(|place| {
+            pair.their_place.is_some() || mapping.sheet(place.sheet).is_none() || fills_vacated(comparison, *place)
+        }) else {
+            return;
+        };
         let (old, new) = (pair.theirs.filter(|cell| cell.is_filled()), pair.ours.filter(|cell| cell.is_filled()));
         let same = if pair.their_place.is_some() { sameness.same_content(&pair) } else { new.is_none() };
         if same && new.is_none_or(|cell| cell.formula.is_none()) {
             return;
         }
         let (old_value, new_value) = (value(before, old), value(after, new));
-        let is_new_error = matches!(new_value, Value::Error(_)) && !matches!(old_value, Value::Error(_) | Value::Unknown);
+        let is_new_error =
+            matches!(new_value, Value::Error(_)) && !matches!(old_value, Value::Error(_) | Value::Unknown);
         if is_new_error && new.is_some_and(|cell| cell.formula.is_some()) {
             found.push((place, (ChangeKind::Error, Likeness::SetTo(new_value.to_string())), pair));
         }
@@ -50,7 +55,10 @@ pub(super) fn changes(comparison: Comparison) -> (Vec<Change>, Vec<Change>) {
         found.push((place, likeness, pair));
     });
     let blocks = fold(found.into_iter().map(|(place, (kind, likeness), pair)| (place, (kind, likeness), (kind, pair))));
-    blocks.into_iter().map(|block| describe(comparison, &block)).partition(|change| change.kind != ChangeKind::Recalculated)
+    blocks
+        .into_iter()
+        .map(|block| describe(comparison, &block))
+        .partition(|change| change.kind != ChangeKind::Recalculated)
 }
 
 /// Whether a cell has no counterpart only because a moved table used to lie there.
@@ -74,20 +82,30 @@ fn describe(comparison: Comparison, block: &Block<(ChangeKind, Pair)>) -> Change
         let of_results = matches!(kind, ChangeKind::Error | ChangeKind::Recalculated);
         let first = cell(&block.items[0].1);
         let formula = first.and_then(|cell| cell.formula).filter(|_| !of_results);
-        let spelled = |(_, pair): &(ChangeKind, Pair)| if of_results { json(&value(workbook, cell(pair))) } else { content(workbook, cell(pair)) };
+        let spelled = |(_, pair): &(ChangeKind, Pair)| {
+            if of_results { json(&value(workbook, cell(pair))) } else { content(workbook, cell(pair)) }
+        };
         let mut samples: Vec<Json> = block.items.iter().take(SAMPLES).map(spelled).collect();
-        let is_one_formula = formula.is_some() && block.items.iter().all(|(_, pair)| cell(pair).and_then(|cell| cell.formula) == formula);
-        let is_uniform = samples.iter().all(|sample| *sample == samples[0]) && block.items.iter().all(|(_, pair)| cell(pair).map(|cell| &cell.value) == first.map(|cell| &cell.value));
+        let is_one_formula = formula.is_some()
+            && block.items.iter().all(|(_, pair)| cell(pair).and_then(|cell| cell.formula) == formula);
+        let is_uniform = samples.iter().all(|sample| *sample == samples[0])
+            && block.items.iter().all(|(_, pair)| cell(pair).map(|cell| &cell.value) == first.map(|cell| &cell.value));
         if is_one_formula || is_uniform { samples.swap_remove(0) } else { samples.into() }
     };
-    let change = Change { cells: Some(block.items.len()), ..Change::new(kind, side(before, |pair| pair.theirs), side(after, |pair| pair.ours)) };
+    let change = Change {
+        cells: Some(block.items.len()),
+        ..Change::new(kind, side(before, |pair| pair.theirs), side(after, |pair| pair.ours))
+    };
     comparison.placed(change, span(block.items.iter().filter_map(|(_, pair)| pair.their_place)), Some(block.area))
 }
 
 /// The smallest area around the places that lie on the first one's sheet.
 pub(crate) fn span(mut places: impl Iterator<Item = Place>) -> Option<Area> {
     let Place { sheet, at } = places.next()?;
-    Some(Area { sheet, range: places.filter(|place| place.sheet == sheet).map(|place| place.at.into()).fold(at.into(), Range::union) })
+    Some(Area {
+        sheet,
+        range: places.filter(|place| place.sheet == sheet).map(|place| place.at.into()).fold(at.into(), Range::union),
+    })
 }
 
 /// A cell's value as it is compared between workbooks.

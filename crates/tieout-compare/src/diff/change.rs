@@ -82,7 +82,16 @@ pub struct Diff {
 
 impl Change {
     pub(crate) fn new(kind: ChangeKind, before: impl Into<Json>, after: impl Into<Json>) -> Self {
-        Self { kind, sheet: None, range: None, before: before.into(), after: after.into(), cells: None, area_before: None, area_after: None }
+        Self {
+            kind,
+            sheet: None,
+            range: None,
+            before: before.into(),
+            after: after.into(),
+            cells: None,
+            area_before: None,
+            area_after: None,
+        }
     }
 }
 

@@ -32,8 +32,16 @@ pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
     let mut found = Vec::new();
     mapping.for_each_pair(after, before, |pair| {
         // On a new sheet, a format is a change from the default. Inserted lines only copy their neighbours'.
-        let Some(place) = pair.our_place.filter(|place| pair.their_place.is_some() || mapping.sheet(place.sheet).is_none()) else { return };
-        let old = pair.theirs.map(|cell| cell.style).or_else(|| pair.their_place.map(|place| style(before, place))).unwrap_or(0);
+        let Some(place) =
+            pair.our_place.filter(|place| pair.their_place.is_some() || mapping.sheet(place.sheet).is_none())
+        else {
+            return;
+        };
+        let old = pair
+            .theirs
+            .map(|cell| cell.style)
+            .or_else(|| pair.their_place.map(|place| style(before, place)))
+            .unwrap_or(0);
         let new = pair.ours.map_or_else(|| style(after, place), |cell| cell.style);
         let mut visible = Visible { text: pair.ours.is_some_and(|cell| cell.is_filled()), borders: true };
         if difference(old, new, visible).is_none() {
@@ -66,7 +74,8 @@ fn describe(old: &Style, new: &Style, visible: Visible) -> Option<(String, Strin
     }
     // Programs differ in which characters of a number format they quote or escape.
     let plain = |aspect: &str| aspect.replace(['\\', '"'], "").to_lowercase();
-    let differing = aspects(old, visible).into_iter().zip(aspects(new, visible)).filter(|(old, new)| plain(old) != plain(new));
+    let differing =
+        aspects(old, visible).into_iter().zip(aspects(new, visible)).filter(|(old, new)| plain(old) != plain(new));
     let (old, new): (Vec<String>, Vec<String>) = differing.unzip();
     (!old.is_empty()).then(|| (old.join(", "), new.join(", ")))
 }
@@ -74,14 +83,20 @@ fn describe(old: &Style, new: &Style, visible: Visible) -> Option<(String, Strin
 fn aspects(style: &Style, visible: Visible) -> Vec<String> {
     let Style { number_format, font, fill, borders, alignment } = style;
     let mut aspects = vec![match fill {
-        Some(fill) => format!("fill {}{}", fill.color, fill.pattern.as_ref().map(|(name, _)| format!(" {name}")).unwrap_or_default()),
+        Some(fill) => format!(
+            "fill {}{}",
+            fill.color,
+            fill.pattern.as_ref().map(|(name, _)| format!(" {name}")).unwrap_or_default()
+        ),
         None => "no fill".into(),
     }];
     if visible.borders {
         let Borders { left, right, top, bottom } = borders;
-        aspects.extend([("left", left), ("right", right), ("top", top), ("bottom", bottom)].map(|(side, border)| match border {
-            Some(Border { line, color }) => format!("{side} border {} {color}", format!("{line:?}").to_lowercase()),
-            None => format!("no {side} border"),
+        aspects.extend([("left", left), ("right", right), ("top", top), ("bottom", bottom)].map(|(side, border)| {
+            match border {
+                Some(Border { line, color }) => format!("{side} border {} {color}", format!("{line:?}").to_lowercase()),
+                None => format!("no {side} border"),
+            }
         }));
     }
     if visible.text {

@@ -84,10 +84,19 @@ impl<'a> Comparison<'a> {
     fn placed(self, change: Change, before: Option<Area>, after: Option<Area>) -> Change {
         let sheet = match (before, after) {
             (_, Some(area)) => Some(&self.after.sheets[area.sheet].name),
-            (Some(area), None) => Some(self.later_sheet(area.sheet).map_or(&self.before.sheets[area.sheet].name, |sheet| &self.after.sheets[sheet].name)),
+            (Some(area), None) => Some(
+                self.later_sheet(area.sheet)
+                    .map_or(&self.before.sheets[area.sheet].name, |sheet| &self.after.sheets[sheet].name),
+            ),
             (None, None) => None,
         };
-        Change { sheet: sheet.cloned(), range: after.or(before).map(|area| area.range.to_string()), area_before: before, area_after: after, ..change }
+        Change {
+            sheet: sheet.cloned(),
+            range: after.or(before).map(|area| area.range.to_string()),
+            area_before: before,
+            area_after: after,
+            ..change
+        }
     }
 
     fn later_sheet(self, earlier: usize) -> Option<usize> {

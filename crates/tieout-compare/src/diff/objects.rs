@@ -3,7 +3,10 @@
 //! Each is reduced to an [`Item`], so that one rule says when two are the same.
 
 use rustc_hash::FxHashMap;
-use tieout_workbook::{Address, Area, Chart, Condition, ConditionalFormat, Data, Filter, Grouping, Pivot, Place, Range, Sheet, StyleOverlay, Workbook};
+use tieout_workbook::{
+    Address, Area, Chart, Condition, ConditionalFormat, Data, Filter, Grouping, Pivot, Place, Range, Sheet,
+    StyleOverlay, Workbook,
+};
 
 use super::{Change, ChangeKind, Comparison};
 
@@ -31,7 +34,8 @@ impl Item {
 
     fn describe(&self) -> String {
         let ranges: Vec<String> = self.ranges.iter().map(Range::to_string).collect();
-        let formulas = if self.formulas.is_empty() { String::new() } else { format!(" [{}]", self.formulas.join("; ")) };
+        let formulas =
+            if self.formulas.is_empty() { String::new() } else { format!(" [{}]", self.formulas.join("; ")) };
         format!("{}{formulas}{}{}", self.summary, if ranges.is_empty() { "" } else { " at " }, ranges.join(" "))
     }
 }
@@ -41,26 +45,40 @@ pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
     let mut changes = compare(comparison, (names(before, None), None), (names(after, None), None));
     for sheet in 0..after.sheets.len() {
         let earlier = mapping.sheet(sheet).map(|to| to.sheet);
-        changes.extend(compare(comparison, (earlier.map(|sheet| items(before, sheet)).unwrap_or_default(), earlier), (items(after, sheet), Some(sheet))));
+        changes.extend(compare(
+            comparison,
+            (earlier.map(|sheet| items(before, sheet)).unwrap_or_default(), earlier),
+            (items(after, sheet), Some(sheet)),
+        ));
     }
     // A removed sheet is a change already, but its charts and pivots are worth naming.
     for sheet in (0..before.sheets.len()).filter(|sheet| comparison.later_sheet(*sheet).is_none()) {
-        let lost = items(before, sheet).into_iter().filter(|item| matches!(item.kind, ChangeKind::Chart | ChangeKind::Pivot));
+        let lost =
+            items(before, sheet).into_iter().filter(|item| matches!(item.kind, ChangeKind::Chart | ChangeKind::Pivot));
         changes.extend(compare(comparison, (lost.collect(), Some(sheet)), (Vec::new(), None)));
     }
     changes
 }
 
 /// Each side's items, with their sheet.
-fn compare(comparison: Comparison, (old, old_sheet): (Vec<Item>, Option<usize>), (new, new_sheet): (Vec<Item>, Option<usize>)) -> Vec<Change> {
+fn compare(
+    comparison: Comparison,
+    (old, old_sheet): (Vec<Item>, Option<usize>),
+    (new, new_sheet): (Vec<Item>, Option<usize>),
+) -> Vec<Change> {
     let (was, is) = (old_sheet.unwrap_or(0), new_sheet.unwrap_or(0));
     // A script that inserts rows leaves these where they were, and Excel moves them: neither is an edit of them.
-    let same_range = |a: &Range, b: &Range| a == b || comparison.mapping.follows(Area { sheet: is, range: *b }, Area { sheet: was, range: *a });
+    let same_range = |a: &Range, b: &Range| {
+        a == b || comparison.mapping.follows(Area { sheet: is, range: *b }, Area { sheet: was, range: *a })
+    };
     let is_same = |a: &Item, b: &Item| {
         let same_formula = |(x, y): (&String, &String)| {
             let (from_a, from_b) = (Place { sheet: was, at: a.origin() }, Place { sheet: is, at: b.origin() });
             (x == y && comparison.mapping.moves_nothing())
-                || comparison.sameness().same_formula((&comparison.after.parse_formula(y, from_b.at), from_b), (&comparison.before.parse_formula(x, from_a.at), from_a))
+                || comparison.sameness().same_formula(
+                    (&comparison.after.parse_formula(y, from_b.at), from_b),
+                    (&comparison.before.parse_formula(x, from_a.at), from_a),
+                )
         };
         (a.ranges.len(), a.formulas.len()) == (b.ranges.len(), b.formulas.len())
             && a.ranges.iter().zip(&b.ranges).all(|(a, b)| same_range(a, b))
@@ -68,7 +86,10 @@ fn compare(comparison: Comparison, (old, old_sheet): (Vec<Item>, Option<usize>),
     };
     // Kept in reverse, since items mostly come in the same order and are then taken from the end.
     let mut open: FxHashMap<(ChangeKind, &str), Vec<usize>> = FxHashMap::default();
-    old.iter().enumerate().rev().for_each(|(index, item)| open.entry((item.kind, &item.summary)).or_default().push(index));
+    old.iter()
+        .enumerate()
+        .rev()
+        .for_each(|(index, item)| open.entry((item.kind, &item.summary)).or_default().push(index));
     let mut take_same = |item: &Item, key| {
         let alike = open.get_mut(&key)?;
         alike.iter().rposition(|index| is_same(&old[*index], item)).map(|position| alike.remove(position))
@@ -78,7 +99,8 @@ fn compare(comparison: Comparison, (old, old_sheet): (Vec<Item>, Option<usize>),
     removed.sort_unstable();
 
     let change = |old: Option<&Item>, new: Option<&Item>| {
-        let area = |item: Option<&Item>, sheet: Option<usize>| Some(Area { sheet: sheet?, range: *item?.ranges.first()? });
+        let area =
+            |item: Option<&Item>, sheet: Option<usize>| Some(Area { sheet: sheet?, range: *item?.ranges.first()? });
         let change = Change::new(new.or(old)?.kind, old.map(Item::describe), new.map(Item::describe));
         Some(comparison.placed(change, area(old, old_sheet), area(new, new_sheet)))
     };
@@ -90,17 +112,26 @@ fn compare(comparison: Comparison, (old, old_sheet): (Vec<Item>, Option<usize>),
             ChangeKind::Name => other.summary == item.summary,
             _ => other.origin() == item.origin(),
         };
-        let earlier = removed.iter().position(|index| is_earlier_form(&old[*index])).map(|position| &old[removed.remove(position)]);
+        let earlier = removed
+            .iter()
+            .position(|index| is_earlier_form(&old[*index]))
+            .map(|position| &old[removed.remove(position)]);
         changes.extend(change(earlier, Some(item)));
     }
-    changes.extend(removed.into_iter().filter(|index| !old[*index].fragile).filter_map(|index| change(Some(&old[index]), None)));
+    changes.extend(
+        removed.into_iter().filter(|index| !old[*index].fragile).filter_map(|index| change(Some(&old[index]), None)),
+    );
     changes
 }
 
 /// Excel's own names, such as the print area, and hidden ones are bookkeeping that libraries rewrite.
 fn names(workbook: &Workbook, sheet: Option<usize>) -> Vec<Item> {
-    let names = workbook.names.iter().filter(|name| name.sheet == sheet && !name.hidden && !name.name.starts_with("_xl"));
-    let items = names.map(|name| Item { formulas: vec![name.formula.text_at(Address::default())], ..Item::new(ChangeKind::Name, name.name.to_lowercase(), &[]) });
+    let names =
+        workbook.names.iter().filter(|name| name.sheet == sheet && !name.hidden && !name.name.starts_with("_xl"));
+    let items = names.map(|name| Item {
+        formulas: vec![name.formula.text_at(Address::default())],
+        ..Item::new(ChangeKind::Name, name.name.to_lowercase(), &[])
+    });
     items.collect()
 }
 
@@ -114,10 +145,21 @@ fn items(workbook: &Workbook, index: usize) -> Vec<Item> {
         items.extend(table.filter.iter().filter(|filter| !filter.criteria.is_empty()).map(filter));
     }
     items.extend(sheet.filter.iter().map(filter));
-    items.extend(sheet.validations.iter().map(|rule| Item {
-        formulas: rule.formulas.clone(),
-        fragile: rule.in_extension,
-        ..Item::new(ChangeKind::Validation, format!("{} {}", rule.kind, if matches!(&*rule.kind, "list" | "custom" | "none") { "" } else { &rule.operator }).trim(), &rule.ranges)
+    items.extend(sheet.validations.iter().map(|rule| {
+        Item {
+            formulas: rule.formulas.clone(),
+            fragile: rule.in_extension,
+            ..Item::new(
+                ChangeKind::Validation,
+                format!(
+                    "{} {}",
+                    rule.kind,
+                    if matches!(&*rule.kind, "list" | "custom" | "none") { "" } else { &rule.operator }
+                )
+                .trim(),
+                &rule.ranges,
+            )
+        }
     }));
     items.extend(sheet.conditional_formats.iter().map(conditional_format));
     items.extend(sheet.charts.iter().map(|found| chart(workbook, found, sheet.is_chart_sheet)));
@@ -129,7 +171,11 @@ fn items(workbook: &Workbook, index: usize) -> Vec<Item> {
     }));
     items.extend(sheet.comments.iter().map(|comment| Item {
         fragile: sheet.is_covered(comment.at),
-        ..Item::new(ChangeKind::Comment, comment.text.split_whitespace().collect::<Vec<_>>().join(" "), &[comment.at.into()])
+        ..Item::new(
+            ChangeKind::Comment,
+            comment.text.split_whitespace().collect::<Vec<_>>().join(" "),
+            &[comment.at.into()],
+        )
     }));
     items.extend(sheet.links.iter().flat_map(|link| {
         // Libraries write a link over a range once for each cell, but for the cells behind a merge.
@@ -148,7 +194,13 @@ fn conditional_format(format: &ConditionalFormat) -> Item {
     let (test, formulas) = match &format.condition {
         Condition::CellIs { operator, formulas } => (format!("value {operator}"), formulas.clone()),
         Condition::Formula(formula) => ("formula".into(), vec![formula.clone()]),
-        Condition::ColorScale(stops) => (format!("colour scale{}", stops.iter().map(|(at, color)| format!(" {} {color}", at.kind)).collect::<String>()), Vec::new()),
+        Condition::ColorScale(stops) => (
+            format!(
+                "colour scale{}",
+                stops.iter().map(|(at, color)| format!(" {} {color}", at.kind)).collect::<String>()
+            ),
+            Vec::new(),
+        ),
         Condition::DataBar { color, .. } => (format!("data bar {color}"), Vec::new()),
         Condition::Icons { set, .. } => (format!("icons {set}"), Vec::new()),
         other => (format!("{other:?}").to_lowercase(), Vec::new()),
@@ -181,10 +233,22 @@ fn chart(workbook: &Workbook, chart: &Chart, fills_sheet: bool) -> Item {
             formulas.push(data.reference.clone().unwrap_or_else(|| format!("\"{}\"", text(data).replace('"', "\"\""))));
         }
     }
-    words.extend(chart.title.iter().map(text).filter(|title| !title.trim().is_empty()).map(|title| format!("titled \"{}\"", title.trim())));
+    words.extend(
+        chart
+            .title
+            .iter()
+            .map(text)
+            .filter(|title| !title.trim().is_empty())
+            .map(|title| format!("titled \"{}\"", title.trim())),
+    );
     words.push(chart.legend.as_ref().map_or("no legend".into(), |side| format!("legend {side}")));
     let axes = chart.axes.iter().flat_map(|axis| {
-        let title = axis.title.iter().map(text).filter(|title| !title.trim().is_empty()).map(|title| format!("axis \"{}\"", title.trim()));
+        let title = axis
+            .title
+            .iter()
+            .map(text)
+            .filter(|title| !title.trim().is_empty())
+            .map(|title| format!("axis \"{}\"", title.trim()));
         title.chain(axis.min.map(|min| format!("axis from {min}"))).chain(axis.max.map(|max| format!("axis to {max}")))
     });
     let mut axes: Vec<String> = axes.collect();
@@ -195,7 +259,18 @@ fn chart(workbook: &Workbook, chart: &Chart, fills_sheet: bool) -> Item {
 }
 
 fn pivot(pivot: &Pivot) -> Item {
-    let parts = [("values", &pivot.value_fields), ("rows", &pivot.row_fields), ("columns", &pivot.column_fields), ("filters", &pivot.filter_fields)];
-    let parts = parts.iter().filter(|(_, fields)| !fields.is_empty()).map(|(name, fields)| format!("; {name}: {}", fields.join(", ")));
-    Item { formulas: vec![pivot.source.clone()], ..Item::new(ChangeKind::Pivot, format!("pivot table{}", parts.collect::<String>()), &[pivot.range]) }
+    let parts = [
+        ("values", &pivot.value_fields),
+        ("rows", &pivot.row_fields),
+        ("columns", &pivot.column_fields),
+        ("filters", &pivot.filter_fields),
+    ];
+    let parts = parts
+        .iter()
+        .filter(|(_, fields)| !fields.is_empty())
+        .map(|(name, fields)| format!("; {name}: {}", fields.join(", ")));
+    Item {
+        formulas: vec![pivot.source.clone()],
+        ..Item::new(ChangeKind::Pivot, format!("pivot table{}", parts.collect::<String>()), &[pivot.range])
+    }
 }

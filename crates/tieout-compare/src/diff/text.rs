@@ -11,7 +11,10 @@ pub(super) fn diff(before: &Document, after: &Document, same_bytes: bool) -> Dif
     let edits = capture_diff_slices(Algorithm::Patience, &old, &new).into_iter().map(|edit| edit.as_tag_tuple());
     let changes = edits.filter(|(tag, ..)| *tag != DiffTag::Equal).map(|(_, removed, added)| {
         let text = |lines: &[&str]| (!lines.is_empty()).then(|| lines.join("\n"));
-        Change { range: Some(format!("line {}", added.start + 1)), ..Change::new(ChangeKind::Text, text(&old[removed]), text(&new[added])) }
+        Change {
+            range: Some(format!("line {}", added.start + 1)),
+            ..Change::new(ChangeKind::Text, text(&old[removed]), text(&new[added]))
+        }
     });
     let mut diff = Diff { changes: changes.collect(), ..Diff::default() };
     if diff.changes.is_empty() && !same_bytes {

@@ -11,32 +11,54 @@ use super::{Effect, FindingKind as Kind};
 use crate::diff::value;
 
 /// `pool` starts with what the output says outside its paired workbooks.
-pub(super) fn excuse_other_layouts(marks: &mut [Mark], key: Key, attempt: Attempt, labels: [&Labels; 2], mut pool: Pool) {
+pub(super) fn excuse_other_layouts(
+    marks: &mut [Mark],
+    key: Key,
+    attempt: Attempt,
+    labels: [&Labels; 2],
+    mut pool: Pool,
+) {
     if marks.iter().all(|mark| mark.effect != Effect::Fail) {
         return;
     }
-    for mark in marks.iter().filter(|mark| mark.effect != Effect::Note && !matches!(mark.kind, Kind::NotRemoved | Kind::NotEdited | Kind::Downstream)) {
+    for mark in marks.iter().filter(|mark| {
+        mark.effect != Effect::Note && !matches!(mark.kind, Kind::NotRemoved | Kind::NotEdited | Kind::Downstream)
+    }) {
         match value(attempt.workbook, mark.pair.ours) {
             Value::Unknown if mark.kind != Kind::ExtraCells => {}
             found => pool.add(&found),
         }
     }
     pool.seal();
-    for mark in marks.iter_mut().filter(|mark| mark.effect == Effect::Fail && !matches!(mark.kind, Kind::Downstream | Kind::NumberAsText)) {
+    for mark in marks
+        .iter_mut()
+        .filter(|mark| mark.effect == Effect::Fail && !matches!(mark.kind, Kind::Downstream | Kind::NumberAsText))
+    {
         let Some((place, cell)) = mark.pair.their_place.zip(mark.pair.theirs) else { continue };
         let expected = value(key.reference, Some(cell));
         let is_absent = mark.kind == Kind::MissingValue;
         // Under the same labels, another number is a wrong answer, wherever else the right one stands.
         let is_answered_in_place = || {
-            let named = |labels: &Labels, place| [labels.row(place), labels.column(place)].map(|label| label.as_deref().map(simplified));
-            let has_number = mark.pair.ours.is_some_and(|ours| ours.value.as_number().is_some()) && expected.as_number().is_some();
+            let named = |labels: &Labels, place| {
+                [labels.row(place), labels.column(place)].map(|label| label.as_deref().map(simplified))
+            };
+            let has_number =
+                mark.pair.ours.is_some_and(|ours| ours.value.as_number().is_some()) && expected.as_number().is_some();
             mark.pair.our_place.is_some_and(|ours| has_number && named(labels[0], place) == named(labels[1], ours))
         };
         if pool.holds(&expected, &key.reference.style(cell.style).number_format) && !is_answered_in_place() {
             (mark.kind, mark.effect) = (Kind::Misplaced, Effect::Review);
-        } else if mark.need != Need::Stay && expected.as_text().is_some() && pool.has_text() && !mark.pair.ours.is_some_and(|ours| ours.value.as_text().is_some()) {
+        } else if mark.need != Need::Stay
+            && expected.as_text().is_some()
+            && pool.has_text()
+            && !mark.pair.ours.is_some_and(|ours| ours.value.as_text().is_some())
+        {
             (mark.kind, mark.effect) = (Kind::Wording, Effect::Review);
-        } else if is_absent && (pool.has_unknown || key.reference.sheets[place.sheet].pivots.iter().any(|pivot| pivot.range.contains(place.at)) && attempt.workbook.sheets.iter().any(|sheet| !sheet.pivots.is_empty())) {
+        } else if is_absent
+            && (pool.has_unknown
+                || key.reference.sheets[place.sheet].pivots.iter().any(|pivot| pivot.range.contains(place.at))
+                    && attempt.workbook.sheets.iter().any(|sheet| !sheet.pivots.is_empty()))
+        {
             // A script can define a pivot table without filling its cells, and Excel fills them on opening.
             mark.effect = Effect::Review;
         }
@@ -45,7 +67,8 @@ pub(super) fn excuse_other_layouts(marks: &mut [Mark], key: Key, attempt: Attemp
 
 /// A formula that reads a doubtful cell is doubtful too. One that is wrong with no wrong input is a cause itself.
 pub(super) fn trace(marks: &mut [Mark], attempt: Attempt) {
-    let is_failed_formula = |mark: &Mark| mark.effect == Effect::Fail && mark.pair.ours.is_some_and(|cell| cell.formula.is_some());
+    let is_failed_formula =
+        |mark: &Mark| mark.effect == Effect::Fail && mark.pair.ours.is_some_and(|cell| cell.formula.is_some());
     if !marks.iter().any(is_failed_formula) {
         return;
     }
@@ -55,14 +78,30 @@ pub(super) fn trace(marks: &mut [Mark], attempt: Attempt) {
         if places.is_empty() { Default::default() } else { dependents.of(places) }
     };
     let doubtful = downstream_of(marks, &|mark| {
-        matches!(mark.kind, Kind::UnknownValue | Kind::Volatile | Kind::EngineGap | Kind::Rounding | Kind::Misplaced | Kind::StaleReference | Kind::FaultyReference)
+        matches!(
+            mark.kind,
+            Kind::UnknownValue
+                | Kind::Volatile
+                | Kind::EngineGap
+                | Kind::Rounding
+                | Kind::Misplaced
+                | Kind::StaleReference
+                | Kind::FaultyReference
+        )
     });
-    for mark in marks.iter_mut().filter(|mark| is_failed_formula(mark) && mark.pair.our_place.is_some_and(|place| doubtful.contains(&place))) {
+    for mark in marks
+        .iter_mut()
+        .filter(|mark| is_failed_formula(mark) && mark.pair.our_place.is_some_and(|place| doubtful.contains(&place)))
+    {
         mark.effect = Effect::Review;
     }
-    if marks.iter().any(|mark| mark.kind == Kind::Downstream) && marks.iter().all(|mark| mark.effect != Effect::Fail || mark.kind == Kind::Downstream) {
+    if marks.iter().any(|mark| mark.kind == Kind::Downstream)
+        && marks.iter().all(|mark| mark.effect != Effect::Fail || mark.kind == Kind::Downstream)
+    {
         let explained = downstream_of(marks, &|_| true);
-        for mark in marks.iter_mut().filter(|mark| mark.kind == Kind::Downstream && mark.pair.our_place.is_some_and(|place| !explained.contains(&place))) {
+        for mark in marks.iter_mut().filter(|mark| {
+            mark.kind == Kind::Downstream && mark.pair.our_place.is_some_and(|place| !explained.contains(&place))
+        }) {
             mark.kind = Kind::WrongValue;
         }
     }

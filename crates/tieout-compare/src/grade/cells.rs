@@ -47,7 +47,11 @@ impl<'a> Marker<'a> {
         let marker = Self { key, attempt, sameness, claims, volatile: OnceCell::new(), categories: OnceCell::new() };
         let mut marks = Vec::new();
         attempt.to_reference.for_each_pair(attempt.workbook, key.reference, |pair| {
-            let pair = Pair { ours: pair.ours.filter(|cell| cell.is_filled()), theirs: pair.theirs.filter(|cell| cell.is_filled()), ..pair };
+            let pair = Pair {
+                ours: pair.ours.filter(|cell| cell.is_filled()),
+                theirs: pair.theirs.filter(|cell| cell.is_filled()),
+                ..pair
+            };
             marks.extend(marker.mark(pair));
         });
         marks
@@ -56,30 +60,50 @@ impl<'a> Marker<'a> {
     fn mark(&self, pair: Pair<'a>) -> Option<Mark<'a>> {
         let same = self.sameness.same_content(&pair);
         let (output, reference) = (self.attempt.workbook, self.key.reference);
-        if same && pair.ours.is_none_or(|cell| cell.formula.is_none() || (cell.origin == Origin::Inherited && self.claims.is_empty() && pair.theirs.is_some_and(|theirs| theirs.value == cell.value))) {
+        if same
+            && pair.ours.is_none_or(|cell| {
+                cell.formula.is_none()
+                    || (cell.origin == Origin::Inherited
+                        && self.claims.is_empty()
+                        && pair.theirs.is_some_and(|theirs| theirs.value == cell.value))
+            })
+        {
             return None;
         }
         let (expected, found) = (value(reference, pair.theirs), value(output, pair.ours));
         let need = || pair.their_place.map_or(Need::NewValue, |place| self.key.need(place, pair.theirs));
         let is_proved = pair.ours.is_none_or(|cell| !matches!(cell.origin, Origin::Stored | Origin::Unknown));
-        let (kind, effect) = if pair.our_place.is_some_and(|place| self.attempt.calculation.same_as_donor.contains(&place)) {
-            return None;
-        } else if is_proved && is_right(&expected, &found) {
-            self.remark_on_right_value(&pair, same, &expected, &found, need)?
-        } else if pair.theirs.is_none() {
-            self.surplus(&pair)
-        } else if !is_proved || expected == Value::Unknown {
-            (Kind::UnknownValue, Effect::Review)
-        } else {
-            self.doubt(&pair, &found).unwrap_or_else(|| self.fault(&pair, same, &expected, &found, need()))
-        };
+        let (kind, effect) =
+            if pair.our_place.is_some_and(|place| self.attempt.calculation.same_as_donor.contains(&place)) {
+                return None;
+            } else if is_proved && is_right(&expected, &found) {
+                self.remark_on_right_value(&pair, same, &expected, &found, need)?
+            } else if pair.theirs.is_none() {
+                self.surplus(&pair)
+            } else if !is_proved || expected == Value::Unknown {
+                (Kind::UnknownValue, Effect::Review)
+            } else {
+                self.doubt(&pair, &found).unwrap_or_else(|| self.fault(&pair, same, &expected, &found, need()))
+            };
         Some(Mark { pair, kind, effect, need: need() })
     }
 
-    fn remark_on_right_value(&self, pair: &Pair, same: bool, expected: &Value, found: &Value, need: impl Fn() -> Need) -> Option<(Kind, Effect)> {
+    fn remark_on_right_value(
+        &self,
+        pair: &Pair,
+        same: bool,
+        expected: &Value,
+        found: &Value,
+        need: impl Fn() -> Need,
+    ) -> Option<(Kind, Effect)> {
         if let Some(claim) = pair.our_place.and_then(|place| self.claims.get(&place)) {
-            let is_true_result = pair.their_place.is_some_and(|place| self.key.recomputed().workbook.value(place).agrees_with(claim));
-            return Some(if is_true_result { (Kind::StaleReference, Effect::Note) } else { (Kind::FalseStoredResult, Effect::Review) });
+            let is_true_result =
+                pair.their_place.is_some_and(|place| self.key.recomputed().workbook.value(place).agrees_with(claim));
+            return Some(if is_true_result {
+                (Kind::StaleReference, Effect::Note)
+            } else {
+                (Kind::FalseStoredResult, Effect::Review)
+            });
         }
         if same {
             return None;
@@ -90,14 +114,18 @@ impl<'a> Marker<'a> {
             return Some((Kind::NotEdited, Effect::Review));
         }
         let has_formula = |cell: Option<&Cell>| cell.is_some_and(|cell| cell.formula.is_some());
-        (has_formula(pair.theirs) && !has_formula(pair.ours) && !expected.is_blank() && !found.is_blank()).then_some((Kind::PastedValue, Effect::Note))
+        (has_formula(pair.theirs) && !has_formula(pair.ours) && !expected.is_blank() && !found.is_blank())
+            .then_some((Kind::PastedValue, Effect::Note))
     }
 
     /// The output has something where the reference has nothing.
     fn surplus(&self, pair: &Pair) -> (Kind, Effect) {
-        let Some(place) = pair.our_place.filter(|_| self.is_as_in_source(pair)) else { return (Kind::ExtraCells, Effect::Review) };
+        let Some(place) = pair.our_place.filter(|_| self.is_as_in_source(pair)) else {
+            return (Kind::ExtraCells, Effect::Review);
+        };
         // Keeping a whole sheet, or hiding a row instead of deleting it, may well be allowed.
-        let is_plainly_left = self.attempt.to_reference.sheet(place.sheet).is_some() && !self.attempt.workbook.sheets[place.sheet].row(place.at.row).hidden;
+        let is_plainly_left = self.attempt.to_reference.sheet(place.sheet).is_some()
+            && !self.attempt.workbook.sheets[place.sheet].row(place.at.row).hidden;
         (Kind::NotRemoved, if is_plainly_left { Effect::Fail } else { Effect::Review })
     }
 
@@ -109,7 +137,8 @@ impl<'a> Marker<'a> {
         }
         let (our_place, ours) = pair.our_place.zip(pair.ours)?;
         let is_volatile = (reference.formula.is_some() && self.key.volatile().contains(&place))
-            || (ours.formula.is_some() && self.volatile.get_or_init(|| self.attempt.workbook.volatile_cells()).contains(&our_place));
+            || (ours.formula.is_some()
+                && self.volatile.get_or_init(|| self.attempt.workbook.volatile_cells()).contains(&our_place));
         if is_volatile {
             return Some((Kind::Volatile, Effect::Review));
         }
@@ -117,17 +146,25 @@ impl<'a> Marker<'a> {
             return None;
         }
         let recomputed = self.key.recomputed();
-        if recomputed.workbook.cell(place).is_some_and(|cell| value(&recomputed.workbook, Some(cell)).agrees_with(found)) {
+        if recomputed
+            .workbook
+            .cell(place)
+            .is_some_and(|cell| value(&recomputed.workbook, Some(cell)).agrees_with(found))
+        {
             return Some((Kind::StaleReference, Effect::Note));
         }
-        (ours.origin == Origin::Computed && recomputed.gaps.contains(&place)).then_some((Kind::EngineGap, Effect::Review))
+        (ours.origin == Origin::Computed && recomputed.gaps.contains(&place))
+            .then_some((Kind::EngineGap, Effect::Review))
     }
 
     fn fault(&self, pair: &Pair, same: bool, expected: &Value, found: &Value, need: Need) -> (Kind, Effect) {
         let reference = self.key.reference;
         let Some((place, cell)) = pair.their_place.zip(pair.theirs) else { return (Kind::ExtraCells, Effect::Review) };
         let left_as_it_was = || need != Need::Stay && self.is_as_in_source(pair);
-        let claims_the_answer = pair.our_place.and_then(|place| self.claims.get(&place)).is_some_and(|claim| claim.agrees_with(&cell.value));
+        let claims_the_answer = pair
+            .our_place
+            .and_then(|place| self.claims.get(&place))
+            .is_some_and(|claim| claim.agrees_with(&cell.value));
         let wrong = match (same, need) {
             (true, _) => Kind::Downstream,
             _ if claims_the_answer => Kind::FalseStoredResult,
@@ -135,31 +172,59 @@ impl<'a> Marker<'a> {
             _ if found.is_blank() => Kind::MissingValue,
             _ => Kind::WrongValue,
         };
-        let named = |kind: Option<Kind>| (kind.filter(|_| matches!(wrong, Kind::WrongValue | Kind::Damaged)).unwrap_or(wrong), Effect::Fail);
+        let named = |kind: Option<Kind>| {
+            (kind.filter(|_| matches!(wrong, Kind::WrongValue | Kind::Damaged)).unwrap_or(wrong), Effect::Fail)
+        };
         match (expected, found) {
             (Value::Number(expected), Value::Number(found)) => {
                 let is_typed = pair.ours.is_some_and(|cell| cell.formula.is_none());
                 match numbers::rounding(*expected, *found, &reference.style(cell.style).number_format, is_typed) {
                     // Only a result may be rounded: a typed figure that had to stay must stay as it is.
-                    Some(_) if need == Need::Stay && cell.formula.is_none() && numbers::decimals(*found) >= numbers::decimals(*expected) => named(None),
-                    Some(Effect::Note) if (need != Need::Stay || cell.formula.is_some()) && !left_as_it_was() => (Kind::Rounding, Effect::Note),
+                    Some(_)
+                        if need == Need::Stay
+                            && cell.formula.is_none()
+                            && numbers::decimals(*found) >= numbers::decimals(*expected) =>
+                    {
+                        named(None)
+                    }
+                    Some(Effect::Note) if (need != Need::Stay || cell.formula.is_some()) && !left_as_it_was() => {
+                        (Kind::Rounding, Effect::Note)
+                    }
                     Some(_) => (Kind::Rounding, Effect::Review),
-                    None if reference.is_date(cell) && expected.floor() == found.floor() => (Kind::Rounding, Effect::Review),
-                    None => named(numbers::named_fault(*expected, *found).or_else(|| self.is_neighbours(place, *found).then_some(Kind::ShiftedPeriod))),
+                    None if reference.is_date(cell) && expected.floor() == found.floor() => {
+                        (Kind::Rounding, Effect::Review)
+                    }
+                    None => named(
+                        numbers::named_fault(*expected, *found)
+                            .or_else(|| self.is_neighbours(place, *found).then_some(Kind::ShiftedPeriod)),
+                    ),
                 }
             }
             (Value::Number(number), Value::Text(text)) | (Value::Text(text), Value::Number(number))
-                if spells(text, *number) || (expected.as_number().is_some() && reference.shown(cell).text.trim() == text.trim()) =>
+                if spells(text, *number)
+                    || (expected.as_number().is_some() && reference.shown(cell).text.trim() == text.trim()) =>
             {
                 (Kind::NumberAsText, if left_as_it_was() { Effect::Fail } else { Effect::Review })
             }
-            (Value::Text(expected), Value::Text(found)) if simplified(expected) == simplified(found) => (Kind::Wording, Effect::Review),
-            (Value::Text(_), Value::Text(found)) if need != Need::Stay && !self.is_category(place, found) => (Kind::Wording, Effect::Review),
-            // A dash or "n/a" is one way to write nothing.
-            (Value::Text(text), other) | (other, Value::Text(text)) if need != Need::Stay && equivalent(other, &Value::Empty) && matches!(&*simplified(text), "" | "na") => {
+            (Value::Text(expected), Value::Text(found)) if simplified(expected) == simplified(found) => {
                 (Kind::Wording, Effect::Review)
             }
-            (Value::Bool(flag), Value::Text(text)) | (Value::Text(text), Value::Bool(flag)) if text.eq_ignore_ascii_case(&flag.to_string()) => (Kind::Wording, Effect::Review),
+            (Value::Text(_), Value::Text(found)) if need != Need::Stay && !self.is_category(place, found) => {
+                (Kind::Wording, Effect::Review)
+            }
+            // A dash or "n/a" is one way to write nothing.
+            (Value::Text(text), other) | (other, Value::Text(text))
+                if need != Need::Stay
+                    && equivalent(other, &Value::Empty)
+                    && matches!(&*simplified(text), "" | "na") =>
+            {
+                (Kind::Wording, Effect::Review)
+            }
+            (Value::Bool(flag), Value::Text(text)) | (Value::Text(text), Value::Bool(flag))
+                if text.eq_ignore_ascii_case(&flag.to_string()) =>
+            {
+                (Kind::Wording, Effect::Review)
+            }
             (_, Value::Error(_)) => named(Some(Kind::ErrorValue)),
             _ => named(None),
         }
@@ -175,29 +240,43 @@ impl<'a> Marker<'a> {
     /// Whether the reference has this number one period earlier or later.
     fn is_neighbours(&self, Place { sheet, at }: Place, found: f64) -> bool {
         let steps = [(0, -1), (0, 1), (-1, 0), (1, 0)];
-        let neighbours = steps.iter().filter_map(|(down, across)| Some(Address::new(at.row.checked_add_signed(*down)?, at.col.checked_add_signed(*across)?)));
-        found != 0.0 && neighbours.filter_map(|at| self.key.reference.sheets[sheet].value(at).as_number()).any(|number| numbers::equal(number, found))
+        let neighbours = steps.iter().filter_map(|(down, across)| {
+            Some(Address::new(at.row.checked_add_signed(*down)?, at.col.checked_add_signed(*across)?))
+        });
+        found != 0.0
+            && neighbours
+                .filter_map(|at| self.key.reference.sheets[sheet].value(at).as_number())
+                .any(|number| numbers::equal(number, found))
     }
 
     /// Whether the reference uses this text elsewhere in the column, so that it is another answer and not another wording.
     fn is_category(&self, place: Place, text: &str) -> bool {
         let categories = self.categories.get_or_init(|| {
             let sheets = self.key.reference.sheets.iter().enumerate();
-            sheets.flat_map(|(sheet, content)| content.cells().iter().filter_map(move |cell| Some((sheet, cell.at.col, cell.value.as_text()?)))).collect()
+            sheets
+                .flat_map(|(sheet, content)| {
+                    content.cells().iter().filter_map(move |cell| Some((sheet, cell.at.col, cell.value.as_text()?)))
+                })
+                .collect()
         });
         categories.contains(&(place.sheet, place.at.col, text))
     }
 }
 
 fn is_right(expected: &Value, found: &Value) -> bool {
-    equivalent(expected, found) || match (expected, found) {
-        (Value::Text(a), Value::Text(b)) => a.trim().lines().eq(b.trim().lines()),
-        (Value::Text(text), Value::Empty) | (Value::Empty, Value::Text(text)) => text.trim().is_empty(),
-        _ => false,
-    }
+    equivalent(expected, found)
+        || match (expected, found) {
+            (Value::Text(a), Value::Text(b)) => a.trim().lines().eq(b.trim().lines()),
+            (Value::Text(text), Value::Empty) | (Value::Empty, Value::Text(text)) => text.trim().is_empty(),
+            _ => false,
+        }
 }
 
 fn spells(text: &str, number: f64) -> bool {
-    let readings = [parse_number(text, '.').map(|typed| typed.value), parse_number(text, ',').map(|typed| typed.value), parse_date(text)];
+    let readings = [
+        parse_number(text, '.').map(|typed| typed.value),
+        parse_number(text, ',').map(|typed| typed.value),
+        parse_date(text),
+    ];
     readings.into_iter().flatten().any(|reading| numbers::equal(reading, number))
 }

@@ -141,7 +141,9 @@ impl Grade {
     /// pass that carries no note.
     pub fn is_beyond_doubt(&self) -> bool {
         use FindingKind::{MissingOutput, Unreadable, Untouched};
-        self.findings.first().is_none_or(|first| first.effect == Effect::Fail && matches!(first.kind, MissingOutput | Unreadable | Untouched))
+        self.findings.first().is_none_or(|first| {
+            first.effect == Effect::Fail && matches!(first.kind, MissingOutput | Unreadable | Untouched)
+        })
     }
 }
 
@@ -204,7 +206,11 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_place(f, self.sheet.as_deref(), self.range.as_deref())?;
         let label = |name, label: &Option<String>| label.as_ref().map(|label| format!("{name} {label:?}"));
-        let moved = self.output_sheet.as_ref().zip(self.output_range.as_ref()).filter(|(sheet, range)| (Some(*sheet), Some(*range)) != (self.sheet.as_ref(), self.range.as_ref()));
+        let moved = self
+            .output_sheet
+            .as_ref()
+            .zip(self.output_range.as_ref())
+            .filter(|(sheet, range)| (Some(*sheet), Some(*range)) != (self.sheet.as_ref(), self.range.as_ref()));
         let remarks = [
             self.cells.filter(|cells| *cells > 1).map(|cells| format!("{cells} cells, the first shown")),
             label("row", &self.row_label),
@@ -212,7 +218,11 @@ impl fmt::Display for Finding {
             moved.map(|(sheet, range)| format!("at {sheet}!{range} in the output")),
         ];
         let remarks = remarks.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        let bracketed = |text: Option<&str>| text.filter(|text| !text.is_empty()).map(|text| format!(" ({})", text.replace(char::is_control, " "))).unwrap_or_default();
+        let bracketed = |text: Option<&str>| {
+            text.filter(|text| !text.is_empty())
+                .map(|text| format!(" ({})", text.replace(char::is_control, " ")))
+                .unwrap_or_default()
+        };
         write!(f, "{}{}: ", self.kind, bracketed(Some(&remarks)))?;
         write!(f, "expected {}{}, ", Brief(&self.expected), bracketed(self.expected_formula.as_deref()))?;
         write!(f, "found {}{}", Brief(&self.found), bracketed(self.found_formula.as_deref()))

@@ -53,8 +53,13 @@ pub(super) struct Key<'a> {
 impl Prepared {
     pub(super) fn new(index: usize, reference: &Workbook, source: Option<(usize, &Workbook, Mapping)>) -> Self {
         let source_workbook = source.as_ref().map(|(_, workbook, _)| *workbook);
-        let prepared = Self { reference: index, source: source.map(|(index, _, mapping)| (index, mapping)), ..Self::default() };
-        let key = Key { prepared: &prepared, reference, source: source_workbook.zip(prepared.source.as_ref().map(|(_, mapping)| mapping)) };
+        let prepared =
+            Self { reference: index, source: source.map(|(index, _, mapping)| (index, mapping)), ..Self::default() };
+        let key = Key {
+            prepared: &prepared,
+            reference,
+            source: source_workbook.zip(prepared.source.as_ref().map(|(_, mapping)| mapping)),
+        };
         let (mut required, mut edits_a_value, mut errors, mut results) = (0, false, Vec::new(), Vec::new());
         let (nothing, unmapped) = (Workbook::default(), Mapping::default());
         let (source, mapping) = key.source.unwrap_or((&nothing, &unmapped));
@@ -68,11 +73,20 @@ impl Prepared {
                 results.extend((cell.origin == Origin::Stored).then_some(place));
             }
         });
-        let stale = if !results.is_empty() && reference.formula_cells().nth(SMALL).is_none() { results.into_iter().filter(|place| key.is_stale(*place)).collect() } else { Vec::new() };
+        let stale = if !results.is_empty() && reference.formula_cells().nth(SMALL).is_none() {
+            results.into_iter().filter(|place| key.is_stale(*place)).collect()
+        } else {
+            Vec::new()
+        };
         let note = |kind, places: &[Place], expected: &dyn Fn(Place) -> serde_json::Value| {
             let first = *places.first()?;
             let (sheet, range) = (Some(reference.sheets[first.sheet].name.clone()), Some(first.at.to_string()));
-            Some(Finding { sheet, range, cells: Some(places.len()), ..Finding::new(kind, Effect::Note, expected(first), json(reference.value(first))) })
+            Some(Finding {
+                sheet,
+                range,
+                cells: Some(places.len()),
+                ..Finding::new(kind, Effect::Note, expected(first), json(reference.value(first)))
+            })
         };
         let notes = [
             note(FindingKind::FaultyReference, &errors, &|_| "a reference without errors".into()),
@@ -86,7 +100,12 @@ impl<'a> Key<'a> {
     pub(super) fn need(self, place: Place, cell: Option<&'a Cell>) -> Need {
         let Some((source, mapping)) = self.source else { return Need::NewValue };
         let their_place = mapping.place(place);
-        let pair = Pair { our_place: Some(place), ours: cell, their_place, theirs: their_place.and_then(|place| source.cell(place)) };
+        let pair = Pair {
+            our_place: Some(place),
+            ours: cell,
+            their_place,
+            theirs: their_place.and_then(|place| source.cell(place)),
+        };
         match self.need_of(&pair, source, Sameness { ours: self.reference, theirs: source, mapping }) {
             // A cell that the source lacks cannot have had to stay.
             Need::Stay if their_place.is_none() => Need::Edit,
@@ -127,12 +146,14 @@ impl<'a> Key<'a> {
         self.prepared.recomputed.get_or_init(|| {
             let mut workbook = self.reference.clone();
             // Results that we computed ourselves cannot disagree with the engine.
-            let has_excels_results = workbook.formula_cells().any(|(_, cell, _)| matches!(cell.origin, Origin::Stored | Origin::Inherited));
+            let has_excels_results =
+                workbook.formula_cells().any(|(_, cell, _)| matches!(cell.origin, Origin::Stored | Origin::Inherited));
             if !has_excels_results {
                 return Recomputed { workbook, gaps: PlaceSet::default() };
             }
             let disputes = workbook.calculate(Values::Computed).disputes;
-            let doubtful = disputes.iter().map(|dispute| dispute.place).filter(|place| !workbook.is_plain_arithmetic(*place));
+            let doubtful =
+                disputes.iter().map(|dispute| dispute.place).filter(|place| !workbook.is_plain_arithmetic(*place));
             let mut gaps: PlaceSet = doubtful.collect();
             if !gaps.is_empty() {
                 gaps.extend(Dependents::new(&workbook).of(gaps.clone()));
@@ -147,7 +168,10 @@ impl<'a> Key<'a> {
     pub(super) fn is_stale(self, place: Place) -> bool {
         let Recomputed { workbook, gaps } = self.recomputed();
         let is_computed = workbook.cell(place).is_some_and(|cell| cell.origin == Origin::Computed);
-        is_computed && !workbook.value(place).agrees_with(self.reference.value(place)) && !gaps.contains(&place) && !self.volatile().contains(&place)
+        is_computed
+            && !workbook.value(place).agrees_with(self.reference.value(place))
+            && !gaps.contains(&place)
+            && !self.volatile().contains(&place)
     }
 }
 

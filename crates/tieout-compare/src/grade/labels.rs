@@ -28,7 +28,10 @@ impl<'a> Labels<'a> {
     pub(super) fn row(&self, Place { sheet, at }: Place) -> Option<String> {
         let left = Range::new(Address::new(at.row, 0), Address::new(at.row, at.col.checked_sub(1)?));
         let cells = || self.workbook.sheets[sheet].cells_in(left).filter(|cell| !cell.value.is_blank()).take(50);
-        let label = cells().find(|cell| is_text(cell)).or_else(|| cells().find(|cell| self.is_period(cell))).or_else(|| cells().next().filter(|cell| cell.formula.is_none()));
+        let label = cells()
+            .find(|cell| is_text(cell))
+            .or_else(|| cells().find(|cell| self.is_period(cell)))
+            .or_else(|| cells().next().filter(|cell| cell.formula.is_none()));
         label.map(|cell| self.spell(cell))
     }
 
@@ -46,7 +49,9 @@ impl<'a> Labels<'a> {
             let above = last.insert(cell.at.col, cell).filter(|above| above.at.row + 1 == cell.at.row);
             let column = headings.entry(cell.at.col).or_default();
             // Of a run of texts, only the first and the last can be headings.
-            if is_text(cell) && column.last().is_some_and(|last| !last.starts_block && last.cell.at.row + 1 == cell.at.row) {
+            if is_text(cell)
+                && column.last().is_some_and(|last| !last.starts_block && last.cell.at.row + 1 == cell.at.row)
+            {
                 column.pop();
             }
             if is_text(cell) || (above.is_none() && self.is_period(cell)) {
@@ -57,11 +62,20 @@ impl<'a> Labels<'a> {
     }
 
     fn is_period(&self, cell: &Cell) -> bool {
-        cell.value.as_number().is_some_and(|year| year.fract() == 0.0 && (1950.0..2100.0).contains(&year)) || self.workbook.is_date(cell)
+        cell.value.as_number().is_some_and(|year| year.fract() == 0.0 && (1950.0..2100.0).contains(&year))
+            || self.workbook.is_date(cell)
     }
 
     fn spell(&self, cell: &Cell) -> String {
-        self.workbook.shown(cell).text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MAX_CHARACTERS).collect()
+        self.workbook
+            .shown(cell)
+            .text
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .chars()
+            .take(MAX_CHARACTERS)
+            .collect()
     }
 }
 

@@ -33,7 +33,8 @@ pub struct Graded {
 impl Task {
     pub fn grade(&self, mut output: Side) -> Graded {
         let links = output::link(self, &mut output);
-        let mut grader = Grader { task: self, output: &output, links: &links, findings: Vec::new(), tally: Tally::default() };
+        let mut grader =
+            Grader { task: self, output: &output, links: &links, findings: Vec::new(), tally: Tally::default() };
         grader.run();
         let Grader { mut findings, tally, .. } = grader;
         findings.sort_by_key(Finding::rank);
@@ -58,7 +59,8 @@ impl<'a> Grader<'a> {
     fn run(&mut self) {
         let (reference, output) = (&self.task.reference, self.output);
         let (wants_text, has_text) = (!reference.text.trim().is_empty(), !output.text.trim().is_empty());
-        self.tally.required = self.task.keys().map(|key| key.prepared.required).sum::<usize>() + usize::from(wants_text);
+        self.tally.required =
+            self.task.keys().map(|key| key.prepared.required).sum::<usize>() + usize::from(wants_text);
         if output.files.is_empty() && !has_text {
             return self.add(FindingKind::MissingOutput, Effect::Fail, "an answer", Json::Null);
         }
@@ -72,7 +74,10 @@ impl<'a> Grader<'a> {
             self.tally.fixed += usize::from(finding.as_ref().is_none_or(|finding| finding.effect == Effect::Note));
             // Beside files, a text is usually a remark on them, and the answer may be in the files.
             let is_the_answer = reference.files.is_empty() && self.own_files().next().is_none();
-            self.findings.extend(finding.map(|finding| Finding { effect: finding.effect.max(if is_the_answer { Effect::Fail } else { Effect::Review }), ..finding }));
+            self.findings.extend(finding.map(|finding| Finding {
+                effect: finding.effect.max(if is_the_answer { Effect::Fail } else { Effect::Review }),
+                ..finding
+            }));
         }
         let asks_for_something = wants_text
             || reference.files.iter().any(|file| file.workbook().is_none() && !is_a_source(self.task, file))
@@ -81,7 +86,12 @@ impl<'a> Grader<'a> {
             self.tally.fixed = 0;
             self.add(FindingKind::Untouched, Effect::Fail, "the work that the task asks for", "the sources, unchanged");
         } else if !asks_for_something {
-            self.add(FindingKind::FaultyReference, Effect::Review, "a reference that differs from its source", "no difference that the rules can see");
+            self.add(
+                FindingKind::FaultyReference,
+                Effect::Review,
+                "a reference that differs from its source",
+                "no difference that the rules can see",
+            );
         }
     }
 
@@ -93,7 +103,8 @@ impl<'a> Grader<'a> {
     fn has_nothing_readable(&mut self, has_text: bool) -> bool {
         let is_readable = |file: &&File| !matches!(file.content, Content::Unreadable { .. });
         let readable = self.own_files().filter(is_readable).count();
-        let lacks_workbooks = self.own_files().filter(|file| file.workbook().is_some()).count() < self.task.keys().count();
+        let lacks_workbooks =
+            self.own_files().filter(|file| file.workbook().is_some()).count() < self.task.keys().count();
         let has_nothing = readable == 0 && (!has_text || !self.task.reference.files.is_empty());
         let mut found = false;
         for file in &self.output.files {
@@ -102,8 +113,12 @@ impl<'a> Grader<'a> {
                     continue;
                 }
                 let is_needed = has_nothing || (lacks_workbooks && tieout_workbook::is_workbook_name(&file.name));
-                let effect = if is_needed && !ours && !is_a_source(self.task, file) { Effect::Fail } else { Effect::Review };
-                self.findings.push(Finding { output_file: Some(file.name.clone()), ..Finding::new(FindingKind::Unreadable, effect, "a readable file", &**reason) });
+                let effect =
+                    if is_needed && !ours && !is_a_source(self.task, file) { Effect::Fail } else { Effect::Review };
+                self.findings.push(Finding {
+                    output_file: Some(file.name.clone()),
+                    ..Finding::new(FindingKind::Unreadable, effect, "a readable file", &**reason)
+                });
                 found |= !is_a_source(self.task, file);
             }
         }
@@ -120,8 +135,12 @@ impl<'a> Grader<'a> {
         let mut absent = Vec::new();
         for key in self.task.keys() {
             let reference = &self.task.reference.files[key.prepared.reference];
-            let links = self.links.iter().find(|links| links.reference.as_ref().is_some_and(|(index, _)| *index == key.prepared.reference));
-            let Some((links, attempt)) = links.and_then(|links| Some((links, links.attempt(self.task, self.output)?))) else {
+            let links = self
+                .links
+                .iter()
+                .find(|links| links.reference.as_ref().is_some_and(|(index, _)| *index == key.prepared.reference));
+            let Some((links, attempt)) = links.and_then(|links| Some((links, links.attempt(self.task, self.output)?)))
+            else {
                 absent.push((reference, key.asks_for_something()));
                 continue;
             };
@@ -131,16 +150,25 @@ impl<'a> Grader<'a> {
             } else {
                 workbook::grade(key, attempt, self.said_elsewhere())
             };
-            let named = findings.into_iter().map(|finding| Finding { reference_file: Some(reference.name.clone()), output_file: Some(file.name.clone()), ..finding });
+            let named = findings.into_iter().map(|finding| Finding {
+                reference_file: Some(reference.name.clone()),
+                output_file: Some(file.name.clone()),
+                ..finding
+            });
             self.findings.extend(named);
             let Tally { fixed, damaged, extra, .. } = &mut self.tally;
             (*fixed, *damaged, *extra) = (*fixed + tally.fixed, *damaged + tally.damaged, *extra + tally.extra);
         }
         // The work may be in another file's extra cells, in a document or in the text.
-        let may_be_elsewhere = self.tally.extra > 0 || !self.output.text.trim().is_empty() || self.own_files().any(|file| file.workbook().is_none());
+        let may_be_elsewhere = self.tally.extra > 0
+            || !self.output.text.trim().is_empty()
+            || self.own_files().any(|file| file.workbook().is_none());
         for (reference, has_work) in absent {
             let effect = if has_work && !may_be_elsewhere { Effect::Fail } else { Effect::Review };
-            self.findings.push(Finding { reference_file: Some(reference.name.clone()), ..Finding::new(FindingKind::MissingFile, effect, "a workbook", Json::Null) });
+            self.findings.push(Finding {
+                reference_file: Some(reference.name.clone()),
+                ..Finding::new(FindingKind::MissingFile, effect, "a workbook", Json::Null)
+            });
         }
     }
 
@@ -150,7 +178,8 @@ impl<'a> Grader<'a> {
         answer::figures(&self.output.text).for_each(|figure| pool.add(&tieout_workbook::Value::Number(figure)));
         for (index, file) in self.output.files.iter().enumerate().filter(|(_, file)| !is_a_source(self.task, file)) {
             match &file.content {
-                Content::Document(document) => answer::figures(document.text()).for_each(|figure| pool.add(&tieout_workbook::Value::Number(figure))),
+                Content::Document(document) => answer::figures(document.text())
+                    .for_each(|figure| pool.add(&tieout_workbook::Value::Number(figure))),
                 Content::Workbook(workbook) if !self.is_measured(index) => {
                     workbook.sheets.iter().flat_map(|sheet| sheet.cells()).for_each(|cell| pool.add(&cell.value));
                 }
@@ -166,22 +195,34 @@ impl<'a> Grader<'a> {
 
     /// Rules can tell of a document only that it is the reference's very own.
     fn grade_other_files(&mut self) {
-        let lines = |file| File::document(file).filter(|document| document.kind() == tieout_document::Kind::Text).map(|document| document.text().trim().lines().map(str::trim_end).collect::<Vec<_>>());
+        let lines = |file| {
+            File::document(file)
+                .filter(|document| document.kind() == tieout_document::Kind::Text)
+                .map(|document| document.text().trim().lines().map(str::trim_end).collect::<Vec<_>>())
+        };
         let is_same = |a: &'a File, b: &'a File| a.hash == b.hash || (lines(a).is_some() && lines(a) == lines(b));
         let documents: Vec<&File> = self.task.reference.files.iter().filter(|file| file.workbook().is_none()).collect();
         let mut all_matched = true;
-        for document in documents.iter().filter(|document| !self.output.files.iter().any(|file| is_same(document, file))) {
+        for document in
+            documents.iter().filter(|document| !self.output.files.iter().any(|file| is_same(document, file)))
+        {
             all_matched = false;
-            let finding = Finding::new(FindingKind::Document, Effect::Review, "the reference's document", "another, or none");
+            let finding =
+                Finding::new(FindingKind::Document, Effect::Review, "the reference's document", "another, or none");
             self.findings.push(Finding { reference_file: Some(document.name.clone()), ..finding });
         }
         for (index, file) in self.output.files.iter().enumerate().filter(|(_, file)| !is_a_source(self.task, file)) {
             let effect = match &file.content {
                 Content::Workbook(_) if !self.is_measured(index) && !self.is_saved_source(index) => Effect::Review,
-                Content::Document(_) if all_matched && !documents.iter().any(|document| is_same(document, file)) => Effect::Note,
+                Content::Document(_) if all_matched && !documents.iter().any(|document| is_same(document, file)) => {
+                    Effect::Note
+                }
                 _ => continue,
             };
-            self.findings.push(Finding { output_file: Some(file.name.clone()), ..Finding::new(FindingKind::ExtraFile, effect, Json::Null, "a file that the reference does not have") });
+            self.findings.push(Finding {
+                output_file: Some(file.name.clone()),
+                ..Finding::new(FindingKind::ExtraFile, effect, Json::Null, "a file that the reference does not have")
+            });
         }
     }
 
@@ -193,6 +234,8 @@ impl<'a> Grader<'a> {
     fn is_untouched(&self, changes_are_visible: bool) -> bool {
         let is_proved_done = self.findings.iter().all(|finding| finding.effect == Effect::Note) && changes_are_visible;
         let mut files = self.output.files.iter().enumerate();
-        files.all(|(index, file)| is_a_source(self.task, file) || (changes_are_visible && !is_proved_done && self.is_saved_source(index)))
+        files.all(|(index, file)| {
+            is_a_source(self.task, file) || (changes_are_visible && !is_proved_done && self.is_saved_source(index))
+        })
     }
 }

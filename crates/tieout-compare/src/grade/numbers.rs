@@ -27,8 +27,12 @@ pub(super) fn rounding(expected: f64, found: f64, format: &str, found_is_typed: 
     let reference_is_rounded = own < theirs && same_at(own) && (!found_is_typed || theirs >= own + 2);
     match shown_decimals(format) {
         Some(shown) if found_is_rounded && theirs >= shown => Some(Effect::Note),
-        Some(shown) if same_at(shown) && own <= shown && is_close => Some(if reference_is_rounded { Effect::Note } else { Effect::Review }),
-        Some(shown) if same_at(shown) && is_close => Some(if (expected - found).abs() <= 5e-4 * expected.abs() { Effect::Note } else { Effect::Review }),
+        Some(shown) if same_at(shown) && own <= shown && is_close => {
+            Some(if reference_is_rounded { Effect::Note } else { Effect::Review })
+        }
+        Some(shown) if same_at(shown) && is_close => {
+            Some(if (expected - found).abs() <= 5e-4 * expected.abs() { Effect::Note } else { Effect::Review })
+        }
         None if reference_is_rounded && is_close => Some(if own > 0 { Effect::Note } else { Effect::Review }),
         _ if reference_is_rounded && own > 0 && !found_is_typed => Some(Effect::Review),
         _ => (found_is_rounded && is_close).then_some(Effect::Review),

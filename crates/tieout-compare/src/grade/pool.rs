@@ -44,7 +44,9 @@ impl Pool {
         let Value::Number(expected) = expected else { return self.texts.contains(&simplified(&expected.to_string())) };
         let next = self.numbers.partition_point(|number| number < expected);
         let nearest = &self.numbers[next.saturating_sub(1)..self.numbers.len().min(next + 1)];
-        nearest.iter().any(|found| numbers::equal(*expected, *found) || numbers::rounding(*expected, *found, format, false).is_some())
+        nearest.iter().any(|found| {
+            numbers::equal(*expected, *found) || numbers::rounding(*expected, *found, format, false).is_some()
+        })
     }
 }
 

@@ -38,7 +38,10 @@ impl Task {
         let mut prepared = Vec::new();
         for (index, file) in reference.files.iter_mut().enumerate() {
             let Some(workbook) = file.workbook_mut() else { continue };
-            let source = pairs.iter().find(|(ours, _)| *ours == index).and_then(|(_, source)| Some((*source, sources[*source].workbook_mut()?)));
+            let source = pairs
+                .iter()
+                .find(|(ours, _)| *ours == index)
+                .and_then(|(_, source)| Some((*source, sources[*source].workbook_mut()?)));
             let Some((source_index, source)) = source else {
                 workbook.calculate(Values::Auto);
                 prepared.push(Prepared::new(index, workbook, None));
@@ -50,7 +53,8 @@ impl Task {
             source.calculate_with(Values::Auto, &[Donor { workbook, mapping: &mapping.inverse(source.sheets.len()) }]);
             prepared.push(Prepared::new(index, workbook, Some((source_index, source, mapping))));
         }
-        let unpaired = sources.iter_mut().enumerate().filter(|(index, _)| pairs.iter().all(|(_, source)| source != index));
+        let unpaired =
+            sources.iter_mut().enumerate().filter(|(index, _)| pairs.iter().all(|(_, source)| source != index));
         for workbook in unpaired.filter_map(|(_, file)| file.workbook_mut()) {
             workbook.calculate(Values::Auto);
         }
@@ -68,21 +72,31 @@ impl Task {
     /// Each reference workbook that has a source, that source, and what the reference changes in it.
     pub fn changes(&self) -> Vec<(&File, &File, &Diff)> {
         let with_source = |key: Key<'_>| Some((key.prepared.reference, key.prepared.source.as_ref()?.0));
-        self.keys().filter_map(|key| with_source(key).zip(key.diff())).map(|((reference, source), diff)| (&self.reference.files[reference], &self.sources[source], diff)).collect()
+        self.keys()
+            .filter_map(|key| with_source(key).zip(key.diff()))
+            .map(|((reference, source), diff)| (&self.reference.files[reference], &self.sources[source], diff))
+            .collect()
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = Key<'_>> {
         self.prepared.iter().filter_map(|prepared| {
-            let source = prepared.source.as_ref().and_then(|(index, mapping)| Some((self.sources[*index].workbook()?, mapping)));
+            let source =
+                prepared.source.as_ref().and_then(|(index, mapping)| Some((self.sources[*index].workbook()?, mapping)));
             Some(Key { prepared, reference: self.reference.files[prepared.reference].workbook()?, source })
         })
     }
 }
 
 /// Pairs the chosen workbooks among our files with the workbooks among theirs, as indexes into the two lists.
-pub(super) fn pair_files(ours: &[File], chosen: impl IntoIterator<Item = usize>, theirs: &[File]) -> Vec<(usize, usize)> {
-    let (our_indexes, ours): (Vec<usize>, Vec<&Workbook>) = chosen.into_iter().filter_map(|index| Some((index, ours[index].workbook()?))).unzip();
-    let (their_indexes, theirs): (Vec<usize>, Vec<&Workbook>) = theirs.iter().enumerate().filter_map(|(index, file)| Some((index, file.workbook()?))).unzip();
+pub(super) fn pair_files(
+    ours: &[File],
+    chosen: impl IntoIterator<Item = usize>,
+    theirs: &[File],
+) -> Vec<(usize, usize)> {
+    let (our_indexes, ours): (Vec<usize>, Vec<&Workbook>) =
+        chosen.into_iter().filter_map(|index| Some((index, ours[index].workbook()?))).unzip();
+    let (their_indexes, theirs): (Vec<usize>, Vec<&Workbook>) =
+        theirs.iter().enumerate().filter_map(|(index, file)| Some((index, file.workbook()?))).unzip();
     if ours.is_empty() || theirs.is_empty() {
         return Vec::new();
     }

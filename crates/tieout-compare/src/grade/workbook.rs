@@ -26,7 +26,8 @@ pub(super) fn grade(key: Key, attempt: Attempt, elsewhere: Pool) -> (Vec<Finding
         let mut finding = from_change(&change, comparison);
         if let Some(lost) = change.area_before.filter(|_| change.kind == ChangeKind::SheetRemoved) {
             let is_on_it = |mark: &Mark| mark.pair.their_place.is_some_and(|place| place.sheet == lost.sheet);
-            finding.effect = marks.iter().filter(|mark| is_on_it(mark)).map(|mark| mark.effect).fold(Effect::Review, Effect::min);
+            finding.effect =
+                marks.iter().filter(|mark| is_on_it(mark)).map(|mark| mark.effect).fold(Effect::Review, Effect::min);
             // The one finding says all there is to say of cells that only had to stay.
             marks.retain(|mark| !(is_on_it(mark) && mark.kind == Kind::Damaged));
         }
@@ -42,23 +43,37 @@ pub(super) fn grade(key: Key, attempt: Attempt, elsewhere: Pool) -> (Vec<Finding
 }
 
 fn tally(marks: &[Mark], key: Key) -> Tally {
-    let count = |test: &dyn Fn(&Mark) -> bool| marks.iter().filter(|mark| mark.effect != Effect::Note && test(mark)).count();
+    let count =
+        |test: &dyn Fn(&Mark) -> bool| marks.iter().filter(|mark| mark.effect != Effect::Note && test(mark)).count();
     let extra = count(&|mark| mark.kind == Kind::ExtraCells);
     let open = count(&|mark| mark.kind != Kind::ExtraCells && mark.need == Need::NewValue);
-    let damaged = count(&|mark| mark.need != Need::NewValue && mark.effect == Effect::Fail && mark.kind != Kind::Downstream);
+    let damaged =
+        count(&|mark| mark.need != Need::NewValue && mark.effect == Effect::Fail && mark.kind != Kind::Downstream);
     Tally { required: key.prepared.required, fixed: key.prepared.required.saturating_sub(open), damaged, extra }
 }
 
 fn cell_findings(marks: &[Mark], key: Key, attempt: Attempt, labels: [&Labels; 2]) -> Vec<Finding> {
-    let is_own_story = |mark: &Mark| matches!(mark.kind, Kind::WrongValue | Kind::Damaged | Kind::Wording) && mark.pair.ours.is_some_and(|cell| cell.formula.is_none());
+    let is_own_story = |mark: &Mark| {
+        matches!(mark.kind, Kind::WrongValue | Kind::Damaged | Kind::Wording)
+            && mark.pair.ours.is_some_and(|cell| cell.formula.is_none())
+    };
     let keep_apart = marks.iter().filter(|mark| is_own_story(mark)).count() <= MAX_SINGLE_FINDINGS;
     let keyed = marks.iter().filter_map(|mark| {
         let place = mark.pair.their_place.or(mark.pair.our_place)?;
         // Cells that are off by the same ratio tell one story. One that is off otherwise stays on its own line.
-        let ratio = || Some((mark.pair.ours?.value.as_number()? / mark.pair.theirs?.value.as_number()? * 1e4).round() as i64);
+        let ratio =
+            || Some((mark.pair.ours?.value.as_number()? / mark.pair.theirs?.value.as_number()? * 1e4).round() as i64);
         let story = (keep_apart && is_own_story(mark)).then(|| ratio().ok_or(place));
-        let formula: Option<FormulaId> = mark.pair.ours.and_then(|cell| cell.formula).filter(|_| matches!(mark.kind, Kind::WrongValue | Kind::Damaged));
-        Some((place, (mark.kind, mark.effect, mark.pair.their_place.is_some(), mark.pair.ours.is_some(), formula, story), mark))
+        let formula: Option<FormulaId> = mark
+            .pair
+            .ours
+            .and_then(|cell| cell.formula)
+            .filter(|_| matches!(mark.kind, Kind::WrongValue | Kind::Damaged));
+        Some((
+            place,
+            (mark.kind, mark.effect, mark.pair.their_place.is_some(), mark.pair.ours.is_some(), formula, story),
+            mark,
+        ))
     });
     fold(keyed).into_iter().map(|block| from_block(&block, key.reference, attempt, labels)).collect()
 }
@@ -70,9 +85,20 @@ fn from_block(block: &Block<&Mark>, reference: &Workbook, attempt: Attempt, labe
     let first = Place { sheet: block.area.sheet, at: block.area.range.start };
     let (labels, sheet) = match pair.their_place {
         Some(_) => (labels[0], &reference.sheets[first.sheet]),
-        None => (labels[1], attempt.to_reference.sheet(first.sheet).map_or(&output.sheets[first.sheet], |to| &reference.sheets[to.sheet])),
+        None => (
+            labels[1],
+            attempt
+                .to_reference
+                .sheet(first.sheet)
+                .map_or(&output.sheets[first.sheet], |to| &reference.sheets[to.sheet]),
+        ),
     };
-    let stored = attempt.calculation.disputes.iter().filter(|_| (kind, effect) == (Kind::FalseStoredResult, Effect::Review)).find(|dispute| Some(dispute.place) == pair.our_place);
+    let stored = attempt
+        .calculation
+        .disputes
+        .iter()
+        .filter(|_| (kind, effect) == (Kind::FalseStoredResult, Effect::Review))
+        .find(|dispute| Some(dispute.place) == pair.our_place);
     let found = stored.map_or_else(|| value(output, pair.ours), |dispute| dispute.stored.clone());
     Finding {
         sheet: Some(sheet.name.clone()),
@@ -99,12 +125,21 @@ fn from_change(change: &Change, comparison: Comparison) -> Finding {
         _ => Kind::Layout,
     };
     let said = |side: &serde_json::Value| match (kind, side) {
-        (Kind::Layout, side) if !side.is_null() => format!("{}: {}", change.kind, side.as_str().map_or_else(|| crate::Brief(side).to_string(), str::to_owned)).into(),
+        (Kind::Layout, side) if !side.is_null() => {
+            format!("{}: {}", change.kind, side.as_str().map_or_else(|| crate::Brief(side).to_string(), str::to_owned))
+                .into()
+        }
         _ => side.clone(),
     };
     let name = |workbook: &Workbook, area: Area| workbook.sheets[area.sheet].name.clone();
-    let output_sheet = change.sheet.as_deref().filter(|_| change.kind != SheetRemoved).and_then(|name| comparison.after.sheet_index(name));
-    let counterpart = output_sheet.and_then(|sheet| comparison.mapping.sheet(sheet)).map(|to| comparison.before.sheets[to.sheet].name.clone());
+    let output_sheet = change
+        .sheet
+        .as_deref()
+        .filter(|_| change.kind != SheetRemoved)
+        .and_then(|name| comparison.after.sheet_index(name));
+    let counterpart = output_sheet
+        .and_then(|sheet| comparison.mapping.sheet(sheet))
+        .map(|to| comparison.before.sheets[to.sheet].name.clone());
     Finding {
         sheet: change.area_before.map(|area| name(comparison.before, area)).or(counterpart).or(change.sheet.clone()),
         range: change.area_before.or(change.area_after).map(|area| area.range.to_string()),
@@ -119,21 +154,39 @@ fn not_compared(key: Key, attempt: Attempt) -> Vec<Finding> {
     let (reference, output) = (key.reference, attempt.workbook);
     let gap = |effect, expected: &str, found: &str| Finding::new(Kind::NotCompared, effect, expected, found);
     let mut findings = Vec::new();
-    findings.extend(output.warnings.first().filter(|_| output.damaged).map(|warning| gap(Effect::Review, "a sound file", warning)));
-    findings.extend(reference.warnings.first().filter(|_| reference.damaged).map(|warning| Finding { kind: Kind::FaultyReference, ..gap(Effect::Review, "a sound reference", warning) }));
+    findings.extend(
+        output.warnings.first().filter(|_| output.damaged).map(|warning| gap(Effect::Review, "a sound file", warning)),
+    );
+    findings.extend(
+        reference.warnings.first().filter(|_| reference.damaged).map(|warning| Finding {
+            kind: Kind::FaultyReference,
+            ..gap(Effect::Review, "a sound reference", warning)
+        }),
+    );
     match (reference.kind, output.kind) {
         (FileKind::OpenXml, FileKind::OpenXml) | (FileKind::Delimited, _) => {}
-        (FileKind::Legacy, _) => findings.push(gap(Effect::Note, "the reference's formats and charts", "its file format does not give them")),
-        (FileKind::OpenXml, _) => findings.push(gap(Effect::Review, "the reference's formats and charts", "the output's file format does not give them")),
+        (FileKind::Legacy, _) => {
+            findings.push(gap(Effect::Note, "the reference's formats and charts", "its file format does not give them"))
+        }
+        (FileKind::OpenXml, _) => findings.push(gap(
+            Effect::Review,
+            "the reference's formats and charts",
+            "the output's file format does not give them",
+        )),
     }
     // The diff overlooks what libraries drop on saving. That is no excuse for what the reference adds.
     fn pictures(workbook: &Workbook) -> impl Iterator<Item = &[u8]> {
         workbook.sheets.iter().flat_map(|sheet| &sheet.pictures).map(|picture| &*picture.bytes)
     }
-    let rules = |workbook: &Workbook| workbook.sheets.iter().map(|sheet| sheet.validations.len() + sheet.conditional_formats.len()).sum::<usize>();
+    let rules = |workbook: &Workbook| {
+        workbook.sheets.iter().map(|sheet| sheet.validations.len() + sheet.conditional_formats.len()).sum::<usize>()
+    };
     let source = key.source.map(|(source, _)| source);
     let adds_pictures = pictures(reference).count() > source.map_or(0, |source| pictures(source).count());
-    if adds_pictures && pictures(reference).any(|added| !pictures(output).chain(source.into_iter().flat_map(pictures)).any(|other| other == added)) {
+    if adds_pictures
+        && pictures(reference)
+            .any(|added| !pictures(output).chain(source.into_iter().flat_map(pictures)).any(|other| other == added))
+    {
         findings.push(gap(Effect::Review, "the picture that the reference adds", "none, or another"));
     }
     if rules(reference) > source.map_or(0, rules) && rules(output) < rules(reference) {

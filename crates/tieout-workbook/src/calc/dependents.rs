@@ -73,7 +73,6 @@ impl Dependents {
         }
         reached
     }
-
 }
 
 impl Workbook {

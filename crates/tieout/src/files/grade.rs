@@ -1,0 +1,89 @@
+//! `tieout grade`: one output against its reference, by the rules alone.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anstyle::{AnsiColor, Style};
+use rayon::prelude::*;
+use tieout_compare::{Content, Effect, File, Grade, Side, Tally, Task, Verdict};
+use tracing::warn;
+
+use super::{coloured_output, load, print_json, printable};
+use crate::Ending;
+
+const FINDINGS_PRINTED: usize = 50;
+
+/// Grade an output against a reference by the rules, with no model
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tieout grade --source task.xlsx --reference answer.xlsx --output agent.xlsx")]
+pub(crate) struct Args {
+    /// The right answer's files
+    #[arg(long, value_name = "FILE", num_args = 1.., required_unless_present = "reference_text")]
+    reference: Vec<PathBuf>,
+    /// The agent's files
+    #[arg(long, value_name = "FILE", num_args = 0..)]
+    output: Vec<PathBuf>,
+    /// The files that the agent was given. Without them, all of the reference is required
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    source: Vec<PathBuf>,
+    /// The right answer in words
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reference_text: Option<String>,
+    /// The agent's answer in words
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    output_text: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> anyhow::Result<Ending> {
+        let load_all =
+            |paths: &[PathBuf]| paths.par_iter().map(|path| load(path)).collect::<anyhow::Result<Vec<File>>>();
+        // An agent that wrote no file has failed; that is a result, not an error of this command.
+        let (written, absent): (Vec<PathBuf>, Vec<PathBuf>) = self.output.into_iter().partition(|path| path.exists());
+        absent.iter().for_each(|path| warn!("{} does not exist, and counts as not handed in", path.display()));
+        let (sources, (references, outputs)) =
+            rayon::join(|| load_all(&self.source), || rayon::join(|| load_all(&self.reference), || load_all(&written)));
+        let sources = sources?;
+        for source in &sources {
+            if let Content::Unreadable { reason, .. } = &source.content {
+                warn!("the source {} is left out: {reason}", source.name);
+            }
+        }
+        let task = Task::new(sources, Side { files: references?, text: self.reference_text.unwrap_or_default() })?;
+        let grade = task.grade(Side { files: outputs?, text: self.output_text.unwrap_or_default() }).grade;
+        if self.json { print_json(&grade) } else { print(&grade) }?;
+        Ok(Ending::Done)
+    }
+}
+
+fn print(grade: &Grade) -> io::Result<()> {
+    let mut out = coloured_output();
+    let style = match grade.verdict {
+        Verdict::Pass => AnsiColor::Green,
+        Verdict::Fail => AnsiColor::Red,
+        Verdict::Review => AnsiColor::Yellow,
+    }
+    .on_default()
+    .bold();
+    let Tally { required, fixed, damaged, extra } = grade.tally;
+    writeln!(
+        out,
+        "{style}{}{style:#}: {fixed} of {required} required values right, {damaged} damaged, {extra} extra",
+        grade.verdict
+    )?;
+    for finding in grade.findings.iter().take(FINDINGS_PRINTED) {
+        let style = match finding.effect {
+            Effect::Fail => AnsiColor::Red.on_default(),
+            Effect::Review => AnsiColor::Yellow.on_default(),
+            Effect::Note => Style::new().dimmed(),
+        };
+        writeln!(out, "  {style}{:<7}{style:#}{}", finding.effect, printable(finding))?;
+    }
+    if let Some(more @ 1..) = grade.findings.len().checked_sub(FINDINGS_PRINTED) {
+        writeln!(out, "  and {more} more; --json lists them")?;
+    }
+    out.flush()
+}
