@@ -1,0 +1,6 @@
+//! Tests of the public interface, on workbooks that are made here.
+
+mod answers;
+mod diffing;
+mod fixture;
+mod grading;

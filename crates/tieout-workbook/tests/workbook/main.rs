@@ -1,0 +1,7 @@
+//! Tests of the public interface, on workbooks that are made here.
+
+mod calculation;
+mod fixture;
+mod inheritance;
+mod number_formats;
+mod reading;
