@@ -10,6 +10,7 @@
 //! people's [`Label`]s.
 
 mod agreement;
+mod audit;
 mod build;
 mod eval_set;
 mod evidence;
@@ -21,6 +22,7 @@ mod settings;
 mod tasks;
 
 pub use agreement::{Agreement, Dispute};
+pub use audit::{Audit, Untrusted};
 pub use build::{Build, Built, Stages, serve_jobs};
 pub use eval_set::{Brief, Finding, Picture, Ruling, Share, Side, TaskText};
 pub use judge::{Input, JudgeKind, Judging, JudgingOptions, Verdict};

@@ -1,7 +1,7 @@
 //! Second thoughts on the cells that failed, which need the whole picture: is the value only elsewhere, and does the
 //! failure follow from a cell that proves nothing?
 
-use tieout_workbook::{Dependents, Value};
+use tieout_workbook::{Area, Dependents, Value, Workbook};
 
 use super::cells::{Attempt, Mark};
 use super::key::{Key, Need};
@@ -61,6 +61,27 @@ pub(super) fn excuse_other_layouts(
         {
             // A script can define a pivot table without filling its cells, and Excel fills them on opening.
             mark.effect = Effect::Review;
+        }
+    }
+}
+
+/// A pivot table's cells are constants, but they follow from its source range like any formula.
+pub(super) fn trace_pivots(marks: &mut [Mark], reference: &Workbook) {
+    let is_in = |mark: &Mark, area: Area| {
+        mark.pair.their_place.is_some_and(|place| place.sheet == area.sheet && area.range.contains(place.at))
+    };
+    for (sheet, pivot) in reference
+        .sheets
+        .iter()
+        .enumerate()
+        .flat_map(|(index, sheet)| sheet.pivots.iter().map(move |pivot| (index, pivot)))
+    {
+        let sources = reference.areas_of(&pivot.source, sheet);
+        if marks.iter().any(|mark| mark.effect == Effect::Fail && sources.iter().any(|source| is_in(mark, *source))) {
+            let results = marks
+                .iter_mut()
+                .filter(|mark| mark.kind == Kind::WrongValue && is_in(mark, Area { sheet, range: pivot.range }));
+            results.for_each(|mark| mark.kind = Kind::Downstream);
         }
     }
 }

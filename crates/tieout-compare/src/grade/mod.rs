@@ -1,6 +1,7 @@
 //! Three-way grading. `pass` and `fail` are given only on proof; all else is `review`.
 
 mod answer;
+mod audit;
 mod causes;
 mod cells;
 mod finding;

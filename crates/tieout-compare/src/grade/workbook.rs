@@ -18,6 +18,7 @@ pub(super) fn grade(key: Key, attempt: Attempt, elsewhere: Pool) -> (Vec<Finding
     let mut marks = Marker::marks(key, attempt);
     causes::excuse_other_layouts(&mut marks, key, attempt, labels, elsewhere);
     causes::trace(&mut marks, attempt);
+    causes::trace_pivots(&mut marks, key.reference);
     let tally = tally(&marks, key);
 
     let comparison = Comparison { before: key.reference, after: attempt.workbook, mapping: attempt.to_reference };

@@ -4,7 +4,8 @@
 use rust_xlsxwriter::{Formula, Workbook, Worksheet};
 use tieout_compare::{File, Grade, Side, Task};
 
-pub(crate) const BUDGET: &str = "Line|Budget|Actual\nRent|1200|1250\nWages|5400|5130\nPower|310|355\nTotal|=SUM(B2:B4)|=SUM(C2:C4)";
+pub(crate) const BUDGET: &str =
+    "Line|Budget|Actual\nRent|1200|1250\nWages|5400|5130\nPower|310|355\nTotal|=SUM(B2:B4)|=SUM(C2:C4)";
 
 pub(crate) fn book(rows: &str) -> File {
     dressed(&[("Plan", rows)], |_| {})
@@ -20,7 +21,11 @@ pub(crate) fn dressed(sheets: &[(&str, &str)], dress: impl Fn(&mut Worksheet)) -
                 let (content, result) = text.split_once(" -> ").unwrap_or((text, "0"));
                 match content.parse::<f64>() {
                     Ok(number) => sheet.write(row, col, number),
-                    Err(_) if content.starts_with('=') => sheet.write(row, col, Formula::new(content.replace('#', &(row + 1).to_string())).set_result(result)),
+                    Err(_) if content.starts_with('=') => sheet.write(
+                        row,
+                        col,
+                        Formula::new(content.replace('#', &(row + 1).to_string())).set_result(result),
+                    ),
                     Err(_) => sheet.write(row, col, content.trim_start_matches('\'')),
                 }
                 .unwrap();
@@ -47,6 +52,9 @@ pub(crate) fn grade(source: Option<File>, reference: File, output: File) -> Grad
 
 /// The verdict, then each finding's kind and range.
 pub(crate) fn outline(grade: &Grade) -> String {
-    let findings = grade.findings.iter().map(|finding| format!("{} {}", finding.kind, finding.range.as_deref().unwrap_or_default()).trim().to_owned());
+    let findings = grade
+        .findings
+        .iter()
+        .map(|finding| format!("{} {}", finding.kind, finding.range.as_deref().unwrap_or_default()).trim().to_owned());
     format!("{}: {}", grade.verdict, findings.collect::<Vec<_>>().join(", ")).trim_end_matches([':', ' ']).to_owned()
 }

@@ -49,7 +49,10 @@ fn faults_are_named_and_kept_apart_from_their_effects() {
 #[test]
 fn a_finding_has_labels_values_and_formulas() {
     let grade = grade(Some(book(BUDGET)), book(&answer()), book(&with_variance(["=C#-B#", "=B#-C#", "=C#-B#"])));
-    assert_eq!(grade.findings[0].to_string(), r#"Plan!D3 wrong sign (row "Wages", column "Variance"): expected -270 (=C3-B3), found 270 (=B3-C3)"#);
+    assert_eq!(
+        grade.findings[0].to_string(),
+        r#"Plan!D3 wrong sign (row "Wages", column "Variance"): expected -270 (=C3-B3), found 270 (=B3-C3)"#
+    );
     assert_eq!(grade.tally, Tally { required: 5, fixed: 3, damaged: 0, extra: 0 });
 }
 
@@ -81,13 +84,18 @@ fn an_unreadable_reference_is_the_datasets_fault_and_an_unreadable_output_the_mo
     assert!(matches!(Task::new(Vec::new(), files([prose()])), Err(TaskError::UnreadableReference { .. })));
     assert!(matches!(Task::new(Vec::new(), Side::default()), Err(TaskError::NoReference)));
     assert_eq!(outline(&grade(None, book("1"), prose())), "fail: unreadable");
-    assert_eq!(outline(&Task::new(Vec::new(), files([book("1")])).unwrap().grade(Side::default()).grade), "fail: missing output");
+    assert_eq!(
+        outline(&Task::new(Vec::new(), files([book("1")])).unwrap().grade(Side::default()).grade),
+        "fail: missing output"
+    );
 }
 
 #[test]
 fn a_missing_or_stale_result_in_the_reference_is_computed() {
     for (stored, flag) in [("", ""), (" -> 99", ", stale reference B1")] {
-        let graded = |output: &str| outline(&grade(Some(book("Sum")), book(&format!("Sum|=2+3{stored}")), book(&format!("Sum|{output}"))));
+        let graded = |output: &str| {
+            outline(&grade(Some(book("Sum")), book(&format!("Sum|=2+3{stored}")), book(&format!("Sum|{output}"))))
+        };
         assert!(graded("5").starts_with("pass") && graded("5").contains(flag), "{}", graded("5"));
         assert!(graded("=2+3").starts_with("pass"));
         assert!(graded("").starts_with("fail"));
@@ -107,13 +115,19 @@ fn what_the_engine_cannot_prove_is_review() {
     assert_eq!(first_line_is("=RAND()"), "review: volatile D2, volatile D5");
     assert_eq!(first_line_is("=C2-B2 -> 7"), "review: false stored result D2");
     // The stored 8 stands for a function on which the engine and Excel disagree.
-    assert!(outline(&grade(None, book("4|=SQRT(A1) -> 8"), book("4|=SQRT(A1)*3"))).starts_with("review: engine gap B1"));
+    assert!(
+        outline(&grade(None, book("4|=SQRT(A1) -> 8"), book("4|=SQRT(A1)*3"))).starts_with("review: engine gap B1")
+    );
 }
 
 #[test]
 fn only_rounding_that_the_reference_shows_is_tolerated() {
     let graded = |reference: &str, format: &str, output: &str| {
-        let made = |cell: &str| dressed(&[("Plan", &format!("Margin|{cell}"))], |sheet| drop(sheet.set_cell_format(0, 1, &writer::Format::new().set_num_format(format))));
+        let made = |cell: &str| {
+            dressed(&[("Plan", &format!("Margin|{cell}"))], |sheet| {
+                drop(sheet.set_cell_format(0, 1, &writer::Format::new().set_num_format(format)))
+            })
+        };
         grade(None, made(reference), made(output)).verdict.to_string()
     };
     assert_eq!(graded("0.03137", "0.0%", "0.031"), "pass");
@@ -141,7 +155,9 @@ fn candidate_numbers_sprayed_about_earn_no_pass() {
 
 #[test]
 fn formats_and_charts_that_the_reference_adds_are_required() {
-    let bold = || dressed(&[("Plan", &answer())], |sheet| drop(sheet.set_cell_format(0, 3, &writer::Format::new().set_bold())));
+    let bold = || {
+        dressed(&[("Plan", &answer())], |sheet| drop(sheet.set_cell_format(0, 3, &writer::Format::new().set_bold())))
+    };
     let charted = dressed(&[("Plan", &answer())], |sheet| {
         let mut chart = writer::Chart::new_pie();
         chart.add_series().set_values("Plan!$D$2:$D$4");
@@ -172,6 +188,12 @@ fn several_files_are_paired_by_content() {
 #[test]
 fn a_csv_answer_is_graded_by_its_values() {
     let csv = |text: &str| File::load("answer.csv", text.into());
-    assert_eq!(outline(&grade(None, csv("Line,Amount\nRent,1250.5"), csv("\u{feff}Line;Amount\r\nRent;1250,50\r\n"))), "pass");
-    assert_eq!(outline(&grade(None, csv("Line,Amount\nRent,1250.5"), csv("Line,Amount\nRent,1350.5"))), "fail: wrong value B2");
+    assert_eq!(
+        outline(&grade(None, csv("Line,Amount\nRent,1250.5"), csv("\u{feff}Line;Amount\r\nRent;1250,50\r\n"))),
+        "pass"
+    );
+    assert_eq!(
+        outline(&grade(None, csv("Line,Amount\nRent,1250.5"), csv("Line,Amount\nRent,1350.5"))),
+        "fail: wrong value B2"
+    );
 }

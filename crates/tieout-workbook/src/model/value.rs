@@ -55,6 +55,11 @@ impl Value {
         matches!(self, Self::Empty) || self.as_text() == Some("")
     }
 
+    /// Blank, or the number 0.
+    pub(crate) fn is_nought(&self) -> bool {
+        self.is_blank() || *self == Self::Number(0.0)
+    }
+
     /// Whether two results are the same but for floating-point noise. An unknown value agrees with nothing.
     pub fn agrees_with(&self, other: &Self) -> bool {
         match (self, other) {

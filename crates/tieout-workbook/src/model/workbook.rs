@@ -44,8 +44,8 @@ pub struct Workbook {
     pub warnings: Vec<String>,
     /// Whether part of the file is broken, so that content may be missing.
     pub damaged: bool,
-    /// Whether a script wrote the file, and stored 0 for the results that it could not compute.
-    pub(crate) zeros_are_placeholders: bool,
+    /// Whether a script wrote the file, and stored 0 or empty text for the results that it could not compute.
+    pub(crate) has_placeholders: bool,
     /// Whether circular formulas are iterated.
     pub(crate) iterates: bool,
     /// Excel's "precision as displayed".
@@ -83,6 +83,14 @@ impl Workbook {
         self.formula(cell).map(|formula| formula.text_at(cell.at))
     }
 
+    /// Types a value over a cell that exists.
+    pub fn overwrite(&mut self, place: Place, value: Value) {
+        let sheet = self.sheets.get_mut(place.sheet);
+        if let Some(cell) = sheet.and_then(|sheet| sheet.index_of(place.at).map(|index| &mut sheet.cells[index])) {
+            (cell.value, cell.formula, cell.origin) = (value, None, Origin::Constant);
+        }
+    }
+
     /// Each distinct formula, of cells and of names.
     pub(crate) fn all_formulas(&self) -> impl Iterator<Item = &Formula> {
         self.formulas.iter().chain(self.names.iter().map(|name| &name.formula))
@@ -95,9 +103,9 @@ impl Workbook {
         })
     }
 
-    /// Whether a cell's value is a script's 0, stored in place of a result.
+    /// Whether a cell's value is what a script stored in place of a result.
     pub(crate) fn is_placeholder(&self, cell: &Cell) -> bool {
-        self.zeros_are_placeholders && cell.origin == Origin::Stored && cell.value == Value::Number(0.0)
+        self.has_placeholders && cell.origin == Origin::Stored && cell.value.is_nought()
     }
 
     /// A cell's value in its number format.

@@ -12,7 +12,14 @@ fn unknown() -> (String, Origin) {
 
 #[test]
 fn a_formula_without_a_result_is_computed_or_else_unknown_but_never_blank() {
-    let fixture = Fixture::cells(["A1 2", "A2 3", "A3 =SUM(A1:A2)", "A4 =VendorFunction(A1)", "A5 =IFERROR(A4,0)", "A6 =[1]Rates!A1"]);
+    let fixture = Fixture::cells([
+        "A1 2",
+        "A2 3",
+        "A3 =SUM(A1:A2)",
+        "A4 =VendorFunction(A1)",
+        "A5 =IFERROR(A4,0)",
+        "A6 =[1]Rates!A1",
+    ]);
     assert_eq!(result(&fixture.read(), "A3"), unknown());
     let workbook = fixture.calculated();
     assert_eq!(result(&workbook, "A3"), computed("5"));
@@ -27,13 +34,17 @@ fn a_scripts_zero_is_no_result() {
 
 #[test]
 fn stored_results_are_kept_disputed_or_only_shown() {
-    let fixture = Fixture::cells(["A1 =2+3 -> 99", "A2 =VendorFunction() -> 7", "A3 =A2*2 -> 14", "A4 =TODAY() -> 40000"]);
+    let fixture =
+        Fixture::cells(["A1 =2+3 -> 99", "A2 =VendorFunction() -> 7", "A3 =A2*2 -> 14", "A4 =TODAY() -> 40000"]);
     assert_eq!(result(&fixture.calculated(), "A1"), ("99".into(), Origin::Stored));
     for (values, downstream) in [(Values::Computed, Origin::Computed), (Values::Claimed, Origin::Stored)] {
         let mut workbook = fixture.read();
         let disputes = workbook.calculate(values).disputes;
         assert_eq!(disputes.iter().map(|dispute| dispute.stored.clone()).collect::<Vec<_>>(), [Value::Number(99.0)]);
-        assert_eq!(["A1", "A2", "A3", "A4"].map(|at| result(&workbook, at)), [computed("5"), ("7".into(), Origin::Stored), ("14".into(), downstream), computed("46023")]);
+        assert_eq!(
+            ["A1", "A2", "A3", "A4"].map(|at| result(&workbook, at)),
+            [computed("5"), ("7".into(), Origin::Stored), ("14".into(), downstream), computed("46023")]
+        );
     }
 }
 
@@ -44,27 +55,64 @@ fn circular_interest_settles_when_iteration_is_on() {
     let workbook = fixture.with_settings(r#"<calcPr iterate="1"/>"#).calculated();
     assert!((number(&workbook, "A4") - 2.0 * 1050.0 / 0.95).abs() < 1e-8);
     assert_eq!(result(&workbook, "B1"), unknown(), "it only holds on to an earlier value");
-    assert_eq!(result(&Fixture::cells(["A1 =A1+1"]).with_settings(r#"<calcPr iterate="1"/>"#).calculated(), "A1"), unknown());
+    assert_eq!(
+        result(&Fixture::cells(["A1 =A1+1"]).with_settings(r#"<calcPr iterate="1"/>"#).calculated(), "A1"),
+        unknown()
+    );
 }
 
 #[test]
 fn what_if_tables_are_computed() {
-    let inputs = ["A1 2", "A2 10", "A3 =A1*A2", "C1 =A3+1", "D1 3", "E1 4", "C2 100", "C3 200", "G1 =A3", "F2 5", "F3 6", "H1 =SUM(D2:E3)"];
+    let inputs = [
+        "A1 2",
+        "A2 10",
+        "A3 =A1*A2",
+        "C1 =A3+1",
+        "D1 3",
+        "E1 4",
+        "C2 100",
+        "C3 200",
+        "G1 =A3",
+        "F2 5",
+        "F3 6",
+        "H1 =SUM(D2:E3)",
+    ];
     let tables = r#"<row><c r="D2"><f t="dataTable" ref="D2:E3" dt2D="1" dtr="1" r1="A1" r2="A2"/></c><c r="G2"><f t="dataTable" ref="G2:G3" r1="A1"/></c></row>"#;
     let workbook = Fixture::cells(inputs).with_rows(tables).calculated();
-    assert_eq!(["D2", "E2", "D3", "E3", "G2", "G3", "H1", "A3"].map(|at| number(&workbook, at)), [301.0, 401.0, 601.0, 801.0, 50.0, 60.0, 2104.0, 20.0]);
+    assert_eq!(
+        ["D2", "E2", "D3", "E3", "G2", "G3", "H1", "A3"].map(|at| number(&workbook, at)),
+        [301.0, 401.0, 601.0, 801.0, 50.0, 60.0, 2104.0, 20.0]
+    );
 }
 
 #[test]
 fn table_references_are_computed() {
-    let cells = ["A1 G/L Code", "B1 Amount", "A2 7", "B2 10", "A3 8", "B3 30", "C3 =Ledger[[#This Row],[G/L Code]]", "D1 =SUM(Ledger[Amount])", "D2 =ROWS(Ledger[#All])+SUM(Ledger[])+SUM(Ledger)"];
+    let cells = [
+        "A1 G/L Code",
+        "B1 Amount",
+        "A2 7",
+        "B2 10",
+        "A3 8",
+        "B3 30",
+        "C3 =Ledger[[#This Row],[G/L Code]]",
+        "D1 =SUM(Ledger[Amount])",
+        "D2 =ROWS(Ledger[#All])+SUM(Ledger[])+SUM(Ledger)",
+    ];
     let workbook = Fixture::cells(cells).with_table("A1:B3", &["G/L Code", "Amount"]).calculated();
     assert_eq!(["C3", "D1", "D2"].map(|at| number(&workbook, at)), [8.0, 40.0, 113.0]);
 }
 
 #[test]
 fn subtotal_skips_hidden_rows_filtered_rows_and_other_subtotals() {
-    let cells = ["A1 1", "A2 =5*2", "A3 100", "A4 =SUBTOTAL(9,A1:A3) -> 111", "B1 =SUBTOTAL(9,A1:A4)", "B3 =SUBTOTAL(109,A1:A4)", "B4 =AGGREGATE(9,5,A1:A3)"];
+    let cells = [
+        "A1 1",
+        "A2 =5*2",
+        "A3 100",
+        "A4 =SUBTOTAL(9,A1:A3) -> 111",
+        "B1 =SUBTOTAL(9,A1:A4)",
+        "B3 =SUBTOTAL(109,A1:A4)",
+        "B4 =AGGREGATE(9,5,A1:A3)",
+    ];
     let mut fixture = Fixture::cells(cells).with_rows(r#"<row r="2" hidden="1"/>"#);
     assert_eq!(["B1", "B3", "B4"].map(|at| number(&fixture.calculated(), at)), [111.0, 101.0, 101.0]);
     fixture.after_cells = r#"<autoFilter ref="A1:A3"><filterColumn colId="0"><filters><filter val="100"/></filters></filterColumn></autoFilter>"#.into();
@@ -74,7 +122,9 @@ fn subtotal_skips_hidden_rows_filtered_rows_and_other_subtotals() {
 #[test]
 fn arrays_fill_their_range_and_spills_grow() {
     let arrays = r#"<row><c r="B1"><f t="array" ref="B1:B2">A1:A2*2</f></c><c r="C1" cm="1"><f t="array" ref="C1">_xlfn.SEQUENCE(A2)</f></c></row>"#;
-    let workbook = Fixture::cells(["A1 1", "A2 3", "D1 =SUM(B1:C9)", "D2 =SUM(_xlfn.ANCHORARRAY(C1))"]).with_rows(arrays).calculated();
+    let workbook = Fixture::cells(["A1 1", "A2 3", "D1 =SUM(B1:C9)", "D2 =SUM(_xlfn.ANCHORARRAY(C1))"])
+        .with_rows(arrays)
+        .calculated();
     assert_eq!(["B2", "C3", "D1", "D2"].map(|at| number(&workbook, at)), [6.0, 3.0, 14.0, 6.0]);
 }
 
@@ -102,7 +152,8 @@ fn the_engines_own_faults_are_remedied() {
 
 #[test]
 fn precision_as_displayed_rounds_results() {
-    let fixture = Fixture::xml(r#"<row><c s="2"><f>1/3</f></c><c><f>A1*3</f></c></row>"#).with_settings(r#"<calcPr fullPrecision="0"/>"#);
+    let fixture = Fixture::xml(r#"<row><c s="2"><f>1/3</f></c><c><f>A1*3</f></c></row>"#)
+        .with_settings(r#"<calcPr fullPrecision="0"/>"#);
     assert_eq!(result(&fixture.calculated(), "B1"), computed("0.99"));
 }
 
@@ -110,8 +161,13 @@ fn precision_as_displayed_rounds_results() {
 fn a_formula_that_asks_too_much_is_unknown_and_spares_its_neighbour() {
     let nested = format!("A1 ={}1{}", "(".repeat(4000), ")".repeat(4000));
     let names = r#"<definedNames><definedName name="Loop">Loop+Loop</definedName></definedNames>"#;
-    let workbook = Fixture::cells([&nested, "A2 =SUM(SEQUENCE(1048576,16384))", "A3 =Loop", "A4 =1+1"]).with_settings(names).calculated();
-    assert_eq!(["A1", "A2", "A3", "A4"].map(|at| result(&workbook, at)), [unknown(), unknown(), unknown(), computed("2")]);
+    let workbook = Fixture::cells([&nested, "A2 =SUM(SEQUENCE(1048576,16384))", "A3 =Loop", "A4 =1+1"])
+        .with_settings(names)
+        .calculated();
+    assert_eq!(
+        ["A1", "A2", "A3", "A4"].map(|at| result(&workbook, at)),
+        [unknown(), unknown(), unknown(), computed("2")]
+    );
 }
 
 #[test]
@@ -124,5 +180,8 @@ fn long_chains_and_running_totals_are_computed_across_batches() {
 #[test]
 fn a_rule_is_evaluated_from_each_cell() {
     let workbook = Fixture::cells(["A1 1", "A2 5"]).calculated();
-    assert_eq!(workbook.evaluate(0, "A1>ROW()", Address::new(0, 0), &[Address::new(0, 0), Address::new(1, 0)]), [false, true].map(Value::Bool));
+    assert_eq!(
+        workbook.evaluate(0, "A1>ROW()", Address::new(0, 0), &[Address::new(0, 0), Address::new(1, 0)]),
+        [false, true].map(Value::Bool)
+    );
 }

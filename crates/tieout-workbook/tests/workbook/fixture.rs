@@ -24,7 +24,9 @@ impl Fixture {
             let (content, stored) = content.split_once(" -> ").unwrap_or((&content, ""));
             match content.strip_prefix("{=").map(|array| array.trim_end_matches('}')) {
                 Some(array) => format!(r#"<c r="{at}"><f t="array" ref="{at}">{array}</f></c>"#),
-                None if content.starts_with('=') => format!(r#"<c r="{at}"><f>{}</f><v>{stored}</v></c>"#, &content[1..]),
+                None if content.starts_with('=') => {
+                    format!(r#"<c r="{at}"><f>{}</f><v>{stored}</v></c>"#, &content[1..])
+                }
                 None if content.parse::<f64>().is_ok() => format!(r#"<c r="{at}"><v>{content}</v></c>"#),
                 None => format!(r#"<c r="{at}" t="inlineStr"><is><t>{content}</t></is></c>"#),
             }
@@ -46,18 +48,43 @@ impl Fixture {
 
     pub(crate) fn with_table(self, range: &str, columns: &[&str]) -> Self {
         let columns: String = columns.iter().map(|name| format!(r#"<tableColumn name="{name}"/>"#)).collect();
-        Self { table: format!(r#"<table displayName="Ledger" ref="{range}"><tableColumns>{columns}</tableColumns></table>"#), ..self }
+        Self {
+            table: format!(
+                r#"<table displayName="Ledger" ref="{range}"><tableColumns>{columns}</tableColumns></table>"#
+            ),
+            ..self
+        }
     }
 
     pub(crate) fn bytes(&self) -> Vec<u8> {
-        let relation = |id: &str, kind: &str, target: &str| format!(r#"<Relationship Id="{id}" Type="{RELATION}/{kind}" Target="{target}"/>"#);
+        let relation = |id: &str, kind: &str, target: &str| {
+            format!(r#"<Relationship Id="{id}" Type="{RELATION}/{kind}" Target="{target}"/>"#)
+        };
         let listing = |relations: String| format!("<Relationships>{relations}</Relationships>");
         let table = if self.table.is_empty() { String::new() } else { relation("t", "table", "table.xml") };
         zip(&[
-            ("xl/workbook.xml", format!(r#"<workbook><sheets><sheet name="Module1" r:id=""/><sheet name="Data" r:id="s"/></sheets>{}</workbook>"#, self.settings)),
-            ("xl/_rels/workbook.xml.rels", listing(relation("s", "worksheet", "sheet.xml") + &relation("y", "styles", "styles.xml"))),
-            ("xl/styles.xml", r#"<styleSheet><cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="2"/></cellXfs></styleSheet>"#.into()),
-            ("xl/sheet.xml", format!(r#"<worksheet><dimension ref="A1:XFD1048576"/><sheetData>{}</sheetData>{}</worksheet>"#, self.rows, self.after_cells)),
+            (
+                "xl/workbook.xml",
+                format!(
+                    r#"<workbook><sheets><sheet name="Module1" r:id=""/><sheet name="Data" r:id="s"/></sheets>{}</workbook>"#,
+                    self.settings
+                ),
+            ),
+            (
+                "xl/_rels/workbook.xml.rels",
+                listing(relation("s", "worksheet", "sheet.xml") + &relation("y", "styles", "styles.xml")),
+            ),
+            (
+                "xl/styles.xml",
+                r#"<styleSheet><cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="2"/></cellXfs></styleSheet>"#.into(),
+            ),
+            (
+                "xl/sheet.xml",
+                format!(
+                    r#"<worksheet><dimension ref="A1:XFD1048576"/><sheetData>{}</sheetData>{}</worksheet>"#,
+                    self.rows, self.after_cells
+                ),
+            ),
             ("xl/_rels/sheet.xml.rels", listing(table)),
             ("xl/table.xml", self.table.clone()),
         ])

@@ -12,11 +12,19 @@ fn inherited(heir: &Fixture, donor: &Fixture) -> Workbook {
 
 #[test]
 fn an_unchanged_formula_takes_excels_result_and_feeds_the_engine() {
-    let donor = Fixture::cells(["A1 0.30000000000000004", "A2 =[1]Rates!A1*A1 -> 7", "A3 =IFERROR(A1/B1,0) -> 3", "A4 =A2 -> 7"]);
+    let donor = Fixture::cells([
+        "A1 0.30000000000000004",
+        "A2 =[1]Rates!A1*A1 -> 7",
+        "A3 =IFERROR(A1/B1,0) -> 3",
+        "A4 =A2 -> 7",
+    ]);
     let heir = Fixture::cells(["A1 0.3", "A2 =[1]Rates!A1*A1", "A3 =_xlfn.iferror( a1/$B$1, 0.0)", "A4 =A2*2 -> 7"]);
     let workbook = inherited(&heir, &donor);
     let expected = [("7", Origin::Inherited), ("3", Origin::Inherited), ("14", Origin::Computed)];
-    assert_eq!(["A2", "A3", "A4"].map(|at| result(&workbook, at)), expected.map(|(value, origin)| (value.into(), origin)));
+    assert_eq!(
+        ["A2", "A3", "A4"].map(|at| result(&workbook, at)),
+        expected.map(|(value, origin)| (value.into(), origin))
+    );
 }
 
 #[test]
@@ -27,8 +35,20 @@ fn a_result_that_was_computed_is_never_called_inherited() {
 
 #[test]
 fn redefining_a_name_resizing_a_table_or_hiding_a_row_is_an_edit() {
-    let cells = ["A1 Amount", "A2 1", "A3 2", "B1 =Rate -> 9", "B2 =SUM(Ledger[Amount]) -> 9", "B3 =SUBTOTAL(109,A2:A3) -> 9", "B4 =INDIRECT(\"Rate\") -> 9"];
-    let made = |rate: &str, table: &str| Fixture::cells(cells).with_table(table, &["Amount"]).with_settings(&format!(r#"<definedNames><definedName name="Rate">Data!{rate}</definedName></definedNames>"#));
+    let cells = [
+        "A1 Amount",
+        "A2 1",
+        "A3 2",
+        "B1 =Rate -> 9",
+        "B2 =SUM(Ledger[Amount]) -> 9",
+        "B3 =SUBTOTAL(109,A2:A3) -> 9",
+        "B4 =INDIRECT(\"Rate\") -> 9",
+    ];
+    let made = |rate: &str, table: &str| {
+        Fixture::cells(cells).with_table(table, &["Amount"]).with_settings(&format!(
+            r#"<definedNames><definedName name="Rate">Data!{rate}</definedName></definedNames>"#
+        ))
+    };
     let (donor, heir) = (made("$A$2", "A1:A3"), made("$A$3", "A1:A2").with_rows(r#"<row r="2" hidden="1"/>"#));
     assert_eq!(["B1", "B2", "B3", "B4"].map(|at| result(&inherited(&donor, &donor), at).0), ["9"; 4]);
     assert_eq!(["B1", "B2", "B3", "B4"].map(|at| result(&inherited(&heir, &donor), at).0), ["2", "1", "2", "2"]);

@@ -44,7 +44,9 @@ fn distant_cells_cost_only_themselves() {
 
 #[test]
 fn the_1904_system_shifts_dates_and_nothing_else() {
-    let workbook = Fixture::xml(r#"<row><c s="1"><v>43830</v></c><c><v>43830</v></c></row>"#).with_settings(r#"<workbookPr date1904="1"/>"#).read();
+    let workbook = Fixture::xml(r#"<row><c s="1"><v>43830</v></c><c><v>43830</v></c></row>"#)
+        .with_settings(r#"<workbookPr date1904="1"/>"#)
+        .read();
     assert_eq!(workbook.shown(cell(&workbook, "A1")).text, "1/1/2024");
     assert_eq!(workbook.value_from_1900(cell(&workbook, "A1")), Value::Number(45292.0));
     assert_eq!(workbook.value_from_1900(cell(&workbook, "B1")), Value::Number(43830.0));
@@ -52,7 +54,8 @@ fn the_1904_system_shifts_dates_and_nothing_else() {
 
 #[test]
 fn a_damaged_sheet_gives_what_can_be_read() {
-    let workbook = Fixture::cells(["A1 1"]).with_rows(r#"<row r="2"><c t="s"><v>9</v></c><c><v>2</v></c></row><!-- "#).read();
+    let workbook =
+        Fixture::cells(["A1 1"]).with_rows(r#"<row r="2"><c t="s"><v>9</v></c><c><v>2</v></c></row><!-- "#).read();
     assert_eq!((number(&workbook, "A1"), number(&workbook, "B2")), (1.0, 2.0));
     assert!(workbook.damaged && workbook.warnings[0].contains("cell A2"), "{:?}", workbook.warnings);
 }
@@ -81,12 +84,22 @@ fn compound_file(stream: &str, content: &[u8]) -> Vec<u8> {
 fn an_xls_file_gives_a_formula_filled_down_and_says_what_it_cannot_give() {
     let record = |kind: u16, body: &[u8]| [&kind.to_le_bytes()[..], &(body.len() as u16).to_le_bytes(), body].concat();
     let start = |kind: u8| record(0x809, &[0, 6, kind, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
-    let globals = |offset: u8| [start(5), record(0x85, &[offset, 0, 0, 0, 0, 0, 1, 0, b'S']), record(0xA, &[])].concat();
+    let globals =
+        |offset: u8| [start(5), record(0x85, &[offset, 0, 0, 0, 0, 0, 1, 0, b'S']), record(0xA, &[])].concat();
     let mut stream = [globals(globals(0).len() as u8), start(0x10)].concat();
     for row in 0..20u8 {
         // A cell of column B that points at the shared formula in B1, which is "one column left, times 2".
-        stream.extend(record(6, &[&[row, 0, 1, 0, 0, 0][..], &f64::from(row).to_le_bytes(), &[8, 0, 0, 0, 0, 0, 5, 0, 1, 0, 0, 1, 0]].concat()));
-        stream.extend((row == 0).then(|| record(0x4BC, &[0, 0, 19, 0, 1, 1, 0, 20, 9, 0, 0x4C, 0, 0, 0xFF, 0xC0, 0x1E, 2, 0, 5])).into_iter().flatten());
+        stream.extend(record(
+            6,
+            &[&[row, 0, 1, 0, 0, 0][..], &f64::from(row).to_le_bytes(), &[8, 0, 0, 0, 0, 0, 5, 0, 1, 0, 0, 1, 0]]
+                .concat(),
+        ));
+        stream.extend(
+            (row == 0)
+                .then(|| record(0x4BC, &[0, 0, 19, 0, 1, 1, 0, 20, 9, 0, 0x4C, 0, 0, 0xFF, 0xC0, 0x1E, 2, 0, 5]))
+                .into_iter()
+                .flatten(),
+        );
     }
     stream.extend(record(0xA, &[]));
     let workbook = Workbook::read("old.xls", &compound_file("Workbook", &stream)).unwrap();
@@ -98,7 +111,11 @@ fn an_xls_file_gives_a_formula_filled_down_and_says_what_it_cannot_give() {
 fn an_ods_file_gives_formulas_in_excels_spelling() {
     let content = r#"<office:document-content><office:body><office:spreadsheet><table:table table:name="S"><table:table-row>
         <table:table-cell office:value-type="date" office:date-value="2024-01-01"/><table:table-cell table:formula="of:=SUM([$S.A1:.A2];2)" office:value-type="float" office:value="45294"/></table:table-row></table:table></office:spreadsheet></office:body></office:document-content>"#;
-    let parts = [("mimetype", "application/vnd.oasis.opendocument.spreadsheet".into()), ("META-INF/manifest.xml", "<m/>".into()), ("content.xml", content.replace("\n        ", ""))];
+    let parts = [
+        ("mimetype", "application/vnd.oasis.opendocument.spreadsheet".into()),
+        ("META-INF/manifest.xml", "<m/>".into()),
+        ("content.xml", content.replace("\n        ", "")),
+    ];
     let workbook = Workbook::read("open.ods", &zip(&parts)).unwrap();
     assert_eq!((number(&workbook, "A1"), formula(&workbook, "B1")), (45292.0, "=SUM(S!A1:A2,2)".into()));
 }
@@ -118,7 +135,10 @@ fn csv_reads_alike_however_it_is_saved() {
     ] {
         assert_eq!(values("A.CSV", saved.as_bytes()), clean, "{saved}");
     }
-    let utf16: Vec<u8> = "\u{feff}Café\tAmount\tDay\n0012\t1250.5\t2024-01-01\nx\t-300\t0.125".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = "\u{feff}Café\tAmount\tDay\n0012\t1250.5\t2024-01-01\nx\t-300\t0.125"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     assert_eq!(values("a.tsv", &utf16), clean);
     assert!(Workbook::read("a.csv", b"Caf\xe9,1").unwrap().warnings[0].contains("not UTF-8"));
 }
@@ -127,10 +147,21 @@ fn csv_reads_alike_however_it_is_saved() {
 fn layout_and_objects_are_read() -> Result<(), writer::XlsxError> {
     let mut file = writer::Workbook::new();
     let sheet = file.add_worksheet().set_name("Plan")?;
-    let heading = writer::Format::new().set_bold().set_background_color(writer::Color::Theme(4, 0)).set_border(writer::FormatBorder::Thin);
+    let heading = writer::Format::new()
+        .set_bold()
+        .set_background_color(writer::Color::Theme(4, 0))
+        .set_border(writer::FormatBorder::Thin);
     sheet.merge_range(0, 3, 0, 4, "Title", &heading)?.write_column(1, 0, [1, 2, 3])?;
-    sheet.set_column_width(1, 20)?.set_row_hidden(2)?.set_freeze_panes(1, 0)?.write_url(5, 0, "https://example.com/")?;
-    sheet.add_table(0, 0, 3, 0, &writer::Table::new().set_name("Sales"))?.insert_note(1, 0, &writer::Note::new("Checked").add_author_prefix(false))?;
+    sheet.set_column_width(1, 20)?.set_row_hidden(2)?.set_freeze_panes(1, 0)?.write_url(
+        5,
+        0,
+        "https://example.com/",
+    )?;
+    sheet.add_table(0, 0, 3, 0, &writer::Table::new().set_name("Sales"))?.insert_note(
+        1,
+        0,
+        &writer::Note::new("Checked").add_author_prefix(false),
+    )?;
     sheet.add_data_validation(1, 1, 3, 1, &writer::DataValidation::new().allow_list_strings(&["a", "b"])?)?;
     sheet.add_conditional_format(1, 0, 3, 0, &writer::ConditionalFormatDataBar::new())?;
     let mut chart = writer::Chart::new_column();
@@ -142,13 +173,23 @@ fn layout_and_objects_are_read() -> Result<(), writer::XlsxError> {
     let workbook = Workbook::read("plan.xlsx", &file.save_to_buffer()?).unwrap();
     let [plan, chart_sheet, hidden] = &workbook.sheets[..] else { panic!() };
     let style = workbook.style(cell(&workbook, "D1").style);
-    assert!(style.font.bold && style.borders.top.is_some() && style.fill.as_ref().unwrap().color == workbook.theme.accent(0));
+    assert!(
+        style.font.bold
+            && style.borders.top.is_some()
+            && style.fill.as_ref().unwrap().color == workbook.theme.accent(0)
+    );
     assert_eq!((plan.merges[0].to_string(), plan.frozen.to_string()), ("D1:E1".into(), "A2".into()));
     assert!(plan.row(2).hidden && plan.column(1).size.unwrap() > 20.0 && hidden.visibility == Visibility::Hidden);
-    assert_eq!((&*plan.tables[0].name, &*plan.comments[0].text, &*plan.links[0].target), ("Sales", "Checked", "https://example.com/"));
+    assert_eq!(
+        (&*plan.tables[0].name, &*plan.comments[0].text, &*plan.links[0].target),
+        ("Sales", "Checked", "https://example.com/")
+    );
     assert_eq!((plan.validations.len(), plan.conditional_formats.len()), (1, 1));
     assert_eq!(workbook.areas_of("rate", 0)[0].range.to_string(), "A2");
-    assert_eq!(workbook.chart_values(&chart_sheet.charts[0].plots[0].series[0].values), [1.0, 2.0, 3.0].map(Value::Number));
+    assert_eq!(
+        workbook.chart_values(&chart_sheet.charts[0].plots[0].series[0].values),
+        [1.0, 2.0, 3.0].map(Value::Number)
+    );
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! `tieout finch`: the stages of the Finch benchmark, with the flags of the scripts that they replace.
 
 mod agreement;
+mod audit;
 mod build;
 mod judge;
 mod options;
@@ -61,12 +62,18 @@ pub(crate) enum Command {
         #[command(flatten)]
         judge: Box<judge::Args>,
     },
+    /// List the tasks of a dataset whose scores could not be trusted, and why
+    #[command(after_help = "Example:\n  tieout finch audit --dataset-dir Finch")]
+    Audit(audit::Args),
     /// Compare the verdicts with people's labels
     #[command(after_help = "Example:\n  tieout finch agreement eval_set --labels labels.csv")]
     Agreement(agreement::Args),
     /// Does the file work of `build`, which starts it
     #[command(hide = true)]
     Worker,
+    /// Does the file work of `audit`, which starts it
+    #[command(hide = true)]
+    AuditWorker,
 }
 
 impl Command {
@@ -83,6 +90,8 @@ impl Command {
                 let models: Vec<String> = pipeline.run(selection.shard)?.into_iter().map(|built| built.model).collect();
                 judge.run(&pipeline.root(), &models, selection)
             }
+            Self::Audit(args) => args.run(),
+            Self::AuditWorker => Ok(tieout_finch::Audit::serve_jobs().map(|()| Ending::Done)?),
             Self::Agreement(args) => args.run(),
             Self::Worker => Ok(tieout_finch::serve_jobs().map(|()| Ending::Done)?),
         }

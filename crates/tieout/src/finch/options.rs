@@ -61,6 +61,12 @@ pub(super) struct WorkerOptions {
 
 impl WorkerOptions {
     pub(super) fn build(&self, settings: Settings) -> Result<Build> {
+        let (launcher, bounds) = self.resolve("worker")?;
+        Ok(Build::new(settings, launcher, bounds))
+    }
+
+    /// For workers that run this hidden subcommand of `finch`.
+    pub(super) fn resolve(&self, subcommand: &str) -> Result<(Launcher, Bounds)> {
         let bounds = Bounds {
             workers: self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(1024),
             time: Duration::from_secs(self.task_timeout.unwrap_or(TASK_SECONDS).into()),
@@ -70,7 +76,7 @@ impl WorkerOptions {
             Some(command) => command.clone(),
             None => Launcher { program: std::env::current_exe()?, args: Vec::new() },
         };
-        launcher.args.extend(["finch".into(), "worker".into()]);
-        Ok(Build::new(settings, launcher, bounds))
+        launcher.args.extend(["finch".into(), subcommand.into()]);
+        Ok((launcher, bounds))
     }
 }

@@ -10,5 +10,9 @@ mod gym_fixtures;
 mod gym_pack;
 mod providers;
 mod render;
+<<<<<<< HEAD
 mod report;
+=======
+mod files;
+>>>>>>> 0fb45e4 (Audit a Finch dataset and the grader before money is spent)
 mod support;

@@ -82,9 +82,9 @@ pub(super) fn read(package: &Package) -> Result<Workbook, ReadError> {
     let mut workbook = builder.finish();
     // Script libraries store 0 for every result. Most ask Excel to recalculate; none writes a calculation chain.
     let stores_only_zeros =
-        || workbook.formula_cells().all(|(_, cell, _)| matches!(cell.value, Value::Number(0.0) | Value::Unknown));
+        || workbook.formula_cells().all(|(_, cell, _)| cell.value.is_nought() || cell.value == Value::Unknown);
     let by_script = related.targets("calcChain").next().is_none();
-    workbook.zeros_are_placeholders = by_script && (calculation("fullCalcOnLoad") == Some(true) || stores_only_zeros());
+    workbook.has_placeholders = by_script && (calculation("fullCalcOnLoad") == Some(true) || stores_only_zeros());
     Ok(workbook)
 }
 
