@@ -34,6 +34,8 @@ function table(selector, headers, rows) {
 
 const percent = (rate, digits = 1) => (rate === null ? "–" : `${(100 * rate).toFixed(digits)}%`);
 const words = (name) => name.replaceAll("_", " ");
+/** A long name, with places to break after its slashes and underscores. */
+const breakable = (name) => name.split(/(?<=[/_])/).map((part) => [part, h("wbr")]);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const address = (...parts) => `#/${parts.map(encodeURIComponent).join("/")}`;
 

@@ -32,13 +32,13 @@ function rankingCard(board) {
   const judge = has.review ? "Judge's " : "";
   const number = (text, shown = true) => shown && ["number", text];
   const axis = h("svg", [0, 50, 100].map((at, position) =>
-    h("text", { x: `${at}%`, y: 16, "text-anchor": ["start", "middle", "end"][position] }, `${at}%`)));
+    h(at === 50 ? "text.middle" : "text", { x: `${at}%`, y: 16, "text-anchor": ["start", "middle", "end"][position] }, `${at}%`)));
   const headers = ["Tier", "Model", number("Score"), ["interval", axis], number("95% interval"), number("Worst to best case", has.open),
     number("Corrected", has.corrected), number("Coverage"), number("Review", has.review), number("Unscored"),
     number(judge ? `${judge}cost` : "Cost", has.cost), number(judge ? `${judge}latency` : "Latency", has.latency)];
   const rows = board.models.map((m, rank) => h(rank && m.tier !== board.models[rank - 1].tier ? "tr.new-tier" : "tr",
     h("td", h(m.tier === 1 ? "span.tier.first" : "span.tier", m.tier ?? "–")),
-    h("th.name", h("a", { href: `${address(board.key)}?${new URLSearchParams({ a: m.model })}` }, m.model)),
+    h("th.name", h("a", { href: `${address(board.key)}?${new URLSearchParams({ a: m.model })}` }, breakable(m.model))),
     h("td.number.score", { title: `${m.passed} of ${m.scored}` }, percent(m.score)),
     h("td.interval", intervalView(m)),
     h("td.number.soft", m.ci95 ? span(m.ci95) : "–"),
@@ -98,7 +98,7 @@ function costCard(board) {
 }
 
 function heatCard(title, board, rows) {
-  const card = h("section.card", h("h3", title), table("table.small", ["", ...board.models.map((m) => ["number", m.model])], rows));
+  const card = h("section.card", h("h3", title), table("table.small", ["", ...board.models.map((m) => ["number", breakable(m.model)])], rows));
   if (board.models.length > 4) card.style.gridColumn = "1 / -1";
   return card;
 }
@@ -109,7 +109,7 @@ function breakdownCards(board) {
   return Object.entries(board.models[0].breakdowns).map(([name, groups]) => heatCard(`By ${words(name)}`, board,
     Object.keys(groups).map((group) => h("tr",
       h("th.name", h("a", { href: `${address(board.key)}?${new URLSearchParams({ tag: group })}` }, group), " ",
-        h("span.soft", Math.max(...board.models.map((m) => m.breakdowns[name][group].scored)))),
+        h("span.soft", `(${Math.max(...board.models.map((m) => m.breakdowns[name][group].scored))})`)),
       board.models.map((m) => m.breakdowns[name][group]).map((own) => heatCell(own.score, `${own.passed} of ${own.scored}`))))));
 }
 

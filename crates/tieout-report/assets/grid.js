@@ -50,7 +50,7 @@ function gridPage(board, grid, query, keys) {
     results.replaceChildren(...h("div",
       h("div.bar", h("strong.grow", { id: "count", role: "status" }, `${found.length} of ${counted(grid.items.length, noun(board))}`),
         present.map(outcomeBadge), models.some((model) => model.by_people.length) && h("span.soft.small", "* decided by a person")),
-      table("table.items", ["#", "Task", ["tags", ""], ...models.map((model) => ["cell", model.name])], found.slice(0, most).map(row)),
+      table("table.items", ["#", "Task", ["tags", ""], ...models.map((model) => ["cell", breakable(model.name)])], found.slice(0, most).map(row)),
       found.length > most && h("button", { onclick: () => fill(most + 5 * ROWS_AT_ONCE) }, "Show more")).childNodes);
   };
   const change = (name) => (event) => {

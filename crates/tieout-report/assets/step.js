@@ -26,7 +26,7 @@ async function stepPage(board, grid, index, name, keys) {
       each.reply && h("details", { open: open && "" }, h("summary.small", "Raw reply"), h("pre", each.reply)),
     ];
   };
-  const answer = (model) => h("div.answer", h("div.name", pinKey(model.sign, model.tone), " ", h("strong", model.name)),
+  const answer = (model) => h("div.answer", h("div.name", pinKey(model.sign, model.tone), " ", h("strong", breakable(model.name))),
     model.rollouts.length ? model.rollouts.map((each) => rollout(each, model.name === name)) : h("span.soft", "Not in this run"));
   const history = context && table("table.small", ["Role", "Message"],
     context.history.map(([role, text]) => h("tr", h("th", role), h("td", h("code", text)))));
@@ -35,9 +35,9 @@ async function stepPage(board, grid, index, name, keys) {
     h("p.prose", grid.titles[grid.items[index].title]),
     h("div.columns.wide-first",
       h("section.card", screenView(context?.image, step.screen ?? [1664, 928], layers),
-        h("p.soft.small", context ? `The dashed ring is the tolerance: ${step.tolerance} grid units.` : "The screenshot is left out, because the dataset was not at hand."),
-        history && [h("h3", "History"), history]),
+        h("p.soft.small", context ? `The dashed ring is the tolerance: ${step.tolerance} grid units.` : "The screenshot is left out, because the dataset was not at hand.")),
       h("section.card", h("div", pinKey("R", REFERENCE_TONE), " ", h("strong", "Reference")), h("code", step.described), models.map(answer))),
+    history && h("section.card", h("h3", "History"), history),
   ];
 }
 

@@ -1,5 +1,8 @@
 // A Finch task: what was asked, how one model's output was judged, and on what evidence.
 
+/** The rest are folded, so that the pictures stay near. */
+const FINDINGS_OPEN = 6;
+
 async function taskPage(board, grid, index, name, keys) {
   const task = await load(`${board.key}-task${index}`);
   const entry = board.order.find((each) => grid.models[each].name === name) ?? board.order[0];
@@ -29,7 +32,7 @@ function instructionCard(task) {
 function verdictCard(answer, letter) {
   const vote = (each) => {
     const verdict = each.verdict;
-    const faults = ["completeness", "correctness", "over_edit_avoidance", "readability"].filter((name) => verdict?.[name] == 0 && verdict[name] !== null);
+    const faults = ["completeness", "correctness", "over_edit_avoidance", "readability"].filter((name) => verdict?.[name] === 0);
     return h("div.answer",
       h("div.bar", outcomeBadge(verdict ? (verdict.score ? "p" : "f") : "u"), h("strong", `${each.judge}, vote ${each.number + 1}`),
         faults.map((name) => h("span.tag", `fails ${words(name)}`)), each.shrunk && h("span.tag", "shown a smaller prompt")),
@@ -47,10 +50,12 @@ function evidenceCards(task, answer) {
   const finding = (each) => h(each.downstream ? "tr.soft" : "tr",
     h("td", h("code", [each.sheet, each.range].filter(Boolean).join("!"))),
     h("td", words(each.kind), each.detail && h("div.soft.small", each.detail)),
-    h("td", h("code", each.expected)), h("td", h("code", each.found)));
+    h("td", { "data-label": "Expected" }, h("code", each.expected)), h("td", { "data-label": "Found" }, h("code", each.found)));
+  const findings = (some) => table("table.findings", ["Place", "Finding", "Expected", "Found"], some.map(finding));
+  const rest = answer.findings.slice(FINDINGS_OPEN);
   const picture = (each) => h("figure",
     h("figcaption", h("strong", each.side[0].toUpperCase() + each.side.slice(1)), " ", [each.sheet || each.file, each.range].filter(Boolean).join(" ")),
-    h("a.picture", { href: each.path, target: "_blank", title: "Open at full size" }, h("img", { src: each.path, alt: each.caption, loading: "lazy" }),
+    h("a.picture", { href: each.path, target: "_blank", title: "Open at full size" }, h("img", { src: each.path, alt: each.caption }),
       each.marks.map((mark) => h("span.mark", { vars: Object.fromEntries(["left", "top", "width", "height"].map((side, at) => [side, `${100 * mark[at]}%`])) }))));
   const groups = [...new Set(answer.pictures.map((each) => each.group))].map((group) =>
     ["source", "reference", "output"].flatMap((side) => answer.pictures.filter((each) => each.group === group && each.side === side)));
@@ -59,8 +64,9 @@ function evidenceCards(task, answer) {
   return [
     (task.reference_text || answer.output_text) && h("section.card", h("div.sides", text("Reference text", task.reference_text), text("Output text", answer.output_text))),
     answer.findings.length > 0 && h("section.card", h("h3", "Findings"),
-      table("table.findings", ["Place", "Finding", "Expected", "Found"], answer.findings.map(finding)),
-      more > 0 && h("p.soft.small", `${counted(more, "more finding")}, which tieout grade lists.`)),
+      findings(answer.findings.slice(0, FINDINGS_OPEN)),
+      rest.length > 0 && h("details", h("summary", counted(rest.length, "more finding")), findings(rest)),
+      more > 0 && h("p.soft.small", `${counted(more, "further finding")}, which tieout grade lists.`)),
     groups.length > 0 && h("section.card", h("h3", "Pictures"), groups.map((group) => h("div.sides", group.map(picture)))),
   ];
 }

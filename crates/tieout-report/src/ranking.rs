@@ -149,11 +149,13 @@ impl Ranking {
                 " Models were compared by paired t tests on their shared items, clustered likewise and bounded below \
                  by the least p-value that a sign-flip test could give, with Holm's correction over all {} pairs at \
                  the 5% level. In rank order, a new tier starts at the first model that is significantly below the \
-                 current tier's leader; a model with over 5% of its items unscored has no tier. A single comparison \
-                 has 80% power for a gap of about {:.0} points.",
-                self.comparisons.len(),
-                100.0 * gap
+                 current tier's leader; a model with over 5% of its items unscored has no tier.",
+                self.comparisons.len()
             );
+            text += &match gap {
+                1.0.. => " The data are too few to show any gap.".into(),
+                _ => format!(" A single comparison has 80% power for a gap of about {:.0} points.", 100.0 * gap),
+            };
         }
         let total = |count: fn(&Standing) -> usize| self.models.iter().map(count).sum::<usize>();
         if let settled @ 1.. = total(|standing| standing.settled_by_people) {

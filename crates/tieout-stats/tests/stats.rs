@@ -102,6 +102,17 @@ fn clustered_intervals_cover() {
 }
 
 #[test]
+fn clustered_intervals_cover_with_few_episodes() {
+    assert_covers(0.5, |rng| {
+        let episode = |_| {
+            let rate = rng.f64();
+            cluster(successes(rng, rate, 10), 10)
+        };
+        clustered(&(0..6).map(episode).collect::<Vec<_>>()).unwrap()
+    });
+}
+
+#[test]
 fn paired_intervals_cover() {
     assert_covers(0.1, |rng| {
         let episode = |_| {

@@ -16,6 +16,7 @@ use tieout_run::files;
 
 use super::NOTES_KEY;
 use super::images::ImageColumn;
+use super::step::Repeats;
 use crate::{Error, Notes, Row, Turn};
 
 const REQUIRED: [&str; 4] = ["messages", "images", "tools", "ground_truth"];
@@ -27,6 +28,7 @@ pub(super) struct FileRows {
     texts: RowIter<'static>,
     images: ImageColumn,
     notes: HashMap<String, Notes>,
+    ids: Repeats,
     failed: bool,
 }
 
@@ -58,6 +60,7 @@ impl FileRows {
                 images: ImageColumn::open(path)?,
                 texts: RowIter::from_file_into(Box::new(reader)).project(Some(projection?))?.with_batch_size(64),
                 notes: notes.map(|footer| footer.rows).unwrap_or_default(),
+                ids: Repeats::default(),
                 failed: false,
             })
         })
@@ -87,7 +90,7 @@ impl FileRows {
             damage,
         };
         if !self.notes.is_empty() {
-            row.notes = self.notes.get(&row.id()).cloned().unwrap_or(row.notes);
+            row.notes = self.notes.remove(&self.ids.distinct(row.id())).unwrap_or(row.notes);
         }
         Ok(Some(row))
     }

@@ -36,7 +36,7 @@ pub struct Step {
 #[derive(Default)]
 pub(crate) struct Indexer {
     rows: usize,
-    seen: HashMap<String, u32>,
+    seen: Repeats,
 }
 
 impl Indexer {
@@ -46,8 +46,8 @@ impl Indexer {
         self.rows += 1;
         Step {
             index: self.rows - 1,
-            id: self.distinct(id),
-            prompt: self.distinct(prompt),
+            id: self.seen.distinct(id),
+            prompt: self.seen.distinct(prompt),
             episode: row.notes.episode.clone().unwrap_or_else(|| digest(&json!(row.task()))[..12].to_owned()),
             scenario: row.notes.scenario.clone(),
             task: row.task().chars().take(300).collect(),
@@ -57,9 +57,15 @@ impl Indexer {
             reference,
         }
     }
+}
 
-    fn distinct(&mut self, name: String) -> String {
-        match *self.seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+/// Tells equal names apart: the second becomes `NAME-2`, and so on.
+#[derive(Default)]
+pub(super) struct Repeats(HashMap<String, u32>);
+
+impl Repeats {
+    pub(super) fn distinct(&mut self, name: String) -> String {
+        match *self.0.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
             1 => name,
             count => format!("{name}-{count}"),
         }

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use tieout_run::files::FORMAT;
 
 use super::NOTES_KEY;
+use super::step::Repeats;
 use crate::{Content, Error, Notes, Row, Turn};
 
 /// Rows wait in memory until their images reach this size.
@@ -69,6 +70,7 @@ pub struct RowWriter {
     leaves: [Leaf; 13],
     waiting_bytes: usize,
     notes: BTreeMap<String, Notes>,
+    ids: Repeats,
 }
 
 impl RowWriter {
@@ -85,7 +87,7 @@ impl RowWriter {
         let file = parse_message_type(SCHEMA)
             .and_then(|schema| SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties.build())))
             .map_err(|error| Error::file(path, error))?;
-        Ok(Self { path: path.to_owned(), file, leaves: Default::default(), waiting_bytes: 0, notes: BTreeMap::new() })
+        Ok(Self { path: path.to_owned(), file, leaves: Default::default(), waiting_bytes: 0, notes: BTreeMap::new(), ids: Repeats::default() })
     }
 
     pub fn push(&mut self, row: &Row) -> Result<(), Error> {
@@ -106,8 +108,9 @@ impl RowWriter {
         }
         tools.push(0, 0, Some(row.tools.as_str()));
         ground_truth.push(0, 0, Some(row.ground_truth.as_str()));
+        let id = self.ids.distinct(row.id());
         if row.notes != Notes::default() {
-            self.notes.insert(row.id(), row.notes.clone());
+            self.notes.insert(id, row.notes.clone());
         }
         if self.waiting_bytes >= GROUP_BYTES {
             self.write_group().map_err(|error| Error::file(&self.path, error))?;

@@ -77,11 +77,23 @@ pub(super) async fn watch(endpoint: &str, url: &str, log: &mut Log, ready: impl 
     watched
 }
 
+/// Ctrl-C, or a script's request to end. Either way the browser must not be left running.
+async fn interruption() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        tokio::select! {
+            _ = terminate.recv() => return,
+            _ = tokio::signal::ctrl_c() => return,
+        }
+    }
+    let _ = tokio::signal::ctrl_c().await;
+}
+
 impl Watcher<'_> {
     async fn run(&mut self, ready: impl FnOnce()) -> Result<(), Error> {
         let mut ready = Some(ready);
         let mut ticks = tokio::time::interval(Duration::from_millis(50));
-        let mut interrupt = std::pin::pin!(tokio::signal::ctrl_c());
+        let mut interrupt = std::pin::pin!(interruption());
         while self.url.is_some() || !self.tabs.is_empty() {
             tokio::select! {
                 message = self.connection.next() => match message {
@@ -91,7 +103,7 @@ impl Watcher<'_> {
                     Some(Err(_)) | None => break,
                 },
                 _ = ticks.tick() => self.tick()?,
-                _ = &mut interrupt => break,
+                () = &mut interrupt => break,
             }
             if let Some(ready) = ready.take_if(|_| self.on_screen) {
                 self.log.begin()?;

@@ -46,9 +46,10 @@ impl Ranking {
 
     /// What is ranked, and how finely.
     pub fn caption(&self) -> String {
-        let gap = self
-            .smallest_gap
-            .map(|gap| format!(" The smallest gap that they could show is about {:.0} points.", 100.0 * gap));
+        let gap = self.smallest_gap.map(|gap| match gap {
+            1.0.. => " They are too few to show any gap.".into(),
+            _ => format!(" The smallest gap that they could show is about {:.0} points.", 100.0 * gap),
+        });
         format!("{}: {} items.{}", title(self), self.items, gap.unwrap_or_default())
     }
 }

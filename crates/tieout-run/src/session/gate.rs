@@ -144,6 +144,10 @@ impl Gate {
         self.changed.notify_all();
     }
 
+    pub(super) fn close(&self, model: &Model) {
+        lock(&self.state).lane(model).close();
+    }
+
     pub(super) fn stop_all(&self, stop: Stop) {
         lock(&self.state).stop.get_or_insert(stop);
         self.changed.notify_all();

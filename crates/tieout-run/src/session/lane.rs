@@ -27,7 +27,7 @@ pub enum Stop {
     #[error("{0}")]
     Account(String),
     /// The items that were answered are no fair sample, so no score should be given for them.
-    #[error("the provider refuses most requests: {0}")]
+    #[error("the provider refuses too many requests: {0}")]
     Refused(String),
     #[error("the provider gives no usable reply: {0}")]
     Outage(String),
@@ -40,6 +40,7 @@ pub(super) struct Lane {
     shrunk: Option<Instant>,
     in_flight: usize,
     refused: usize,
+    last_refusal: String,
     failed_in_a_row: usize,
     pub(super) answered: usize,
     pub(super) not_before: Instant,
@@ -55,6 +56,7 @@ impl Lane {
             shrunk: None,
             in_flight: 0,
             refused: 0,
+            last_refusal: String::new(),
             failed_in_a_row: 0,
             answered: 0,
             not_before: Instant::now(),
@@ -95,6 +97,13 @@ impl Lane {
         }
     }
 
+    /// With no items left to wait for, fewer refusals are enough to show that the answers are no fair sample.
+    pub(super) fn close(&mut self) {
+        if self.refused > 1 && self.refused >= self.answered {
+            self.stop.get_or_insert(Stop::Refused(self.last_refusal.clone()));
+        }
+    }
+
     /// Learns from a call's last attempt.
     pub(super) fn conclude(&mut self, error: Option<&str>, kind: Option<FaultKind>, can_shrink: bool) {
         let Some(error) = error else {
@@ -106,7 +115,7 @@ impl Lane {
             Some(FaultKind::TooLong) if can_shrink => {}
             Some(FaultKind::Account | FaultKind::Filtered) => {}
             Some(FaultKind::Refused | FaultKind::Needs(_) | FaultKind::TooLong) => {
-                self.refused += 1;
+                (self.refused, self.last_refusal) = (self.refused + 1, error.into());
                 if self.refused >= REFUSALS && self.refused > self.answered {
                     self.stop.get_or_insert(Stop::Refused(error.into()));
                 }
@@ -140,6 +149,15 @@ mod tests {
         assert_eq!(lane.window, 8.0);
         (0..200).for_each(|_| attempt(&mut lane, Instant::now(), None));
         assert_eq!(lane.window, 16.0);
+    }
+
+    #[test]
+    fn a_short_run_that_is_half_refused_is_no_fair_sample() {
+        let mut lane = Lane::new(1);
+        (0..3).for_each(|_| lane.conclude(None, None, false));
+        (0..3).for_each(|_| lane.conclude(Some("no history"), Some(FaultKind::Refused), false));
+        lane.close();
+        assert_eq!(lane.stop, Some(Stop::Refused("no history".into())));
     }
 
     #[test]

@@ -146,6 +146,7 @@ impl Session {
                 }
             }
         });
+        models.iter().for_each(|model| self.gate.close(model));
         lock(&failure).take().map_or(Ok(()), Err)
     }
 

@@ -11,15 +11,16 @@ use tieout_run::files::replace;
 use tieout_run::{Image, Role, ToolCall};
 use tieout_workbook::{Range, Workbook};
 
-/// Each invoice's vendor and amount.
-const INVOICES: [[&str; 2]; 2] = [["Northwind Paper", "1250.00"], ["Harbour Freight Lines", "8417.35"]];
-const FIELDS: [&str; 2] = ["C4", "C6"];
-const BUTTON: &str = "C8";
+/// An episode for each pair of these: enough for the agents to fall into tiers.
+const VENDORS: [&str; 3] = ["Northwind Paper", "Harbour Freight Lines", "Summit Utilities"];
+const AMOUNTS: [&str; 4] = ["1250.00", "8417.35", "96.40", "23005.10"];
+pub(super) const FIELDS: [&str; 2] = ["C4", "C6"];
+pub(super) const BUTTON: &str = "C8";
 
 pub(super) fn write(folder: &Path) -> Result<()> {
     let mut writer = RowWriter::create(&folder.join("data/test-00000-of-00001.parquet"))?;
     let mut references = Vec::new();
-    for invoice in INVOICES {
+    for invoice in VENDORS.into_iter().flat_map(|vendor| AMOUNTS.map(|amount| [vendor, amount])) {
         let task = format!("Enter an invoice from {} for ${}, and post it.", invoice[0], invoice[1]);
         let mut row = Row { tools: tool().to_string(), ..Row::default() };
         row.messages.push(Turn::new(Role::User, vec![Content::Text(task), Content::Image(0)]));
@@ -67,7 +68,7 @@ fn add_to_history(row: &mut Row, action: &Value) {
 }
 
 /// The form, with its first fields filled in.
-fn screenshot(typed: &[&str]) -> Result<Drawing> {
+pub(super) fn screenshot(typed: &[&str]) -> Result<Drawing> {
     let mut file = rust_xlsxwriter::Workbook::new();
     let sheet = file.add_worksheet().set_screen_gridlines(false).set_column_width(1, 14)?.set_column_width(2, 30)?;
     sheet.write_with_format(1, 1, "New supplier invoice", &Format::new().set_bold().set_font_size(16))?;
@@ -83,7 +84,7 @@ fn screenshot(typed: &[&str]) -> Result<Drawing> {
 }
 
 /// On the grid of 1000 by 1000.
-fn centre(screen: &Drawing, cell: &str) -> Result<[i64; 2]> {
+pub(super) fn centre(screen: &Drawing, cell: &str) -> Result<[i64; 2]> {
     let [left, top, width, height] =
         Range::parse(cell).and_then(|cell| screen.locate(cell)).context("no such field")?;
     Ok([left + width / 2.0, top + height / 2.0].map(|share| (share * 1000.0).round() as i64))
@@ -91,7 +92,8 @@ fn centre(screen: &Drawing, cell: &str) -> Result<[i64; 2]> {
 
 fn reply(agent: &str, index: usize, reference: &Value) -> String {
     let mut action = reference.clone();
-    let (slip, is_amount) = (if agent == "hasty" && index % 4 == 0 { 90 } else { 8 }, index % 5 == 3);
+    let slips = index.is_multiple_of(if agent == "hasty" { 4 } else { 11 });
+    let (slip, is_amount) = (if slips { 90 } else { 8 }, index % 5 == 3);
     match (agent, action["coordinate"][1].as_i64()) {
         ("idle", _) if index > 0 => return "I would look for the right field and fill it in.".into(),
         (_, Some(y)) => action["coordinate"][1] = (y + slip).into(),

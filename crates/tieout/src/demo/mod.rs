@@ -2,6 +2,7 @@
 
 mod finch_tasks;
 mod gym_steps;
+mod recording;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -19,7 +20,7 @@ const NOTICE: &str = "made-up.txt";
 const MADE_UP: &str = "The tasks, answers and labels of this demo are made up, and no model was called.";
 
 /// What each step shows, and its command. A word that starts with `@` is a path in the demo's folder.
-const STEPS: [(&str, &str); 8] = [
+const STEPS: [(&str, &str); 10] = [
     (
         "Finch: five tasks and three agents, judged by the rules",
         "finch run --dataset-dir @finch/tasks --output-dir @finch/outputs --target-dir @finch/eval_set",
@@ -34,9 +35,11 @@ const STEPS: [(&str, &str); 8] = [
     ("The verdicts beside made-up labels", "finch agreement @finch/eval_set --labels @finch/labels.csv"),
     ("Whether the tasks can be trusted", "finch audit --dataset-dir @finch/tasks"),
     (
-        "FinanceGym: the steps of two invoice entries, and three agents' next actions",
+        "FinanceGym: the steps of twelve invoice entries, and three agents' next actions",
         "gym score @gym/data --predictions @gym/careful.jsonl @gym/hasty.jsonl @gym/idle.jsonl --output-dir @gym/run",
     ),
+    ("Whether the steps can be trusted, and what guessing earns", "gym audit @gym/data"),
+    ("A new dataset from two recordings, one of which holds a card number", "gym pack @gym/recordings --out @gym/pack"),
     ("The leaderboard, and a report that explains every score", "report @finch/eval_set @gym/run --out @report"),
 ];
 
@@ -61,6 +64,7 @@ impl Command {
         replace(&dir.join(NOTICE), format!("{MADE_UP}\n"))?;
         finch_tasks::write(&dir.join("finch"))?;
         gym_steps::write(&dir.join("gym"))?;
+        recording::write(&dir.join("gym").join("recordings"))?;
         writeln!(io::stdout(), "{MADE_UP}")?;
         let bold = Style::new().bold();
         for (title, command) in STEPS {

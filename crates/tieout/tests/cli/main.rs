@@ -8,6 +8,7 @@ mod gym;
 mod gym_faults;
 mod gym_fixtures;
 mod gym_pack;
+mod gym_stored;
 mod providers;
 mod render;
 <<<<<<< HEAD

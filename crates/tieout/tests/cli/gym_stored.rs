@@ -1,0 +1,32 @@
+//! Files that the first version wrote must open for ever. They are never written again.
+
+use std::path::Path;
+
+use crate::support::{Mock, Scratch, say};
+
+fn with_stored(folders: &[&str]) -> Scratch {
+    let (scratch, stored) = (Scratch::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored"));
+    let entries = folders.iter().flat_map(|folder| walkdir::WalkDir::new(stored.join(folder)));
+    for path in entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()) {
+        scratch.write(path.strip_prefix(&stored).unwrap().to_str().unwrap(), std::fs::read(&path).unwrap());
+    }
+    scratch
+}
+
+#[test]
+fn a_stored_run_scores_reports_and_resumes_without_a_call() {
+    let (scratch, mock) = (with_stored(&["gym_data", "gym_run"]), Mock::start(|_, _| say("")));
+    scratch.run("gym score --run gym_run").exits(0).says("50.0%").says("0 flipped");
+    assert!(!scratch.run("report gym_run --out report").exits(0).stderr.contains("left out"));
+    scratch.run(&format!("gym eval gym_data --models m --output-dir gym_run --base-url {}/v1", mock.url())).exits(0).says("50.0%");
+    assert_eq!(mock.calls(), 0);
+}
+
+#[test]
+fn a_stored_recording_packs_into_the_same_references() {
+    let scratch = with_stored(&["recording", "gym_run"]);
+    scratch.run("gym pack recording --out pack --test-share 1").exits(0).says("2 rows");
+    let rows = tieout_gym::Dataset::find(&[scratch.path("pack")]).unwrap().rows();
+    let stored = scratch.json_lines("gym_run/rows.jsonl");
+    assert!(rows.map(|row| row.unwrap().notes.reference.unwrap()).eq(stored.iter().map(|row| row["reference"].as_str().unwrap())));
+}
