@@ -8,7 +8,6 @@ The usual tools are openpyxl, loading each workbook for formulas and for values,
 three sheets of each. They are timed on every Nth ordinary task, each distinct file once, and scaled to the whole set.
 """
 
-import argparse
 import io
 import json
 import re
@@ -16,24 +15,14 @@ import shutil
 import subprocess
 import tempfile
 import time
-import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
+import measuring
 import openpyxl
-import psutil
 
 MODELS = ("right", "slip", "careless")
-ONE_PAGE_A_SHEET = 'pdf:calc_pdf_Export:{"SinglePageSheets":{"type":"boolean","value":"true"}}'
-
-
-def openpyxl_opens(path: Path) -> bool:
-    try:
-        openpyxl.load_workbook(path, read_only=True).close()
-    except KeyError:
-        return False
-    return True
 
 
 def with_sheet(archive: bytes, change: Callable[[bytes], bytes]) -> bytes:
@@ -80,7 +69,7 @@ def ledger(total: int | None) -> bytes:
 
 
 def make_set(data: Path, folder: Path, count: int) -> None:
-    workbooks = [path for path in sorted((data / "workbooks").glob("*.xlsx")) if openpyxl_opens(path)]
+    workbooks = [path for path in sorted((data / "workbooks").glob("*.xlsx")) if measuring.openpyxl_opens(path)]
     documents = sorted((data / "documents").glob("*.pdf")) + sorted((data / "documents").glob("*.docx"))
     made: dict[Path, list[bytes]] = {}
     lines = []
@@ -113,44 +102,24 @@ def make_set(data: Path, folder: Path, count: int) -> None:
     (folder / "tasks" / "tasks.jsonl").write_text("".join(lines))
 
 
-def measure(command: list[str | Path]) -> tuple[float, float]:
-    """Seconds, and the peak of the megabytes that the command and its workers hold together."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        try:
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
-        except psutil.Error:
-            continue
-        time.sleep(0.05)
-    if process.returncode:
-        raise SystemExit(f"{command} ended with {process.returncode}")
-    return time.perf_counter() - start, peak / 2**20
-
-
 def usual_tools(paths: list[Path], scratch: Path) -> float:
     start = time.perf_counter()
     for path in paths:
         for values in (False, True):
             openpyxl.load_workbook(path, data_only=values)
-        office = ["soffice", f"-env:UserInstallation={(scratch / 'profile').as_uri()}", "--headless"]
-        subprocess.run(
-            [*office, "--convert-to", ONE_PAGE_A_SHEET, "--outdir", scratch, path], capture_output=True, check=True
-        )
         pages = ["pdftoppm", "-png", "-r", "96", "-l", "3", "-W", "2000", "-H", "2000"]
-        subprocess.run([*pages, scratch / f"{path.stem}.pdf", scratch / "page"], capture_output=True, check=True)
+        subprocess.run(
+            [*pages, measuring.libreoffice_pdf(path, scratch), scratch / "page"], capture_output=True, check=True
+        )
     return time.perf_counter() - start
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("binary", type=Path)
+    parser = measuring.parser(__doc__)
     parser.add_argument("--tasks", type=int, default=172)
     parser.add_argument("--keep", type=Path, help="keep the task set here, and use it again if it is there")
     parser.add_argument("--sample", type=int, default=8, help="how many tasks the usual tools are timed on")
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         folder = arguments.keep or scratch
@@ -164,7 +133,9 @@ def main() -> None:
             "--target-dir",
             scratch / "set",
         ]
-        (first, peak), (second, _) = (measure([arguments.binary, "finch", "build", *places]) for _ in range(2))
+        (first, peak), (second, _) = (
+            measuring.time_and_memory(arguments.binary, "finch", "build", *places) for _ in range(2)
+        )
         print(f"{arguments.tasks} tasks, 3 models: {first:.1f} s and {peak:.0f} MB; again, unchanged: {second:.1f} s")
         if not arguments.sample:
             return

@@ -1,6 +1,6 @@
 """Times `gym eval` at FinanceGym's size against a streaming evaluator in pyarrow and requests, and measures memory.
 
-Usage: python benchmarks/gym.py DATA BINARY [--tenfold]
+Usage: python benchmarks/gym.py DATA BINARY
 
 The rows are those of DATA/gym over and over. Each screenshot is made distinct, and padded to FinanceGym's mean size.
 It needs 2 GB of temporary disk, and a Unix for its resource counts.
@@ -12,7 +12,6 @@ import json
 import os
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
 import threading
@@ -21,6 +20,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+import measuring
 import pyarrow as pa
 import pyarrow.parquet as pq
 import requests
@@ -90,22 +90,13 @@ def yardstick(path: Path, url: str) -> None:
 
 def measure(title: str, *command: str | Path) -> tuple[float, float]:
     """Seconds of CPU, and peak resident megabytes."""
-    # Started through a small process: a child's peak starts at the size of its parent.
-    watcher = (
-        "import os, subprocess, sys; _, status, used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=-3).pid, 0);"
-        "print(used.ru_utime + used.ru_stime, used.ru_maxrss); sys.exit(status > 0)"
-    )
-    cpu, peak = map(float, subprocess.check_output([sys.executable, "-S", "-c", watcher, *command]).split())
-    megabytes = peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    cpu, megabytes = measuring.cpu_and_memory(*command)
     print(f"{title:<44}{cpu:7.1f} s of CPU {megabytes:7.0f} MB", flush=True)
     return cpu, megabytes
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("binary", type=Path)
-    parser.add_argument("--tenfold", action="store_true", help="also run ten times the rows, which takes a minute more")
+    parser = measuring.parser(__doc__)
     parser.add_argument("--yardstick", metavar="URL", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.yardstick:
@@ -149,10 +140,11 @@ def main() -> None:
         front = [work / "report" / name for name in ["index.html", "tieout-files/page.js", "tieout-files/style.css"]]
         print(f"the report's front page loads {sum(path.stat().st_size for path in front) / 1e3:.0f} kB")
         shutil.rmtree(work / "report")
-        if arguments.tenfold:
-            for copy in range(1, 10):
-                os.link(file, work / f"test-{copy}.parquet")
-            measure("gym eval, ten times the rows", *evaluate, "--models", "m", "--output-dir", work / "tenfold")
+        for copy in range(1, 10):
+            os.link(file, work / f"test-{copy}.parquet")
+        measure("gym eval, ten times the rows", *evaluate, "--models", "m", "--output-dir", work / "tenfold")
+        for run in ["run", "tenfold"]:
+            measure(f"gym score --run {run}", *tieout, "gym", "score", "--run", work / run)
         for copies in [10, 100]:
             for copy in range(copies):
                 (work / "raw").mkdir(exist_ok=True)

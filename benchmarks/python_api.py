@@ -8,14 +8,13 @@ It measures the installed `tieout` package, so BINARY is not used.
 import json
 import os
 import statistics
-import sys
 import time
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import measuring
 import openpyxl
 import tieout
 
@@ -62,12 +61,12 @@ def grading_ratios(data: Path, scratch: Path) -> list[tuple[float, float]]:
 
 
 def main() -> None:
-    warnings.simplefilter("ignore")
+    data = measuring.parser(__doc__).parse_args().data
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     print(f"{actions_a_second():,.0f} action scores a second")
     with TemporaryDirectory() as scratch:
-        timings = grading_ratios(Path(sys.argv[1]), Path(scratch))
+        timings = grading_ratios(data, Path(scratch))
     ours, theirs = (statistics.median(column) for column in zip(*timings))
     ratio = statistics.median(loading / grading for grading, loading in timings)
     print(

@@ -6,22 +6,20 @@ For speed, both draw the top left of every sheet at 144 dpi, in a process of the
 For legibility, LibreOffice prints the range of our first picture at the same scale.
 """
 
-import argparse
 import json
 import os
 import re
 import subprocess
 import tempfile
 import time
-import warnings
 from collections import Counter
 from pathlib import Path
 
+import measuring
 import openpyxl
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.cell import coordinate_to_tuple
 
-ONE_PAGE_A_SHEET = 'pdf:calc_pdf_Export:{"SinglePageSheets":{"type":"boolean","value":"true"}}'
 # Short numbers would be found by chance, and among our row headings.
 NUMBER = re.compile(r"\d[\d,.]{2,}\d")
 
@@ -31,18 +29,12 @@ def run(*command: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True, env=environment).stdout
 
 
-def convert(path: Path, scratch: Path, form: str) -> Path:
-    profile = f"-env:UserInstallation={(scratch / 'profile').as_uri()}"
-    run("soffice", profile, "--headless", "--convert-to", form, "--outdir", scratch, path)
-    return scratch / f"{path.stem}.pdf"
-
-
 def time_both(binary: Path, path: Path, scratch: Path) -> tuple[float, float]:
     """Seconds for every sheet of one workbook: ours, then LibreOffice's."""
     start = time.perf_counter()
     run(binary, "render", path, "--out", scratch / "timed", "--max-tiles", "1")
     middle = time.perf_counter()
-    pdf = convert(path, scratch, ONE_PAGE_A_SHEET)
+    pdf = measuring.libreoffice_pdf(path, scratch)
     run("pdftoppm", "-png", "-r", "144", "-W", "2000", "-H", "1560", pdf, scratch / "timed" / "page")
     return middle - start, time.perf_counter() - middle
 
@@ -83,7 +75,14 @@ def read_back(binary: Path, path: Path, scratch: Path) -> tuple[int, int, int]:
         if cell["sheet"] == sheet and top <= row <= bottom and left <= column <= right:
             shown.update(NUMBER.findall(cell["shown"]) if isinstance(cell["value"], int | float) else [])
     print_only(path, sheet, cells, scratch / "part.xlsx")
-    run("pdftoppm", "-png", "-r", "144", convert(scratch / "part.xlsx", scratch, "pdf"), scratch / "read" / "page")
+    run(
+        "pdftoppm",
+        "-png",
+        "-r",
+        "144",
+        measuring.libreoffice_pdf(scratch / "part.xlsx", scratch, "pdf"),
+        scratch / "read" / "page",
+    )
     theirs = numbers_read(sorted((scratch / "read").glob("page*.png"))[:4])
     for page in (scratch / "read").glob("page*.png"):
         page.unlink()
@@ -91,16 +90,13 @@ def read_back(binary: Path, path: Path, scratch: Path) -> tuple[int, int, int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("binary", type=Path)
+    parser = measuring.parser(__doc__)
     parser.add_argument("--every", type=int, default=6, help="take every Nth workbook")
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
     paths = sorted((arguments.data / "workbooks").glob("*.xlsx"))[:: arguments.every]
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        convert(paths[0], scratch, "pdf")  # LibreOffice makes its profile once; that is not counted.
+        measuring.libreoffice_pdf(paths[0], scratch)
         ours, theirs = map(sum, zip(*(time_both(arguments.binary, path, scratch) for path in paths), strict=True))
         print(
             f"{len(paths)} workbooks: tieout {ours:.2f} s, LibreOffice and pdftoppm {theirs:.1f} s, {theirs / ours:.0f}x"

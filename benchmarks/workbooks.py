@@ -2,47 +2,28 @@
 
 from __future__ import annotations
 
-import argparse
 import json
-import os
 import subprocess
 import tempfile
 import time
-import warnings
 from pathlib import Path
 
 import openpyxl
 import xlsxwriter
-
-warnings.filterwarnings("ignore", module="openpyxl")
-
-
-def measure(*command: str | Path) -> tuple[float, float]:
-    """The processor seconds and peak megabytes of a command."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise RuntimeError(f"{command} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
-def read(binary: Path, path: Path) -> tuple[float, float]:
-    return measure(binary, "show", path, "--values", "stored", "--outline")
+from measuring import cpu_and_memory, openpyxl_opens, parser
 
 
 def compare_reading(binary: Path, folder: Path) -> None:
     ours = theirs = 0.0
-    count = 0
-    for path in sorted(folder.glob("*.xls[xm]")):
+    paths = list(filter(openpyxl_opens, sorted(folder.glob("*.xls[xm]"))))
+    for path in paths:
         start = time.process_time()
-        try:
-            openpyxl.load_workbook(path)
-        except KeyError:
-            continue
+        openpyxl.load_workbook(path)
         theirs += time.process_time() - start
-        ours += read(binary, path)[0]
-        count += 1
-    print(f"reading {count} workbooks: tieout {ours:.2f} s, openpyxl {theirs:.1f} s, {theirs / ours:.0f} times faster")
+        ours += cpu_and_memory(binary, "show", path, "--values", "stored", "--outline")[0]
+    print(
+        f"reading {len(paths)} workbooks: tieout {ours:.2f} s, openpyxl {theirs:.1f} s, {theirs / ours:.0f} times faster"
+    )
 
 
 def write_ledger(path: Path, rows: int, columns: int, edited: bool = False) -> None:
@@ -60,10 +41,7 @@ def write_ledger(path: Path, rows: int, columns: int, edited: bool = False) -> N
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with `workbooks` in it")
-    parser.add_argument("binary", type=Path, help="the tieout program")
-    options = parser.parse_args()
+    options = parser(__doc__).parse_args()
     compare_reading(options.binary, options.data / "workbooks")
     with tempfile.TemporaryDirectory() as folder:
         before, after = Path(folder) / "before.xlsx", Path(folder) / "after.xlsx"
@@ -71,12 +49,13 @@ def main() -> None:
             write_ledger(before, rows, 5)
             write_ledger(after, rows, 5, edited=True)
             changes = json.loads(subprocess.check_output([options.binary, "diff", before, after, "--json"]))["changes"]
-            seconds, _ = measure(options.binary, "diff", before, after)
+            seconds, _ = cpu_and_memory(options.binary, "diff", before, after)
             print(f"diffing a ledger of {rows:,} rows: {len(changes)} changes, {seconds:.2f} s")
-        write_ledger(before, 185_000, 20)
-        for what, values in [("reading", "stored"), ("reading and computing", "auto")]:
-            seconds, megabytes = measure(options.binary, "show", before, "--values", values, "--outline")
-            print(f"{what} 3.7 million cells: {seconds:.1f} s, {megabytes:.0f} MB")
+        for rows in (18_500, 185_000):
+            write_ledger(before, rows, 20)
+            for what, values in [("reading", "stored"), ("reading and computing", "auto")]:
+                seconds, megabytes = cpu_and_memory(options.binary, "show", before, "--values", values, "--outline")
+                print(f"{what} {20 * rows:,} cells: {seconds:.2f} s, {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -107,7 +107,11 @@ def try_workbook(binary: Path, faults_each: int, numbered: tuple[int, Path]) -> 
                 save(output, target, lambda body: f"=({body})*1.25000001")
                 store_result(output, "*1.25000001", stored[target]["value"])
             else:
-                save(output, target, {"3% off": scaled(target, 1.03), "sign": scaled(target, -1)}.get(kind, lambda _: None))
+                save(
+                    output,
+                    target,
+                    {"3% off": scaled(target, 1.03), "sign": scaled(target, -1)}.get(kind, lambda _: None),
+                )
             judge(kind, *place)
         save(output, target, lambda body: f"={body}" if stored[target]["formula"] else stored[target]["value"])
         judge("saved again")
@@ -120,7 +124,9 @@ def try_workbook(binary: Path, faults_each: int, numbered: tuple[int, Path]) -> 
 
 def planted(binary: Path, paths: list[Path], faults_each: int) -> dict[str, bool]:
     with ProcessPoolExecutor() as pool:
-        trials = [trial for batch in pool.map(partial(try_workbook, binary, faults_each), enumerate(paths)) for trial in batch]
+        trials = [
+            trial for batch in pool.map(partial(try_workbook, binary, faults_each), enumerate(paths)) for trial in batch
+        ]
     faults, equivalents = [t for t in trials if t.kind in FAULTS], [t for t in trials if t.kind not in FAULTS]
     for trial in trials:
         if (trial.verdict, trial.located) != ("fail", True) if trial.kind in FAULTS else trial.verdict != "pass":
@@ -143,7 +149,8 @@ def labelled(binary: Path, dataset: Path) -> dict[str, bool]:
 
     tasks = sorted(folder.name for folder in (dataset / "files").iterdir())
     references, sources = (
-        Counter(verdict(task, next((dataset / "files" / task).glob(f"*_{side}_0.*"))) for task in tasks) for side in ("ref", "src")
+        Counter(verdict(task, next((dataset / "files" / task).glob(f"*_{side}_0.*"))) for task in tasks)
+        for side in ("ref", "src")
     )
     with (dataset / "labels.tsv").open(encoding="utf-8") as file:
         labels = {(row["model"], row["id"]): row["label"] for row in csv.DictReader(file, delimiter="\t")}
@@ -152,7 +159,10 @@ def labelled(binary: Path, dataset: Path) -> dict[str, bool]:
     return {
         f"{references['pass']} of {len(tasks)} references pass": references["pass"] == len(tasks),
         f"{sources['fail']} sources fail, {sources['pass']} pass": sources["pass"] == 0,
-        f"labelled outputs: {dict(Counter(verdicts.values()))}; against their labels: {sorted(contrary)}": len(contrary - WRONGLY_LABELLED) <= 1,
+        f"labelled outputs: {dict(Counter(verdicts.values()))}; against their labels: {sorted(contrary)}": len(
+            contrary - WRONGLY_LABELLED
+        )
+        <= 1,
     }
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 from common import Json, conclude, parser, run
-from gym_mock import completion, knowing, rows_of, serving
+from mocks import completion, knowing, rows_of, serving
 
 LAYOUTS: dict[str, Json] = {
     "uncompressed": {"compression": "none", "use_dictionary": False},
@@ -29,7 +29,7 @@ def spell(actions: list[Json], forms: dict[str, Callable[..., Any]]) -> Any:
     first = actions[0]
     if first["action"] == "left_mouse_down":
         return forms["drag"](*first["coordinate"], *actions[1]["coordinate"])
-    arguments = {
+    arguments: Any = {
         "left_click": first.get("coordinate"),
         "type": [first.get("text")],
         "key": [first.get("keys")],

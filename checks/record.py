@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from common import Json, conclude, parser, run
-from gym_mock import knowing, rows_of, serving
+from mocks import knowing, rows_of, serving
 from PIL import Image
 from playwright.sync_api import Locator, Page, sync_playwright
 

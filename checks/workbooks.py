@@ -101,7 +101,9 @@ def check(binary: Path, path: Path) -> Result:
     if independent is not None:
         # openpyxl rounds times to the millisecond.
         result.stored = share(independent, stored, {"constant", "stored"}, 2e-8)
-        result.stored.total += sum(key not in independent and cell["value"] not in (None, "") for key, cell in stored.items())
+        result.stored.total += sum(
+            key not in independent and cell["value"] not in (None, "") for key, cell in stored.items()
+        )
     results = {key: cell["value"] for key, cell in stored.items() if cell["origin"] == "stored"}
     if is_old:
         return result
@@ -142,11 +144,13 @@ def main() -> None:
     saved = [not result.changes_on_saving for result in results if result.changes_on_saving is not None] or [True]
     common.conclude(
         {
-            f"{len(results)} workbooks open; {stored:.4%} of {cells} cells agree with an independent reader": stored >= 0.9999,
+            f"{len(results)} workbooks open; {stored:.4%} of {cells} cells agree with an independent reader": stored
+            >= 0.9999,
             f"recalculated: on average {mean(shares):.2%} of a workbook's formulas equal Excel's": mean(shares) >= 0.99,
             f"recalculated: {shares.count(1)} of {len(shares)} are wholly right": shares.count(1) >= 0.9 * len(shares),
             f"after an openpyxl save, {inherited:.4%} of {formulas} formulas have Excel's result": inherited >= 0.9999,
-            f"after an openpyxl save, {sum(saved)} of {len(saved)} differ at most in charts and pivots": mean(saved) >= 0.95,
+            f"after an openpyxl save, {sum(saved)} of {len(saved)} differ at most in charts and pivots": mean(saved)
+            >= 0.95,
         }
     )
 

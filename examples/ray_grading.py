@@ -31,8 +31,7 @@ def rollouts(demo: Path) -> list[dict[str, Any]]:
 def kill_one_worker() -> None:
     """Only this script's own cluster is searched: its processes descend from this one."""
     for process in psutil.Process().children(recursive=True):
-        if "serve_grades" in " ".join(process.cmdline()):
-            actor = process.parent()
+        if "serve_grades" in " ".join(process.cmdline()) and (actor := process.parent()):
             actor.kill()
             print(f"killed the Ray worker {actor.pid}")
             return

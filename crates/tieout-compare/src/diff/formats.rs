@@ -37,6 +37,10 @@ pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
         else {
             return;
         };
+        // Libraries drop an empty cell of the default style, which lets its row's or column's style show.
+        if pair.ours.is_none() && pair.theirs.is_some_and(|cell| cell.style == 0) {
+            return;
+        }
         let old = pair
             .theirs
             .map(|cell| cell.style)
@@ -63,9 +67,9 @@ pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
     changes.collect()
 }
 
-/// The ways in which two styles differ: as they were, and as they are.
-pub(super) fn describe_all(old: &Style, new: &Style) -> Option<(String, String)> {
-    describe(old, new, Visible { text: true, borders: true })
+/// The ways in which two styles differ on an empty cell: as they were, and as they are.
+pub(super) fn describe_blank(old: &Style, new: &Style) -> Option<(String, String)> {
+    describe(old, new, Visible { text: false, borders: true })
 }
 
 fn describe(old: &Style, new: &Style, visible: Visible) -> Option<(String, String)> {

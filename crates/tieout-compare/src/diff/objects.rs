@@ -2,6 +2,8 @@
 //!
 //! Each is reduced to an [`Item`], so that one rule says when two are the same.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 use tieout_workbook::{
     Address, Area, Chart, Condition, ConditionalFormat, Data, Filter, Grouping, Pivot, Place, Range, Sheet,
@@ -177,11 +179,10 @@ fn items(workbook: &Workbook, index: usize) -> Vec<Item> {
             &[comment.at.into()],
         )
     }));
-    items.extend(sheet.links.iter().flat_map(|link| {
-        // Libraries write a link over a range once for each cell, but for the cells behind a merge.
-        let cells = link.range.addresses().take(1000).filter(|at| !sheet.is_covered(*at));
-        cells.map(|at| Item::new(ChangeKind::Link, &link.target, &[at.into()]))
-    }));
+    // Libraries write one link for each cell, the last that covers it, but for the cells behind a merge.
+    let links = sheet.links.iter().flat_map(|link| link.range.addresses().take(1000).map(|at| (at, &link.target)));
+    let links: BTreeMap<Address, &String> = links.filter(|(at, _)| !sheet.is_covered(*at)).collect();
+    items.extend(links.into_iter().map(|(at, target)| Item::new(ChangeKind::Link, target, &[at.into()])));
     items
 }
 

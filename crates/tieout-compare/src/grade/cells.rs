@@ -204,7 +204,7 @@ impl<'a> Marker<'a> {
                 if spells(text, *number)
                     || (expected.as_number().is_some() && reference.shown(cell).text.trim() == text.trim()) =>
             {
-                (Kind::NumberAsText, if left_as_it_was() { Effect::Fail } else { Effect::Review })
+                (Kind::NumberAsText, Effect::Review)
             }
             (Value::Text(expected), Value::Text(found)) if simplified(expected) == simplified(found) => {
                 (Kind::Wording, Effect::Review)

@@ -1,5 +1,6 @@
 //! Grades one output workbook against one reference, and words the findings.
 
+use serde_json::Value as Json;
 use tieout_workbook::{Area, FileKind, FormulaId, Place, Workbook};
 
 use super::cells::{Attempt, Mark, Marker};
@@ -7,7 +8,7 @@ use super::key::{Key, Need};
 use super::labels::Labels;
 use super::pool::Pool;
 use super::{Effect, Finding, FindingKind as Kind, Tally, causes};
-use crate::diff::{Change, ChangeKind, Comparison, json, span, value};
+use crate::diff::{Brief, Change, ChangeKind, Comparison, json, span, value};
 use crate::fold::{Block, fold};
 
 /// Past this many wrong constants, neighbours fold into one finding however unlike they are.
@@ -125,12 +126,12 @@ fn from_change(change: &Change, comparison: Comparison) -> Finding {
         Format | Size | View | ConditionalFormat => Kind::Format,
         _ => Kind::Layout,
     };
-    let said = |side: &serde_json::Value| match (kind, side) {
-        (Kind::Layout, side) if !side.is_null() => {
-            format!("{}: {}", change.kind, side.as_str().map_or_else(|| crate::Brief(side).to_string(), str::to_owned))
-                .into()
-        }
-        _ => side.clone(),
+    // Many kinds of change are one kind of finding, so the text has to say which.
+    let found = match &change.after {
+        Json::Null if kind == Kind::Layout => format!("{}: none", change.kind).into(),
+        Json::String(text) if kind == Kind::Layout => format!("{}: {text}", change.kind).into(),
+        other if kind == Kind::Layout => format!("{}: {}", change.kind, Brief(other)).into(),
+        other => other.clone(),
     };
     let name = |workbook: &Workbook, area: Area| workbook.sheets[area.sheet].name.clone();
     let output_sheet = change
@@ -146,7 +147,7 @@ fn from_change(change: &Change, comparison: Comparison) -> Finding {
         range: change.area_before.or(change.area_after).map(|area| area.range.to_string()),
         output_sheet: change.area_after.map(|area| name(comparison.after, area)),
         output_range: change.area_after.map(|area| area.range.to_string()),
-        ..Finding::new(kind, Effect::Review, said(&change.before), said(&change.after))
+        ..Finding::new(kind, Effect::Review, change.before.clone(), found)
     }
 }
 

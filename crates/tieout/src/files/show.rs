@@ -25,6 +25,9 @@ pub(crate) struct Args {
     /// Print a line of JSON for each cell
     #[arg(long)]
     json: bool,
+    /// Leave a workbook's cells out
+    #[arg(long, conflicts_with = "json")]
+    outline: bool,
     /// Where formulas get their results
     #[arg(long, value_enum, default_value = "auto")]
     values: Values,
@@ -70,7 +73,12 @@ impl Args {
             Content::Unreadable { reason, .. } => bail!("{}: {reason}", file.name),
             Content::Document(document) => print_document(document, self.json)?,
             Content::Workbook(workbook) if self.json => print_cells_as_json(workbook)?,
-            Content::Workbook(workbook) => print_workbook(&file.name, workbook)?,
+            Content::Workbook(workbook) => {
+                print_outline(&file.name, workbook)?;
+                if !self.outline {
+                    print_cells(workbook)?;
+                }
+            }
         }
         Ok(Ending::Done)
     }
@@ -114,7 +122,7 @@ fn print_cells_as_json(workbook: &Workbook) -> io::Result<()> {
     out.flush()
 }
 
-fn print_workbook(name: &str, workbook: &Workbook) -> io::Result<()> {
+fn print_outline(name: &str, workbook: &Workbook) -> io::Result<()> {
     let mut out = coloured_output();
     writeln!(out, "{BOLD}{name}{BOLD:#}{}", if workbook.date_1904 { " (dates count from 1904)" } else { "" })?;
     for sheet in &workbook.sheets {
@@ -137,6 +145,11 @@ fn print_workbook(name: &str, workbook: &Workbook) -> io::Result<()> {
         writeln!(out, "  name {} {}", printable(&name.name), printable(name.formula.text_at(Default::default())))?;
     }
     workbook.warnings.iter().try_for_each(|warning| writeln!(out, "  warning: {}", printable(warning)))?;
+    out.flush()
+}
+
+fn print_cells(workbook: &Workbook) -> io::Result<()> {
+    let mut out = coloured_output();
     for sheet in workbook.sheets.iter().filter(|sheet| sheet.filled_cells().next().is_some()) {
         writeln!(out, "\n{BOLD}{}{BOLD:#}", printable(&sheet.name))?;
         for cell in sheet.filled_cells() {

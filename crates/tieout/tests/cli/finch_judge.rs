@@ -1,6 +1,5 @@
 //! Judging an eval set: votes, faults, resuming, shards and agreement.
 
-use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -237,19 +236,4 @@ fn agreement_reads_labels_as_people_save_them() {
     );
     scratch.write("labels.csv", "model,task_id,label\nm,0,maybe\n");
     scratch.run("finch agreement set --labels labels.csv").exits(1).says("row 2");
-}
-
-/// `tests/stored/eval_set` was written by version 0.1.0 and is never made again.
-#[test]
-fn a_stored_eval_set_still_opens_and_needs_no_call() {
-    let (scratch, mock) = (Scratch::new(), Mock::start(|_, _| verdict(1, "Asked again.")));
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/eval_set");
-    for entry in walkdir::WalkDir::new(&stored).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file()) {
-        let name = Path::new("set").join(entry.path().strip_prefix(&stored).unwrap());
-        scratch.write(name.to_str().unwrap(), std::fs::read(entry.path()).unwrap());
-    }
-    let results = tieout_finch::load_results(&stored).unwrap();
-    assert_eq!((results[0].summary().passed, results[0].tasks[1].brief.pictures.len()), (1, 2));
-    scratch.run(&judge(&mock, "--judge cascade")).exits(0);
-    assert_eq!((scratch.outcomes("set/m").join(" ").as_str(), mock.calls()), ("pass fail missing", 0));
 }

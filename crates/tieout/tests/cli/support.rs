@@ -35,6 +35,16 @@ impl Scratch {
         fs::write(self.path(name), bytes).unwrap();
     }
 
+    /// Copies a file, or a folder with all that it holds.
+    pub(crate) fn copy(&self, from: impl AsRef<Path>, to: &str) {
+        let from = self.path(from);
+        let paths = walkdir::WalkDir::new(&from).into_iter().map(|entry| entry.unwrap().into_path());
+        for path in paths.filter(|path| path.is_file()) {
+            let name: PathBuf = Path::new(to).iter().chain(path.strip_prefix(&from).unwrap()).collect();
+            self.write(name.to_str().unwrap(), fs::read(path).unwrap());
+        }
+    }
+
     pub(crate) fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
@@ -57,8 +67,14 @@ impl Scratch {
 
     /// The binary with arguments split at white space, and an environment that holds no key.
     pub(crate) fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tieout"));
-        command.args(line.split_whitespace()).current_dir(self.0.path()).env_clear();
+        let mut command = self.program(env!("CARGO_BIN_EXE_tieout"));
+        command.args(line.split_whitespace());
+        command
+    }
+
+    pub(crate) fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env_clear();
         command.envs(["PATH", "SYSTEMROOT"].iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.env("HOME", self.0.path()).env("USERPROFILE", self.0.path());
         command

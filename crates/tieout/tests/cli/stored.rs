@@ -6,11 +6,18 @@ use crate::support::{Mock, Scratch, say};
 
 fn with_stored(folders: &[&str]) -> Scratch {
     let (scratch, stored) = (Scratch::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored"));
-    let entries = folders.iter().flat_map(|folder| walkdir::WalkDir::new(stored.join(folder)));
-    for path in entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()) {
-        scratch.write(path.strip_prefix(&stored).unwrap().to_str().unwrap(), std::fs::read(&path).unwrap());
-    }
+    folders.iter().for_each(|folder| scratch.copy(stored.join(folder), folder));
     scratch
+}
+
+#[test]
+fn a_stored_eval_set_reports_and_resumes_without_a_call() {
+    let (scratch, mock) = (with_stored(&["eval_set"]), Mock::start(|_, _| say("")));
+    let results = tieout_finch::load_results(&scratch.path("eval_set")).unwrap();
+    assert_eq!((results[0].summary().passed, results[0].tasks[1].brief.pictures.len()), (1, 2));
+    scratch.run("report eval_set --out report").exits(0);
+    scratch.run(&format!("finch judge eval_set --judge cascade --model j --base-url {}/v1", mock.url())).exits(0);
+    assert_eq!((scratch.outcomes("eval_set/m").join(" ").as_str(), mock.calls()), ("pass fail missing", 0));
 }
 
 #[test]

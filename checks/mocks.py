@@ -1,4 +1,4 @@
-"""A local model that knows the references of a gym dataset."""
+"""Servers on this machine that stand in for a model or a web site."""
 
 import json
 import threading
