@@ -77,7 +77,8 @@ fn line_changes(comparison: Comparison, sheet: usize, old: &Sheet, to: &SheetMap
             found.push((ChangeKind::Size, (size(was), size(is)), line, line));
         }
         if !(same_styles && was.style == is.style) {
-            let described = formats::describe_blank(comparison.before.style(was.style), comparison.after.style(is.style));
+            let described =
+                formats::describe_blank(comparison.before.style(was.style), comparison.after.style(is.style));
             found.extend(
                 described
                     .filter(|_| was.style != 0 || is.style != 0)

@@ -87,7 +87,14 @@ impl RowWriter {
         let file = parse_message_type(SCHEMA)
             .and_then(|schema| SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties.build())))
             .map_err(|error| Error::file(path, error))?;
-        Ok(Self { path: path.to_owned(), file, leaves: Default::default(), waiting_bytes: 0, notes: BTreeMap::new(), ids: Repeats::default() })
+        Ok(Self {
+            path: path.to_owned(),
+            file,
+            leaves: Default::default(),
+            waiting_bytes: 0,
+            notes: BTreeMap::new(),
+            ids: Repeats::default(),
+        })
     }
 
     pub fn push(&mut self, row: &Row) -> Result<(), Error> {

@@ -58,9 +58,12 @@ fn rows_come_back_as_they_were_written_in_name_order() {
 #[test]
 fn equal_rows_of_two_episodes_keep_their_own_notes() {
     let folder = tempfile::tempdir().unwrap();
-    let rows = ["a", "b"].map(|name| Row { notes: Notes { episode: Some(name.into()), ..Notes::default() }, ..row(1, 9) });
+    let rows =
+        ["a", "b"].map(|name| Row { notes: Notes { episode: Some(name.into()), ..Notes::default() }, ..row(1, 9) });
     write(&folder.path().join("test.parquet"), &rows);
-    assert!(Dataset::find(&[folder.path()]).unwrap().rows().map(|row| row.unwrap().notes).eq(rows.map(|row| row.notes)));
+    assert!(
+        Dataset::find(&[folder.path()]).unwrap().rows().map(|row| row.unwrap().notes).eq(rows.map(|row| row.notes))
+    );
 }
 
 #[test]

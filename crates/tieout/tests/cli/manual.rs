@@ -35,7 +35,8 @@ fn commands(text: &str) -> Vec<String> {
 }
 
 fn needs_a_server(line: &str) -> bool {
-    !line.contains("--dry-run") && ["gym eval", "gym record", "fetch", "--model "].iter().any(|word| line.contains(word))
+    !line.contains("--dry-run")
+        && ["gym eval", "gym record", "fetch", "--model "].iter().any(|word| line.contains(word))
 }
 
 #[test]

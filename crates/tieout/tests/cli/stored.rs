@@ -25,7 +25,10 @@ fn a_stored_run_scores_reports_and_resumes_without_a_call() {
     let (scratch, mock) = (with_stored(&["gym_data", "gym_run"]), Mock::start(|_, _| say("")));
     scratch.run("gym score --run gym_run").exits(0).says("50.0%").says("0 flipped");
     assert!(!scratch.run("report gym_run --out report").exits(0).stderr.contains("left out"));
-    scratch.run(&format!("gym eval gym_data --models m --output-dir gym_run --base-url {}/v1", mock.url())).exits(0).says("50.0%");
+    scratch
+        .run(&format!("gym eval gym_data --models m --output-dir gym_run --base-url {}/v1", mock.url()))
+        .exits(0)
+        .says("50.0%");
     assert_eq!(mock.calls(), 0);
 }
 
@@ -35,5 +38,8 @@ fn a_stored_recording_packs_into_the_same_references() {
     scratch.run("gym pack recording --out pack --test-share 1").exits(0).says("2 rows");
     let rows = tieout_gym::Dataset::find(&[scratch.path("pack")]).unwrap().rows();
     let stored = scratch.json_lines("gym_run/rows.jsonl");
-    assert!(rows.map(|row| row.unwrap().notes.reference.unwrap()).eq(stored.iter().map(|row| row["reference"].as_str().unwrap())));
+    assert!(
+        rows.map(|row| row.unwrap().notes.reference.unwrap())
+            .eq(stored.iter().map(|row| row["reference"].as_str().unwrap()))
+    );
 }
