@@ -87,7 +87,7 @@ impl LineMapping {
         if (self.get(ours.0), self.get(ours.1)) == (Some(theirs.0), Some(theirs.1)) {
             return true;
         }
-        // An end was deleted or sorted away: the lines that remain must fill the new span from end to end.
+        // An end was deleted or sorted away: the lines that both have must fill the new span from end to end.
         let runs = self.runs[self.runs.partition_point(|run| run.from + run.len <= ours.0)..].iter();
         let mut remaining = runs.take_while(|run| run.from <= ours.1).map(|run| {
             let (first, last) = (ours.0.max(run.from), ours.1.min(run.from + run.len - 1));
@@ -96,7 +96,10 @@ impl LineMapping {
         let spanned = remaining.try_fold((u32::MAX, 0), |(low, high), (first, last)| {
             (theirs.0 <= first && last <= theirs.1).then_some((low.min(first), high.max(last)))
         });
-        spanned == Some(theirs)
+        let has_none = |from: u32, until: u32| {
+            from == until || self.runs.iter().all(|run| run.to + run.len <= from || until <= run.to)
+        };
+        spanned.is_some_and(|(low, high)| low <= high && has_none(theirs.0, low) && has_none(high + 1, theirs.1 + 1))
     }
 }
 
@@ -211,8 +214,8 @@ impl Mapping {
     pub fn follows(&self, ours: Area, theirs: Area) -> bool {
         let (a, b) = (ours.range, theirs.range);
         match self.shifted(ours) {
-            Some(shifted) => shifted == theirs,
-            None => self.sheet(ours.sheet).is_some_and(|sheet| {
+            Some(shifted) if shifted == theirs || shifted.range.size() >= b.size() => shifted == theirs,
+            _ => self.sheet(ours.sheet).is_some_and(|sheet| {
                 a.size() > 1
                     && sheet.sheet == theirs.sheet
                     && sheet.columns.follows((a.start.col, a.end.col), (b.start.col, b.end.col), COLUMNS)

@@ -150,7 +150,7 @@ fn other_wording_layout_or_helpers_are_review() {
 fn candidate_numbers_sprayed_about_earn_no_pass() {
     let spray: String = (-300..300).map(|n| format!("\n{n}")).collect();
     assert!(graded(&format!("{}{spray}", with_variance(["49", "-270", "45"]))).starts_with("fail: wrong value D2"));
-    assert!(graded(&format!("{BUDGET}{spray}")).starts_with("review"));
+    assert!(graded(&format!("{}{spray}", BUDGET.replace("Actual", "Actual|Variance"))).starts_with("review"));
 }
 
 #[test]

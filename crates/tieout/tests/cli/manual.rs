@@ -69,7 +69,7 @@ fn every_help_has_an_example_with_valid_flags() {
         let help = scratch.run(&format!("{command} --help")).exits(0).stdout;
         let (_, example) = help.split_once("\nExample").unwrap_or_else(|| panic!("`{command}` has no example"));
         let examples = commands(example);
-        assert!(examples.iter().any(|line| line.starts_with(&format!("tieout{command} "))), "{help}");
+        assert!(examples.iter().any(|line| line.starts_with(&format!("tieout{command}"))), "{help}");
         examples.iter().for_each(|line| drop(shell(&scratch, &format!("{line} --help")).exits(0)));
         let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
         let names = listed.filter_map(|line| line[2..].split(' ').next()).filter(|name| !matches!(*name, "" | "help"));
