@@ -51,7 +51,7 @@ pub(super) fn excuse_other_layouts(
         } else if mark.need != Need::Stay
             && expected.as_text().is_some()
             && pool.has_text()
-            && !mark.pair.ours.is_some_and(|ours| ours.value.as_text().is_some())
+            && mark.pair.ours.is_none_or(|ours| ours.value.as_text().is_none())
         {
             (mark.kind, mark.effect) = (Kind::Wording, Effect::Review);
         } else if is_absent

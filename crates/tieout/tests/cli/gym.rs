@@ -164,7 +164,7 @@ fn a_wrong_coordinate_space_is_warned_of_and_mended_without_a_call() {
 
 #[test]
 fn three_merged_shards_equal_one_run() {
-    let mock = Mock::start(|_, request| if row_of(request) % 3 == 0 { say("WAIT()") } else { right(request) });
+    let mock = Mock::start(|_, request| if row_of(request).is_multiple_of(3) { say("WAIT()") } else { right(request) });
     let scratch = Scratch::with_rows(40);
     let shard =
         |name: &str, flags: &str| scratch.run(&eval(&mock, flags).replace(" run ", &format!(" {name} "))).exits(0);

@@ -97,12 +97,9 @@ fn a_bad_key_stops_that_model_with_the_providers_words_while_others_go_on() {
 
 #[test]
 fn a_model_that_refuses_histories_gets_no_score_from_the_rows_that_worked() {
-    let mock =
-        Mock::start(
-            |_, request| {
-                if row_of(request) % 10 == 0 { right(request) } else { error(400, "missing thought signature") }
-            },
-        );
+    let mock = Mock::start(|_, request| {
+        if row_of(request).is_multiple_of(10) { right(request) } else { error(400, "missing thought signature") }
+    });
     let scratch = Scratch::with_rows(100);
     scratch.run(&eval(&mock, "--concurrency 2")).exits(3).says("missing thought signature");
     assert!(mock.calls() < 10);
