@@ -84,10 +84,10 @@ def test_score_action_takes_text_or_a_message():
 
 def test_the_command_runs_with_its_workers_and_its_results_are_records(tmp_path):
     (tmp_path / "tieout.py").write_text("raise SystemExit('a worker imported from its working folder')")
-    line = [sys.executable, "-I", "-m", "tieout"]
+    line = [sys.executable, "-P", "-m", "tieout"]
     subprocess.run([*line, "demo", "demo"], cwd=tmp_path, check=True, capture_output=True)
     assert subprocess.run([*line, "no-such-command"], capture_output=True, check=False).returncode == 2
     finch, gym = (tieout.results(tmp_path / "demo" / run) for run in ("finch/eval_set", "gym/run"))
-    assert (len(finch), len(gym)) == (15, 30)
+    assert (len(finch), len(gym)) == (15, 180)
     assert {record["outcome"] for record in finch} == {"pass", "fail", "missing", "review"}
     assert not any(isinstance(value, (list, dict)) for record in finch + gym for value in record.values())
