@@ -49,7 +49,7 @@ def grading_ratios(data: Path, scratch: Path) -> list[tuple[float, float]]:
     """Our seconds and openpyxl's, for every fifth workbook."""
     grader, timings = tieout.Grader(workers=1), []
     reference, output = scratch / "reference.xlsx", scratch / "output.xlsx"
-    for source in sorted((data / "workbooks").glob("*.xlsx"))[::5]:
+    for source in filter(measuring.openpyxl_opens, sorted((data / "workbooks").glob("*.xlsx"))[::5]):
         save_with_edit(source, reference, 1250)
         save_with_edit(source, output, 7250)
         grade = partial(grader.grade, source=source, reference=reference, output=output)

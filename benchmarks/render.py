@@ -57,7 +57,7 @@ def print_only(path: Path, sheet: str, cells: str, target: Path) -> None:
 
 
 def numbers_read(pictures: list[Path]) -> Counter[str]:
-    return Counter(NUMBER.findall(" ".join(run("tesseract", picture, "-", "--psm", "6") for picture in pictures)))
+    return Counter(NUMBER.findall(" ".join(run("tesseract", picture, "-") for picture in pictures)))
 
 
 def read_back(binary: Path, path: Path, scratch: Path) -> tuple[int, int, int]:

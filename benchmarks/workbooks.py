@@ -21,8 +21,11 @@ def compare_reading(binary: Path, folder: Path) -> None:
         openpyxl.load_workbook(path)
         theirs += time.process_time() - start
         ours += cpu_and_memory(binary, "show", path, "--values", "stored", "--outline")[0]
+    # openpyxl's time has no start of a process in it.
+    starts = sum(cpu_and_memory(binary, "--version")[0] for _ in paths)
     print(
-        f"reading {len(paths)} workbooks: tieout {ours:.2f} s, openpyxl {theirs:.1f} s, {theirs / ours:.0f} times faster"
+        f"reading {len(paths)} workbooks: tieout {ours:.2f} s, openpyxl {theirs:.1f} s, {theirs / ours:.1f}x;",
+        f"without {starts:.2f} s for starting the processes, {theirs / (ours - starts):.1f}x",
     )
 
 

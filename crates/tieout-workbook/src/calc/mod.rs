@@ -85,6 +85,9 @@ impl Workbook {
             if values == Values::Computed { claims.iter().cloned().collect() } else { FxHashMap::default() };
         schedule::compute_unknown(self, &fallbacks);
         calculation.disputes = self.settle_claims(claims);
+        if values == Values::Claimed && !donors.is_empty() {
+            calculation.disputes.extend(self.typed_over_arrays(donors));
+        }
         self.report(&calculation.disputes);
         calculation
     }
@@ -128,6 +131,24 @@ impl Workbook {
             let volatile = self.volatile_cells();
             disputes.retain(|dispute| !volatile.contains(&dispute.place));
         }
+        disputes
+    }
+
+    /// A leftover that no donor has was typed. Excel overwrites it, but a reader that computes nothing shows it.
+    fn typed_over_arrays(&self, donors: &[Donor]) -> Vec<Dispute> {
+        let is_from = |donor: &Donor, place: Place, left: &Value| {
+            donor.mapping.place(place).is_some_and(|theirs| {
+                donor.workbook.leftovers.get(&theirs).unwrap_or(donor.workbook.value(theirs)).agrees_with(left)
+            })
+        };
+        let typed = self.leftovers.iter().filter(|(place, left)| {
+            let value = self.value(**place);
+            *value != Value::Unknown
+                && !value.agrees_with(left)
+                && !donors.iter().any(|donor| is_from(donor, **place, left))
+        });
+        let mut disputes: Vec<_> = typed.map(|(place, left)| Dispute { place: *place, stored: left.clone() }).collect();
+        disputes.sort_by_key(|dispute| dispute.place);
         disputes
     }
 

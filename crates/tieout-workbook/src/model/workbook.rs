@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Area, Cell, Data, Origin, Place, Sheet, Style, StyleId, Theme, Value};
 use crate::formula::{Formula, Symbols};
 use crate::number_format::{self, Shown};
@@ -46,6 +48,8 @@ pub struct Workbook {
     pub damaged: bool,
     /// Whether a script wrote the file, and stored 0 or empty text for the results that it could not compute.
     pub(crate) has_placeholders: bool,
+    /// What the file holds in the other cells of an array or what-if table whose first cell has no result.
+    pub(crate) leftovers: FxHashMap<Place, Value>,
     /// Whether circular formulas are iterated.
     pub(crate) iterates: bool,
     /// Excel's "precision as displayed".

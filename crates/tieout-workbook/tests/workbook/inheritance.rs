@@ -34,6 +34,23 @@ fn a_result_that_was_computed_is_never_called_inherited() {
 }
 
 #[test]
+fn a_number_typed_inside_an_array_is_disputed_and_an_old_result_left_there_is_not() {
+    let made = |factor: u32, first: &str, second: u32| {
+        Fixture::xml(&format!(
+            r#"<row><c r="A1"><f t="array" ref="A1:B1">{{1,2}}*{factor}</f>{first}</c><c r="B1"><v>{second}</v></c></row>"#
+        ))
+    };
+    let disputes = |heir: Fixture, donor: Fixture| {
+        let (mut heir, donor) = (heir.read(), donor.calculated());
+        let mapping = Mapping::by_address(&heir, &donor);
+        heir.calculate_with(Values::Claimed, &[Donor { workbook: &donor, mapping: &mapping }]).disputes.len()
+    };
+    assert_eq!(disputes(made(3, "", 99), made(3, "<v>3</v>", 6)), 1);
+    assert_eq!(disputes(made(5, "", 6), made(3, "<v>3</v>", 6)), 0);
+    assert_eq!(disputes(made(5, "", 4), made(3, "", 4)), 0);
+}
+
+#[test]
 fn redefining_a_name_resizing_a_table_or_hiding_a_row_is_an_edit() {
     let cells = [
         "A1 Amount",

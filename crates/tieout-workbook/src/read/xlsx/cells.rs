@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::xml::{Element, Stream, cut_off, is_true, unescaped};
 use crate::formula::{FormulaId, Role};
-use crate::model::{Address, Origin, Range, StyleId, Track, Value};
+use crate::model::{Address, Origin, Place, Range, StyleId, Track, Value};
 use crate::read::builder::Builder;
 use crate::read::error::ReadError;
 use crate::typed::parse_date;
@@ -322,8 +322,9 @@ impl<'a> CellReader<'a> {
                     Some(cell) if cell.formula.is_some() => {}
                     Some(cell) => {
                         // A library that drops the first cell's result leaves the others behind, out of date.
-                        if !has_results {
-                            cell.value = Value::Empty;
+                        if !has_results && !cell.value.is_blank() {
+                            let left = std::mem::replace(&mut cell.value, Value::Empty);
+                            self.builder.workbook.leftovers.insert(Place { sheet: self.sheet, at }, left);
                         }
                         cell.give_formula(id);
                     }
