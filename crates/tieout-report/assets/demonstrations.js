@@ -12,7 +12,7 @@ function listPage() {
   const row = (each) => h("tr",
     h("th.name", each.shown ? h("a", { href: address(each.id, 1) }, each.id) : each.id),
     h("td", !each.shown ? h("span.outcome.f", "✕ held out") : each.findings.length ? h("span.outcome.r", "? findings") : h("span.outcome.p", "✓ clean")),
-    h("td.name", each.task, each.scenario && [" ", h("span.tag", each.scenario)], each.findings.length > 0 && findingList(each.findings)),
+    h("td.summary", each.task, each.scenario && [" ", h("span.tag", each.scenario)], each.findings.length > 0 && findingList(each.findings)),
     h("td.number", each.steps), h("td.number", each.removals));
   return [
     h("section.card.warnings", "Text was searched for personal data and credentials. Pixels were not: look through the screenshots before you share them."),

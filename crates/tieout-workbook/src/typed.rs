@@ -1,6 +1,6 @@
 //! Numbers and dates as people type them.
 
-use jiff::civil::{DateTime, date};
+use jiff::civil::{Date, DateTime, date};
 
 /// A number read from text.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,7 +49,21 @@ pub fn parse_number(text: &str, decimal_mark: char) -> Option<TypedNumber> {
 /// The serial number, counted from 1900, of an ISO date such as `2024-03-01` or `2024-03-01 09:30`.
 pub fn parse_date(text: &str) -> Option<f64> {
     let text = text.trim().trim_end_matches('Z');
-    let moment: DateTime = text.parse().ok().filter(|_| text.as_bytes().get(4) == Some(&b'-'))?;
+    serial(text.parse().ok().filter(|_| text.as_bytes().get(4) == Some(&b'-'))?)
+}
+
+/// Every date that a text may mean, as serial numbers: `01/02/2024` has two, and `1 Feb 2024` has one.
+pub fn possible_dates(text: &str) -> Vec<f64> {
+    const ORDERS: [&str; 10] = [
+        "%d %m %Y", "%m %d %Y", "%Y %m %d", "%d %m %y", "%m %d %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y",
+        "%d %b %y",
+    ];
+    let spaced = text.replace(['/', '.', '-', ',', '年', '月', '日'], " ");
+    let days = ORDERS.iter().filter_map(|order| Date::strptime(order, spaced.trim()).ok());
+    days.filter_map(|day| serial(day.into())).chain(parse_date(text)).collect()
+}
+
+fn serial(moment: DateTime) -> Option<f64> {
     let days = moment.duration_since(date(1899, 12, 30).at(0, 0, 0, 0)).as_secs_f64() / 86_400.0;
     // Excel counts a 29 February 1900 that never was.
     Some(if days < 61.0 { days - 1.0 } else { days }).filter(|serial| *serial >= 0.0)

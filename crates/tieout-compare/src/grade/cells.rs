@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tieout_workbook::typed::{parse_date, parse_number};
+use tieout_workbook::typed::{parse_number, possible_dates};
 use tieout_workbook::{Address, Calculation, Cell, Mapping, Origin, Pair, Place, PlaceSet, Sameness, Value, Workbook};
 
 use super::key::{Key, Need, equivalent};
@@ -273,10 +273,6 @@ fn is_right(expected: &Value, found: &Value) -> bool {
 }
 
 fn spells(text: &str, number: f64) -> bool {
-    let readings = [
-        parse_number(text, '.').map(|typed| typed.value),
-        parse_number(text, ',').map(|typed| typed.value),
-        parse_date(text),
-    ];
-    readings.into_iter().flatten().any(|reading| numbers::equal(reading, number))
+    let figures = ['.', ','].into_iter().filter_map(|mark| parse_number(text, mark)).map(|typed| typed.value);
+    figures.chain(possible_dates(text)).any(|reading| numbers::equal(reading, number))
 }

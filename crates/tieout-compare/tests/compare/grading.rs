@@ -186,6 +186,15 @@ fn several_files_are_paired_by_content() {
 }
 
 #[test]
+fn the_right_date_in_another_spelling_does_not_fail() {
+    let csv = |day: &str| File::load("answer.csv", format!("Line,Due\nRent,\"{day}\"").into());
+    for day in ["15/01/2026", "1/15/26", "15.01.2026", "2026/01/15", "15-Jan-26", "January 15, 2026"] {
+        assert_eq!(outline(&grade(None, csv("2026-01-15"), csv(day))), "review: number as text B2", "{day}");
+    }
+    assert_eq!(outline(&grade(None, csv("2026-01-15"), csv("16/01/2026"))), "fail: wrong value B2");
+}
+
+#[test]
 fn a_csv_answer_is_graded_by_its_values() {
     let csv = |text: &str| File::load("answer.csv", text.into());
     assert_eq!(
