@@ -35,6 +35,7 @@ class Trial:
     verdict: str
     located: bool
     first_finding: str
+    loses_a_chart: bool
 
 
 def is_located(grade: common.Json, sheet: str, cell: str | None) -> bool:
@@ -86,7 +87,9 @@ def try_workbook(binary: Path, faults_each: int, numbered: tuple[int, Path]) -> 
         def judge(kind: str, sheet: str = "", cell: str | None = None) -> None:
             grade = common.grade(binary, source, reference, output)
             first = json.dumps(grade["findings"][:1], ensure_ascii=False)[:330]
-            trials.append(Trial(reference.name, kind, grade["verdict"], is_located(grade, sheet, cell), first))
+            loses_a_chart = {found["kind"] for found in grade["findings"] if found["effect"] != "note"} == {"chart"}
+            located = is_located(grade, sheet, cell)
+            trials.append(Trial(reference.name, kind, grade["verdict"], located, first, loses_a_chart))
 
         save(source, target, lambda _: None)
         others = sorted({sheet for sheet, _ in figures} - {target[0]})
@@ -133,11 +136,16 @@ def planted(binary: Path, paths: list[Path], faults_each: int) -> dict[str, bool
             print(f"     {trial.name}, {trial.kind}: {trial.verdict} {trial.first_finding}")
     wrong, right = Counter(t.verdict for t in faults), Counter(t.verdict for t in equivalents)
     located = sum(trial.located for trial in faults)
+    # openpyxl drops some kinds of chart. That is an edit, so those answers are not equivalent after all.
+    lossy = sum(trial.loses_a_chart for trial in equivalents)
     return {
         f"of {len(faults)} planted faults, {wrong['pass']} pass": wrong["pass"] == 0,
         f"{wrong['fail']} fail outright": wrong["fail"] >= 0.95 * len(faults),
         f"{located} are located": located >= 0.99 * len(faults),
-        f"of {len(equivalents)} equivalent answers, {right['pass']} pass": right["pass"] >= 0.95 * len(equivalents),
+        f"of {len(equivalents)} equivalent answers, {right['pass']} pass, and {lossy} differ only in a chart": right[
+            "pass"
+        ]
+        >= 0.95 * (len(equivalents) - lossy),
         f"{right['fail']} fail": right["fail"] == 0,
     }
 

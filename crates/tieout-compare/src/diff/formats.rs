@@ -37,8 +37,9 @@ pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
         else {
             return;
         };
-        // Libraries drop an empty cell of the default style, which lets its row's or column's style show.
-        if pair.ours.is_none() && pair.theirs.is_some_and(|cell| cell.style == 0) {
+        // Libraries drop an empty cell of a plain style, which lets its row's or column's style show.
+        let is_plain = |style| style == 0 || describe_blank(before.style(style), &Style::default()).is_none();
+        if pair.ours.is_none() && pair.theirs.is_some_and(|cell| is_plain(cell.style)) {
             return;
         }
         let old = pair

@@ -76,6 +76,8 @@ impl<'a> Marker<'a> {
         let (kind, effect) =
             if pair.our_place.is_some_and(|place| self.attempt.calculation.same_as_donor.contains(&place)) {
                 return None;
+            } else if pair.ours.is_none() && pair.their_place.is_some_and(|place| self.key.came_from_saving(place)) {
+                return None;
             } else if is_proved && is_right(&expected, &found) {
                 self.remark_on_right_value(&pair, same, &expected, &found, need)?
             } else if pair.theirs.is_none() {

@@ -113,6 +113,14 @@ impl<'a> Key<'a> {
         }
     }
 
+    /// Whether the reference holds something where the source is empty, and yet nobody edited the cell.
+    pub(super) fn came_from_saving(self, place: Place) -> bool {
+        let was_empty = self.source.is_some_and(|(source, mapping)| {
+            mapping.place(place).is_some_and(|place| !source.cell(place).is_some_and(Cell::is_filled))
+        });
+        was_empty && self.need(place, self.reference.cell(place)) == Need::Stay
+    }
+
     fn need_of(self, pair: &Pair, source: &Workbook, sameness: Sameness) -> Need {
         let same = sameness.same_content(pair);
         if same && pair.ours.is_none_or(|cell| cell.formula.is_none()) {

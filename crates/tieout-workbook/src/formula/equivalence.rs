@@ -48,12 +48,24 @@ impl Sameness<'_> {
                 }
             }
             (None, None) => true,
+            (Some(ours), None) if self.is_link_written_out(ours, pair.their_place) => true,
             // Libraries empty the cells behind a merge on saving.
             _ => pair.our_place.zip(pair.their_place).is_some_and(|(ours, theirs)| {
                 self.ours.sheets[ours.sheet].is_covered(ours.at)
                     && self.theirs.sheets[theirs.sheet].is_covered(theirs.at)
             }),
         }
+    }
+
+    /// On loading, openpyxl writes a link's address into each empty cell that the link covers.
+    fn is_link_written_out(&self, (cell, place): (&Cell, Place), empty: Option<Place>) -> bool {
+        let text = cell.value.as_text().filter(|_| cell.formula.is_none());
+        text.zip(empty).is_some_and(|(text, empty)| {
+            let is_linked = |workbook: &Workbook, Place { sheet, at }| {
+                workbook.sheets[sheet].links.iter().any(|link| link.range.contains(at) && link.is_written_as(text))
+            };
+            is_linked(self.theirs, empty) && is_linked(self.ours, place)
+        })
     }
 
     /// Equal but for what saving does: libraries write 15 or 16 digits, round times to the millisecond, and

@@ -105,6 +105,14 @@ pub struct Link {
     pub target: String,
 }
 
+impl Link {
+    /// Whether the text is the address, with or without its place, or the place alone if there is no address.
+    pub(crate) fn is_written_as(&self, text: &str) -> bool {
+        let (address, place) = self.target.split_once('#').unwrap_or((&self.target, ""));
+        text == self.target || text == if address.is_empty() { place } else { address }
+    }
+}
+
 /// Where a chart or picture lies. Lengths are in EMU: 9,525 to the pixel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Anchor {

@@ -104,6 +104,7 @@ fn declared_sheet(sheet: &Element, related: &Relationships) -> Sheet {
 /// The name of the file behind a link, without its folder, which libraries rewrite.
 fn linked_file(package: &Package, part: Option<&str>) -> Option<String> {
     let related = package.relationships(part?).ok()?;
-    let path = related.targets("externalLinkPath").chain(related.targets("xlPathMissing")).next()?;
+    let kinds = ["externalLinkPath", "externalLinkLongPath", "xlPathMissing"];
+    let path = kinds.into_iter().find_map(|kind| related.targets(kind).next())?;
     Some(path.rsplit(['/', '\\']).next()?.to_lowercase())
 }
