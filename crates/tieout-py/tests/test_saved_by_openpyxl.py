@@ -71,7 +71,7 @@ def test_a_linked_file_with_a_long_path():
         '<externalBook r:id="rId1"/></externalLink>',
         "xl/externalLinks/_rels/externalLink1.xml.rels": "<Relationships "
         'xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
-        f'<Relationship Id="rId2" Type="{long_path}" Target="/finance/last.xlsx" TargetMode="External"/>'
+        f'<Relationship Id="rId2" Type="{long_path}" Target="/finance/last.xlsx?F06D" TargetMode="External"/>'
         f'<Relationship Id="rId1" Type="{kinds}/externalLinkPath" Target="last.xlsx" TargetMode="External"/>'
         "</Relationships>",
     }

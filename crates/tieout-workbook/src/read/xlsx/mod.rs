@@ -104,7 +104,8 @@ fn declared_sheet(sheet: &Element, related: &Relationships) -> Sheet {
 /// The name of the file behind a link, without its folder, which libraries rewrite.
 fn linked_file(package: &Package, part: Option<&str>) -> Option<String> {
     let related = package.relationships(part?).ok()?;
-    let kinds = ["externalLinkPath", "externalLinkLongPath", "xlPathMissing"];
-    let path = kinds.into_iter().find_map(|kind| related.targets(kind).next())?;
+    // Excel writes a long path twice, and ends this form with `?` and a key. openpyxl keeps only this form.
+    let long = related.targets("externalLinkLongPath").filter_map(|path| path.split('?').next());
+    let path = related.targets("externalLinkPath").chain(long).chain(related.targets("xlPathMissing")).next()?;
     Some(path.rsplit(['/', '\\']).next()?.to_lowercase())
 }
