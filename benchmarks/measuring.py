@@ -27,7 +27,8 @@ def cpu_and_memory(*command: str | Path) -> tuple[float, float]:
     """The processor seconds and peak resident megabytes of one process."""
     # Started through a small process: a child's peak starts at the size of its parent.
     watcher = (
-        "import os, subprocess, sys; _, status, used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=-3).pid, 0);"
+        "import os, subprocess, sys; child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL);"
+        "_, status, used = os.wait4(child.pid, 0);"
         "print(used.ru_utime + used.ru_stime, used.ru_maxrss); sys.exit(status > 0)"
     )
     cpu, peak = map(float, subprocess.check_output([sys.executable, "-S", "-c", watcher, *command]).split())
