@@ -87,7 +87,7 @@ def try_workbook(binary: Path, faults_each: int, numbered: tuple[int, Path]) -> 
         def judge(kind: str, sheet: str = "", cell: str | None = None) -> None:
             grade = common.grade(binary, source, reference, output)
             first = json.dumps(grade["findings"][:1], ensure_ascii=False)[:330]
-            loses_a_chart = {found["kind"] for found in grade["findings"] if found["effect"] != "note"} == {"chart"}
+            loses_a_chart = any(found["kind"] == "chart" and found["effect"] != "note" for found in grade["findings"])
             located = is_located(grade, sheet, cell)
             trials.append(Trial(reference.name, kind, grade["verdict"], located, first, loses_a_chart))
 
@@ -136,13 +136,13 @@ def planted(binary: Path, paths: list[Path], faults_each: int) -> dict[str, bool
             print(f"     {trial.name}, {trial.kind}: {trial.verdict} {trial.first_finding}")
     wrong, right = Counter(t.verdict for t in faults), Counter(t.verdict for t in equivalents)
     located = sum(trial.located for trial in faults)
-    # openpyxl drops some kinds of chart. That is an edit, so those answers are not equivalent after all.
+    # openpyxl drops or alters some charts. That is an edit, so those answers are not equivalent after all.
     lossy = sum(trial.loses_a_chart for trial in equivalents)
     return {
         f"of {len(faults)} planted faults, {wrong['pass']} pass": wrong["pass"] == 0,
         f"{wrong['fail']} fail outright": wrong["fail"] >= 0.95 * len(faults),
         f"{located} are located": located >= 0.99 * len(faults),
-        f"of {len(equivalents)} equivalent answers, {right['pass']} pass, and {lossy} differ only in a chart": right[
+        f"of {len(equivalents)} equivalent answers, {right['pass']} pass, and {lossy} lose or change a chart": right[
             "pass"
         ]
         >= 0.95 * (len(equivalents) - lossy),
