@@ -156,8 +156,13 @@ fn show_number(number: f64, sections: &[Section], date_1904: bool) -> Shown {
             size = round_half_up(size, digits.decimals + 2 * digits.percents);
             parts.drain(digits.scaling_commas);
         }
-        for part in parts.iter_mut().filter(|part| matches!(part, FormatPart::Fill(_))) {
-            *part = FormatPart::Literal(FILL_MARK.into());
+        for part in &mut parts {
+            match part {
+                FormatPart::Fill(_) => *part = FormatPart::Literal(FILL_MARK.into()),
+                // The library overflows past nine decimals of a second.
+                FormatPart::DatePart(DatePart::SubSecond(places)) => *places = (*places).min(9),
+                _ => {}
+            }
         }
         let alone = Section { condition: None, color: None, parts, metadata: section.metadata.clone() };
         let date_system = if date_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
