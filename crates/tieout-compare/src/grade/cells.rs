@@ -70,13 +70,14 @@ impl<'a> Marker<'a> {
         {
             return None;
         }
+        if pair.ours.is_none() && pair.their_place.is_some_and(|place| self.key.came_from_saving(place)) {
+            return None;
+        }
         let (expected, found) = (value(reference, pair.theirs), value(output, pair.ours));
         let need = || pair.their_place.map_or(Need::NewValue, |place| self.key.need(place, pair.theirs));
         let is_proved = pair.ours.is_none_or(|cell| !matches!(cell.origin, Origin::Stored | Origin::Unknown));
         let (kind, effect) =
             if pair.our_place.is_some_and(|place| self.attempt.calculation.same_as_donor.contains(&place)) {
-                return None;
-            } else if pair.ours.is_none() && pair.their_place.is_some_and(|place| self.key.came_from_saving(place)) {
                 return None;
             } else if is_proved && is_right(&expected, &found) {
                 self.remark_on_right_value(&pair, same, &expected, &found, need)?
