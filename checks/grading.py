@@ -138,14 +138,12 @@ def planted(binary: Path, paths: list[Path], faults_each: int) -> dict[str, bool
     located = sum(trial.located for trial in faults)
     # openpyxl drops or alters some charts. That is an edit, so those answers are not equivalent after all.
     lossy = sum(trial.loses_a_chart for trial in equivalents)
+    enough = right["pass"] >= 0.95 * (len(equivalents) - lossy)
     return {
         f"of {len(faults)} planted faults, {wrong['pass']} pass": wrong["pass"] == 0,
         f"{wrong['fail']} fail outright": wrong["fail"] >= 0.95 * len(faults),
         f"{located} are located": located >= 0.99 * len(faults),
-        f"of {len(equivalents)} equivalent answers, {right['pass']} pass, and {lossy} lose or change a chart": right[
-            "pass"
-        ]
-        >= 0.95 * (len(equivalents) - lossy),
+        f"of {len(equivalents)} equivalent answers, {right['pass']} pass, and {lossy} lose or change a chart": enough,
         f"{right['fail']} fail": right["fail"] == 0,
     }
 
