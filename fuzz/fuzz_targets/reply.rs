@@ -6,7 +6,10 @@ use tieout_gym::{Rules, score_text};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let rules = Rules::default();
-    for reference in [r#"[{"action": "left_click", "coordinate": [312, 640]}]"#, text] {
+    for reference in [
+        r#"[{"action": "left_click", "coordinate": [312, 640]}]"#,
+        text,
+    ] {
         if let Ok(grade) = score_text(text, reference, &rules) {
             assert!((0.0..=1.0).contains(&grade.shaped(&rules)));
         }

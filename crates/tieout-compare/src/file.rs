@@ -37,35 +37,61 @@ impl File {
         let content = if is_workbook_name(name) {
             match Workbook::read(name, &bytes) {
                 Ok(workbook) => Content::Workbook(Box::new(workbook)),
-                Err(error) => Content::Unreadable { reason: error.to_string(), ours: error == ReadError::ReaderFailed },
+                Err(error) => Content::Unreadable {
+                    reason: error.to_string(),
+                    ours: error == ReadError::ReaderFailed,
+                },
             }
         } else {
             match Document::open(name, bytes) {
                 Ok(document) => Content::Document(Box::new(document)),
-                Err(error) => Content::Unreadable { reason: error.to_string(), ours: error.is_ours() },
+                Err(error) => Content::Unreadable {
+                    reason: error.to_string(),
+                    ours: error.is_ours(),
+                },
             }
         };
-        Self { name: name.into(), content, hash }
+        Self {
+            name: name.into(),
+            content,
+            hash,
+        }
     }
 
     /// Settles a workbook's values, inheriting what it can from the file that it was made from.
     pub fn calculate(&mut self, values: Values, source: Option<&Self>) {
         if let Some(workbook) = self.workbook_mut() {
-            let source = source.and_then(Self::workbook).map(|source| (source, align(workbook, source)));
-            let donor = source.as_ref().map(|(workbook, mapping)| Donor { workbook, mapping });
+            let source = source
+                .and_then(Self::workbook)
+                .map(|source| (source, align(workbook, source)));
+            let donor = source
+                .as_ref()
+                .map(|(workbook, mapping)| Donor { workbook, mapping });
             workbook.calculate_with(values, donor.as_slice());
         }
     }
 
     pub fn workbook(&self) -> Option<&Workbook> {
-        if let Content::Workbook(workbook) = &self.content { Some(workbook) } else { None }
+        if let Content::Workbook(workbook) = &self.content {
+            Some(workbook)
+        } else {
+            None
+        }
     }
 
     pub fn document(&self) -> Option<&Document> {
-        if let Content::Document(document) = &self.content { Some(document) } else { None }
+        if let Content::Document(document) = &self.content {
+            Some(document)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn workbook_mut(&mut self) -> Option<&mut Workbook> {
-        if let Content::Workbook(workbook) = &mut self.content { Some(workbook) } else { None }
+        if let Content::Workbook(workbook) = &mut self.content {
+            Some(workbook)
+        } else {
+            None
+        }
     }
 }

@@ -13,7 +13,9 @@ pub(crate) struct Block<T> {
 }
 
 /// The blocks come in reading order.
-pub(crate) fn fold<K: Eq + Hash, T>(cells: impl IntoIterator<Item = (Place, K, T)>) -> Vec<Block<T>> {
+pub(crate) fn fold<K: Eq + Hash, T>(
+    cells: impl IntoIterator<Item = (Place, K, T)>,
+) -> Vec<Block<T>> {
     let mut keys = FxHashMap::default();
     let numbered = cells.into_iter().map(|(place, key, item)| {
         let count = keys.len();
@@ -25,21 +27,37 @@ pub(crate) fn fold<K: Eq + Hash, T>(cells: impl IntoIterator<Item = (Place, K, T
     for (key, place, item) in cells {
         match strips.last_mut() {
             Some((last_key, Block { area, items }))
-                if (*last_key, area.sheet, area.range.end.col, area.range.end.row + 1)
-                    == (key, place.sheet, place.at.col, place.at.row) =>
+                if (
+                    *last_key,
+                    area.sheet,
+                    area.range.end.col,
+                    area.range.end.row + 1,
+                ) == (key, place.sheet, place.at.col, place.at.row) =>
             {
                 area.range.end = place.at;
                 items.push(item);
             }
-            _ => strips.push((key, Block { area: place.into(), items: vec![item] })),
+            _ => strips.push((
+                key,
+                Block {
+                    area: place.into(),
+                    items: vec![item],
+                },
+            )),
         }
     }
     let rows = |(key, block): &(usize, Block<T>)| {
-        (*key, block.area.sheet, block.area.range.start.row, block.area.range.end.row)
+        (
+            *key,
+            block.area.sheet,
+            block.area.range.start.row,
+            block.area.range.end.row,
+        )
     };
     strips.sort_by_key(rows);
     strips.dedup_by(|next, strip| {
-        let joins = rows(next) == rows(strip) && next.1.area.range.start.col == strip.1.area.range.end.col + 1;
+        let joins = rows(next) == rows(strip)
+            && next.1.area.range.start.col == strip.1.area.range.end.col + 1;
         if joins {
             strip.1.area.range.end = next.1.area.range.end;
             strip.1.items.append(&mut next.1.items);

@@ -71,7 +71,11 @@ impl Document {
     /// Reads a file. Its content decides its kind where it can, and otherwise the extension of `name` does.
     pub fn open(name: &str, bytes: Vec<u8>) -> Result<Self, Error> {
         check(&bytes)?;
-        let extension = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let extension = Path::new(name)
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
         if picture::is_image(&bytes) {
             return Self::from_image(bytes);
         }
@@ -80,7 +84,9 @@ impl Document {
         }
         match extension.as_str() {
             "pdf" => Self::from_pdf(bytes),
-            "png" | "jpg" | "jpeg" | "gif" | "bmp" | "webp" | "tif" | "tiff" => Self::from_image(bytes),
+            "png" | "jpg" | "jpeg" | "gif" | "bmp" | "webp" | "tif" | "tiff" => {
+                Self::from_image(bytes)
+            }
             "docx" | "docm" | "doc" => Self::from_office(Kind::Word, bytes),
             "pptx" | "pptm" | "ppt" => Self::from_office(Kind::Slides, bytes),
             "md" | "markdown" => Self::from_text(Kind::Markdown, &bytes),
@@ -95,25 +101,48 @@ impl Document {
     }
 
     fn new(kind: Kind, text: String) -> Self {
-        Self { kind, text, warnings: Vec::new(), pages: Pages::None, images: Vec::new() }
+        Self {
+            kind,
+            text,
+            warnings: Vec::new(),
+            pages: Pages::None,
+            images: Vec::new(),
+        }
     }
 
     fn from_image(bytes: Vec<u8>) -> Result<Self, Error> {
         // Decoded once here, so that a cut-off image is a broken file and not merely a missing picture.
         picture::decode_image(&bytes)?;
-        Ok(Self { images: vec![bytes], ..Self::new(Kind::Image, String::new()) })
+        Ok(Self {
+            images: vec![bytes],
+            ..Self::new(Kind::Image, String::new())
+        })
     }
 
     fn from_pdf(bytes: Vec<u8>) -> Result<Self, Error> {
         let (pdf, text, warnings) = Pdf::read(bytes)?;
-        Ok(Self { warnings, pages: Pages::Pdf(pdf), ..Self::new(Kind::Pdf, text) })
+        Ok(Self {
+            warnings,
+            pages: Pages::Pdf(pdf),
+            ..Self::new(Kind::Pdf, text)
+        })
     }
 
     fn from_office(kind: Kind, bytes: Vec<u8>) -> Result<Self, Error> {
         let bytes = Arc::<[u8]>::from(bytes);
         let contents = office::read(kind, &bytes)?;
-        let pages = if contents.has_pages { Pages::Word(Word::new(bytes, &contents.text)) } else { Pages::None };
-        Ok(Self { kind, text: contents.text, warnings: contents.warnings, pages, images: contents.images })
+        let pages = if contents.has_pages {
+            Pages::Word(Word::new(bytes, &contents.text))
+        } else {
+            Pages::None
+        };
+        Ok(Self {
+            kind,
+            text: contents.text,
+            warnings: contents.warnings,
+            pages,
+            images: contents.images,
+        })
     }
 
     fn from_text(kind: Kind, bytes: &[u8]) -> Result<Self, Error> {
@@ -125,7 +154,9 @@ impl Document {
         }
         let mut document = Self::new(kind, text.replace("\r\n", "\n"));
         if damaged {
-            document.warnings.push("the text is not UTF-8, so some characters were lost; save it as UTF-8".into());
+            document.warnings.push(
+                "the text is not UTF-8, so some characters were lost; save it as UTF-8".into(),
+            );
         }
         Ok(document)
     }
@@ -139,7 +170,12 @@ impl Document {
         let linked = markdown::link_images(&self.text, find);
         self.text = linked.text;
         self.images = linked.images;
-        self.warnings.extend(linked.missing.iter().map(|target| format!("the image {target} was not found")));
+        self.warnings.extend(
+            linked
+                .missing
+                .iter()
+                .map(|target| format!("the image {target} was not found")),
+        );
         linked.missing
     }
 
@@ -166,14 +202,18 @@ impl Document {
 
     /// The images alone, which need no page layout.
     pub fn image_figures(&self) -> Vec<Figure> {
-        (1..=self.images.len()).map(|number| Figure::Image { number }).collect()
+        (1..=self.images.len())
+            .map(|number| Figure::Image { number })
+            .collect()
     }
 
     pub fn draw(&self, figure: Figure) -> Result<Picture, Error> {
         let absent = || Error::Failed(format!("draw {figure}: the document has none"));
         match figure {
             Figure::Page { number, .. } => self.pdf()?.ok_or_else(absent)?.draw(number),
-            Figure::Image { number } => Picture::from_file(self.images.get(number.wrapping_sub(1)).ok_or_else(absent)?),
+            Figure::Image { number } => {
+                Picture::from_file(self.images.get(number.wrapping_sub(1)).ok_or_else(absent)?)
+            }
         }
     }
 
@@ -190,7 +230,10 @@ fn check(bytes: &[u8]) -> Result<(), Error> {
     if bytes.is_empty() {
         Err(Error::Empty)
     } else if bytes.len() > MAX_FILE_BYTES {
-        Err(Error::TooLarge(format!("the file is larger than {} MB", MAX_FILE_BYTES >> 20)))
+        Err(Error::TooLarge(format!(
+            "the file is larger than {} MB",
+            MAX_FILE_BYTES >> 20
+        )))
     } else if bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
         Err(Error::LfsPointer)
     } else {
@@ -200,6 +243,9 @@ fn check(bytes: &[u8]) -> Result<(), Error> {
 
 impl fmt::Debug for Document {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Document").field("kind", &self.kind).field("warnings", &self.warnings).finish_non_exhaustive()
+        f.debug_struct("Document")
+            .field("kind", &self.kind)
+            .field("warnings", &self.warnings)
+            .finish_non_exhaustive()
     }
 }

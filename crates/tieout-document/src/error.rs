@@ -30,11 +30,15 @@ impl Error {
     }
 
     pub(crate) fn broken(what: &'static str, detail: impl ToString) -> Self {
-        Self::Broken { what, detail: detail.to_string() }
+        Self::Broken {
+            what,
+            detail: detail.to_string(),
+        }
     }
 }
 
 /// Runs a library's parser on untrusted bytes, so that its panic costs only this file.
 pub(crate) fn guarded<T>(doing: &str, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::Failed(format!("{doing}: the reader crashed"))))
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::Failed(format!("{doing}: the reader crashed"))))
 }

@@ -15,10 +15,19 @@ pub(crate) struct Linked {
 }
 
 pub(crate) fn link_images(text: &str, find: impl Fn(&str) -> Option<Vec<u8>>) -> Linked {
-    let mut linked = Linked { text: text.to_owned(), images: Vec::new(), missing: Vec::new() };
+    let mut linked = Linked {
+        text: text.to_owned(),
+        images: Vec::new(),
+        missing: Vec::new(),
+    };
     let mut seen = Vec::new();
     for event in Parser::new(text) {
-        let Event::Start(Tag::Image { dest_url: target, .. }) = event else { continue };
+        let Event::Start(Tag::Image {
+            dest_url: target, ..
+        }) = event
+        else {
+            continue;
+        };
         if seen.contains(&target) {
             continue;
         }
@@ -26,12 +35,17 @@ pub(crate) fn link_images(text: &str, find: impl Fn(&str) -> Option<Vec<u8>>) ->
             linked.missing.push(format!("after the first {MAX_IMAGES}"));
             break;
         }
-        if let Some((_, data)) = target.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
+        if let Some((_, data)) = target
+            .strip_prefix("data:")
+            .and_then(|rest| rest.split_once(";base64,"))
+        {
             match BASE64_STANDARD.decode(data) {
                 Ok(image) => linked.images.push(image),
                 Err(_) => linked.missing.push("written inline".into()),
             }
-            linked.text = linked.text.replace(target.as_ref(), &format!("image {}", linked.images.len()));
+            linked.text = linked
+                .text
+                .replace(target.as_ref(), &format!("image {}", linked.images.len()));
         } else {
             match base_name(&target).and_then(|name| find(&name)) {
                 Some(image) => linked.images.push(image),

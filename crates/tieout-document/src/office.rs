@@ -25,7 +25,11 @@ pub(crate) struct Contents {
 }
 
 pub(crate) fn read(kind: Kind, bytes: &Arc<[u8]>) -> Result<Contents, Error> {
-    let what = if kind == Kind::Word { "Word document" } else { "slide deck" };
+    let what = if kind == Kind::Word {
+        "Word document"
+    } else {
+        "slide deck"
+    };
     let zipped = bytes.starts_with(b"PK");
     let format = match (kind, zipped) {
         (Kind::Word, true) => DocumentFormat::Docx,
@@ -34,36 +38,56 @@ pub(crate) fn read(kind: Kind, bytes: &Arc<[u8]>) -> Result<Contents, Error> {
         (_, false) => DocumentFormat::Ppt,
     };
     let has_pages = format == DocumentFormat::Docx;
-    let mut contents = Contents { text: String::new(), warnings: Vec::new(), images: Vec::new(), has_pages };
+    let mut contents = Contents {
+        text: String::new(),
+        warnings: Vec::new(),
+        images: Vec::new(),
+        has_pages,
+    };
     if zipped {
         read_archive(what, bytes, &mut contents)?;
     }
     guarded("read the document", || {
-        let document = office_oxide::Document::from_reader(Cursor::new(bytes.clone()), format).map_err(|error| {
-            let detail = error.to_string();
-            if detail.contains("encrypted") { Error::Encrypted } else { Error::broken(what, detail) }
-        })?;
+        let document = office_oxide::Document::from_reader(Cursor::new(bytes.clone()), format)
+            .map_err(|error| {
+                let detail = error.to_string();
+                if detail.contains("encrypted") {
+                    Error::Encrypted
+                } else {
+                    Error::broken(what, detail)
+                }
+            })?;
         contents.text = document.to_markdown();
-        let losses = document.damage().into_iter().filter(|damage| damage.is_loss());
+        let losses = document
+            .damage()
+            .into_iter()
+            .filter(|damage| damage.is_loss());
         contents.warnings.extend(losses.map(|damage| damage.detail));
         Ok(())
     })?;
     if !has_pages {
-        contents.warnings.push(format!("only the text of this {what} is read: its pages and images are not drawn"));
+        contents.warnings.push(format!(
+            "only the text of this {what} is read: its pages and images are not drawn"
+        ));
     }
     Ok(contents)
 }
 
 /// Expands every part within the limits, since declared sizes can lie, and keeps a Word document's images.
 fn read_archive(what: &'static str, bytes: &[u8], contents: &mut Contents) -> Result<(), Error> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|error| Error::broken(what, error))?;
+    let mut archive =
+        ZipArchive::new(Cursor::new(bytes)).map_err(|error| Error::broken(what, error))?;
     if archive.len() > MAX_PARTS {
-        return Err(Error::TooLarge(format!("the file has more than {MAX_PARTS} parts")));
+        return Err(Error::TooLarge(format!(
+            "the file has more than {MAX_PARTS} parts"
+        )));
     }
     let (mut total, mut xml) = (0, 0);
     for index in 0..archive.len() {
         // The reader of the text reports a damaged part that matters.
-        let Ok(part) = archive.by_index(index) else { continue };
+        let Ok(part) = archive.by_index(index) else {
+            continue;
+        };
         let name = String::from_utf8_lossy(part.name_raw()).to_lowercase();
         let mut part = part.take(MAX_EXPANDED_BYTES - total + 1);
         let allowed = part.limit();
@@ -72,7 +96,9 @@ fn read_archive(what: &'static str, bytes: &[u8], contents: &mut Contents) -> Re
             if part.read_to_end(&mut image).is_ok() && picture::is_image(&image) {
                 contents.images.push(image);
             } else {
-                contents.warnings.push(format!("the embedded image {name} is of a kind that is not drawn"));
+                contents.warnings.push(format!(
+                    "the embedded image {name} is of a kind that is not drawn"
+                ));
             }
         } else {
             let _ = io::copy(&mut part, &mut io::sink());
@@ -82,7 +108,9 @@ fn read_archive(what: &'static str, bytes: &[u8], contents: &mut Contents) -> Re
         xml += if name.ends_with(".xml") { size } else { 0 };
         if total > MAX_EXPANDED_BYTES || xml > MAX_XML_BYTES {
             let (all, text) = (MAX_EXPANDED_BYTES >> 20, MAX_XML_BYTES >> 20);
-            return Err(Error::TooLarge(format!("the file expands to more than {all} MB, or {text} MB of XML")));
+            return Err(Error::TooLarge(format!(
+                "the file expands to more than {all} MB, or {text} MB of XML"
+            )));
         }
     }
     Ok(())
@@ -100,21 +128,39 @@ impl Word {
     pub(crate) fn new(bytes: Arc<[u8]>, text: &str) -> Self {
         // The embedded fonts give the same pages on any machine, but hold no East Asian script.
         let needs_system_fonts = text.chars().any(|c| matches!(c, '\u{2e80}'..='\u{d7ff}'));
-        Self { bytes, too_long: text.chars().count() > MAX_LAID_OUT_CHARS, needs_system_fonts, pdf: OnceLock::new() }
+        Self {
+            bytes,
+            too_long: text.chars().count() > MAX_LAID_OUT_CHARS,
+            needs_system_fonts,
+            pdf: OnceLock::new(),
+        }
     }
 
     pub(crate) fn as_pdf(&self) -> Result<&Pdf, Error> {
-        self.pdf.get_or_init(|| guarded("lay out the pages", || self.lay_out())).as_ref().map_err(Error::clone)
+        self.pdf
+            .get_or_init(|| guarded("lay out the pages", || self.lay_out()))
+            .as_ref()
+            .map_err(Error::clone)
     }
 
     fn lay_out(&self) -> Result<Pdf, Error> {
         let failed = |detail: String| Error::Failed(format!("lay out the pages: {detail}"));
         if self.too_long {
-            return Err(failed(format!("the document has more than {MAX_LAID_OUT_CHARS} characters")));
+            return Err(failed(format!(
+                "the document has more than {MAX_LAID_OUT_CHARS} characters"
+            )));
         }
         let pdf = rdocx::Document::from_bytes(&self.bytes)
-            .and_then(|word| if self.needs_system_fonts { word.to_pdf() } else { word.to_pdf_deterministic() })
+            .and_then(|word| {
+                if self.needs_system_fonts {
+                    word.to_pdf()
+                } else {
+                    word.to_pdf_deterministic()
+                }
+            })
             .map_err(|error| failed(error.to_string()))?;
-        Pdf::read(pdf).map(|(pdf, ..)| pdf).map_err(|error| failed(error.to_string()))
+        Pdf::read(pdf)
+            .map(|(pdf, ..)| pdf)
+            .map_err(|error| failed(error.to_string()))
     }
 }

@@ -28,8 +28,13 @@ impl Picture {
     /// Encodes pixels without loss, so that small print stays sharp.
     pub fn png(pixels: &RgbImage) -> Result<Self, Error> {
         let mut bytes = Vec::new();
-        write_png(pixels, &mut bytes).map_err(|error| Error::Failed(format!("encode a picture: {error}")))?;
-        Ok(Self { bytes, width: pixels.width(), height: pixels.height() })
+        write_png(pixels, &mut bytes)
+            .map_err(|error| Error::Failed(format!("encode a picture: {error}")))?;
+        Ok(Self {
+            bytes,
+            width: pixels.width(),
+            height: pixels.height(),
+        })
     }
 
     /// Encodes pixels as PNG, or as JPEG where they are a photograph or a scan.
@@ -40,24 +45,43 @@ impl Picture {
         }
         let mut bytes = Vec::new();
         let encoded = pixels.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, 85));
-        Ok(if encoded.is_ok() && bytes.len() < png.bytes.len() { Self { bytes, ..png } } else { png })
+        Ok(if encoded.is_ok() && bytes.len() < png.bytes.len() {
+            Self { bytes, ..png }
+        } else {
+            png
+        })
     }
 
     /// Passes an image file through if providers accept it as it is, and otherwise converts and shrinks it.
     pub(crate) fn from_file(bytes: &[u8]) -> Result<Self, Error> {
         let (image, turned) = decode(bytes)?;
         let (width, height) = (image.width(), image.height());
-        let accepted = matches!(image::guess_format(bytes), Ok(ImageFormat::Png | ImageFormat::Jpeg));
+        let accepted = matches!(
+            image::guess_format(bytes),
+            Ok(ImageFormat::Png | ImageFormat::Jpeg)
+        );
         let fits = width.max(height) <= MAX_SIDE;
         // Providers differ in what they put behind a transparent image, and black hides black text.
         if accepted && fits && !turned && !image.has_alpha() && bytes.len() <= LARGE_BYTES {
-            return Ok(Self { bytes: bytes.to_vec(), width, height });
+            return Ok(Self {
+                bytes: bytes.to_vec(),
+                width,
+                height,
+            });
         }
-        Self::compact(&on_white(if fits { image } else { image.thumbnail(MAX_SIDE, MAX_SIDE) }))
+        Self::compact(&on_white(if fits {
+            image
+        } else {
+            image.thumbnail(MAX_SIDE, MAX_SIDE)
+        }))
     }
 
     pub fn media_type(&self) -> &'static str {
-        if self.is_png() { "image/png" } else { "image/jpeg" }
+        if self.is_png() {
+            "image/png"
+        } else {
+            "image/jpeg"
+        }
     }
 
     pub fn extension(&self) -> &'static str {
@@ -81,10 +105,18 @@ fn write_png(pixels: &RgbImage, out: &mut Vec<u8>) -> Result<(), png::EncodingEr
     encoder.set_deflate_compression(png::DeflateCompression::Level(2));
     encoder.set_filter(png::Filter::NoFilter);
     let indexed = as_indexed(pixels);
-    encoder.set_color(if indexed.is_some() { png::ColorType::Indexed } else { png::ColorType::Rgb });
+    encoder.set_color(if indexed.is_some() {
+        png::ColorType::Indexed
+    } else {
+        png::ColorType::Rgb
+    });
     let (palette, indexes) = indexed.unzip();
-    palette.into_iter().for_each(|palette| encoder.set_palette(palette));
-    encoder.write_header()?.write_image_data(indexes.as_deref().unwrap_or(pixels))
+    palette
+        .into_iter()
+        .for_each(|palette| encoder.set_palette(palette));
+    encoder
+        .write_header()?
+        .write_image_data(indexes.as_deref().unwrap_or(pixels))
 }
 
 /// A palette and each pixel's place in it, if there are at most 256 colours: a third of the bytes to compress.
@@ -94,10 +126,12 @@ fn as_indexed(pixels: &RgbImage) -> Option<(Vec<u8>, Vec<u8>)> {
     let mut indexes = Vec::with_capacity(colors.len());
     for run in colors.chunk_by(|a, b| a == b) {
         let [red, green, blue] = run[0];
-        let place = *places.entry(u32::from_le_bytes([red, green, blue, 0])).or_insert_with(|| {
-            palette.extend(run[0]);
-            palette.len() / 3 - 1
-        });
+        let place = *places
+            .entry(u32::from_le_bytes([red, green, blue, 0]))
+            .or_insert_with(|| {
+                palette.extend(run[0]);
+                palette.len() / 3 - 1
+            });
         indexes.resize(indexes.len() + run.len(), u8::try_from(place).ok()?);
     }
     Some((palette, indexes))
@@ -106,7 +140,10 @@ fn as_indexed(pixels: &RgbImage) -> Option<(Vec<u8>, Vec<u8>)> {
 /// Whether the content alone proves an image. A bitmap's mark, `BM`, also starts ordinary text.
 pub(crate) fn is_image(bytes: &[u8]) -> bool {
     use ImageFormat::{Gif, Jpeg, Png, Tiff, WebP};
-    matches!(image::guess_format(bytes), Ok(Png | Jpeg | Gif | WebP | Tiff))
+    matches!(
+        image::guess_format(bytes),
+        Ok(Png | Jpeg | Gif | WebP | Tiff)
+    )
 }
 
 /// Decodes an image file of any supported type, upright, refusing one that would expand past the limit.
@@ -116,7 +153,12 @@ pub fn decode_image(bytes: &[u8]) -> Result<DynamicImage, Error> {
 
 /// Also says whether the image had to be turned upright.
 fn decode(bytes: &[u8]) -> Result<(DynamicImage, bool), Error> {
-    let too_large = || Error::TooLarge(format!("the image has more than {} million pixels", MAX_PIXELS / 1_000_000));
+    let too_large = || {
+        Error::TooLarge(format!(
+            "the image has more than {} million pixels",
+            MAX_PIXELS / 1_000_000
+        ))
+    };
     let failed = |error| match error {
         ImageError::Limits(_) => too_large(),
         other => Error::broken("image", other),
@@ -129,7 +171,9 @@ fn decode(bytes: &[u8]) -> Result<(DynamicImage, bool), Error> {
         reader.limits(limits);
         let mut decoder = reader.into_decoder().map_err(failed)?;
         let (width, height) = decoder.dimensions();
-        if u64::from(width) * u64::from(height) > MAX_PIXELS || decoder.total_bytes() > MAX_PIXELS * 4 {
+        if u64::from(width) * u64::from(height) > MAX_PIXELS
+            || decoder.total_bytes() > MAX_PIXELS * 4
+        {
             return Err(too_large());
         }
         let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
@@ -146,6 +190,8 @@ fn on_white(image: DynamicImage) -> RgbImage {
     let image = image.into_rgba8();
     RgbImage::from_fn(image.width(), image.height(), |x, y| {
         let [red, green, blue, alpha] = image.get_pixel(x, y).0.map(u32::from);
-        image::Rgb([red, green, blue].map(|channel| ((channel * alpha + 255 * (255 - alpha)) / 255) as u8))
+        image::Rgb(
+            [red, green, blue].map(|channel| ((channel * alpha + 255 * (255 - alpha)) / 255) as u8),
+        )
     })
 }

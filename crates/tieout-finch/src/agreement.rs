@@ -33,11 +33,16 @@ pub struct Dispute {
 
 impl Agreement {
     pub fn new(results: &[Results], labels: &[Label]) -> Self {
-        let (mut confusion, mut disputes, mut undecided, mut unmatched) = (Confusion::default(), vec![], 0, vec![]);
+        let (mut confusion, mut disputes, mut undecided, mut unmatched) =
+            (Confusion::default(), vec![], 0, vec![]);
         for label in labels {
-            let of_model = results.iter().filter(|results| results.model.eq_ignore_ascii_case(&label.model));
-            let mut tasks = of_model.flat_map(|results| results.tasks.iter().map(|task| (&results.model, task)));
-            let Some((model, task)) = tasks.find(|(model, task)| label.is_for(model, &task.id)) else {
+            let of_model = results
+                .iter()
+                .filter(|results| results.model.eq_ignore_ascii_case(&label.model));
+            let mut tasks = of_model
+                .flat_map(|results| results.tasks.iter().map(|task| (&results.model, task)));
+            let Some((model, task)) = tasks.find(|(model, task)| label.is_for(model, &task.id))
+            else {
                 unmatched.push(format!("{}/{}", label.model, label.task_id));
                 continue;
             };
@@ -47,8 +52,14 @@ impl Agreement {
             };
             confusion.add(judge_passed, label.passed);
             if judge_passed != label.passed {
-                let (model, task_id, reason) = (model.clone(), task.id.clone(), task.reason.clone());
-                disputes.push(Dispute { model, task_id, judge_passed, reason });
+                let (model, task_id, reason) =
+                    (model.clone(), task.id.clone(), task.reason.clone());
+                disputes.push(Dispute {
+                    model,
+                    task_id,
+                    judge_passed,
+                    reason,
+                });
             }
         }
         Self {

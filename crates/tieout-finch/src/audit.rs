@@ -42,19 +42,31 @@ impl Audit {
         let pool = Pool::<Job, Vec<String>>::new(launcher, bounds);
         let audited = pool.map(&set.tasks, |task| {
             let files = set.files(task);
-            let job = Job { sources: files.sources, references: files.references, text: task.reference_text() };
+            let job = Job {
+                sources: files.sources,
+                references: files.references,
+                text: task.reference_text(),
+            };
             let problems = match files.problems.is_empty().then(|| pool.run(&job)) {
                 None => files.problems,
                 Some(Ok(problems)) => problems,
-                Some(Err(failure @ Failure::CannotStart(_))) => return Err(Error::Settings(failure.to_string())),
+                Some(Err(failure @ Failure::CannotStart(_))) => {
+                    return Err(Error::Settings(failure.to_string()));
+                }
                 Some(Err(failure)) => vec![format!("it could not be audited: {failure}")],
             };
             progress(set.tasks.len());
-            Ok(Untrusted { task_id: task.id().into(), problems })
+            Ok(Untrusted {
+                task_id: task.id().into(),
+                problems,
+            })
         });
         let mut untrusted = audited.into_iter().collect::<Result<Vec<_>, _>>()?;
         untrusted.retain(|task| !task.problems.is_empty());
-        Ok(Self { tasks: set.tasks.len(), untrusted })
+        Ok(Self {
+            tasks: set.tasks.len(),
+            untrusted,
+        })
     }
 
     /// Answers [`Audit::run`]'s jobs on standard input until it closes that.
@@ -74,15 +86,30 @@ impl Job {
             paths.iter().map(read).collect::<Result<Vec<_>, _>>()
         };
         let load = |files: &[(String, Vec<u8>)]| {
-            files.iter().map(|(name, bytes)| File::load(name, bytes.clone())).collect::<Vec<_>>()
+            files
+                .iter()
+                .map(|(name, bytes)| File::load(name, bytes.clone()))
+                .collect::<Vec<_>>()
         };
         let (sources, references) = (read(&self.sources)?, read(&self.references)?);
-        let task = Task::new(load(&sources), Side { files: load(&references), text: self.text.clone() })
-            .map_err(|error| error.to_string())?;
-        let unreadable = task.sources().iter().chain(&task.reference().files).filter_map(|file| match &file.content {
-            Content::Unreadable { reason, .. } => Some(format!("{}: {reason}", file.name)),
-            _ => None,
-        });
-        Ok(unreadable.chain(task.audit(|| load(&sources), || load(&references))).collect())
+        let task = Task::new(
+            load(&sources),
+            Side {
+                files: load(&references),
+                text: self.text.clone(),
+            },
+        )
+        .map_err(|error| error.to_string())?;
+        let unreadable = task
+            .sources()
+            .iter()
+            .chain(&task.reference().files)
+            .filter_map(|file| match &file.content {
+                Content::Unreadable { reason, .. } => Some(format!("{}: {reason}", file.name)),
+                _ => None,
+            });
+        Ok(unreadable
+            .chain(task.audit(|| load(&sources), || load(&references)))
+            .collect())
     }
 }

@@ -28,7 +28,9 @@ pub use eval_set::{Brief, Finding, Picture, Ruling, Share, Side, TaskText};
 pub use judge::{Input, JudgeKind, Judging, JudgingOptions, Verdict};
 pub use labels::{Label, read_labels};
 pub use organize::organize;
-pub use results::{Judge, Outcome, Results, Summary, TaskResult, Vote, is_eval_set, load_results, merge};
+pub use results::{
+    Judge, Outcome, Results, Summary, TaskResult, Vote, is_eval_set, load_results, merge,
+};
 pub use settings::{Limits, Settings};
 pub use tasks::{Task, TaskFiles, TaskSet};
 pub use tieout_run::Error;

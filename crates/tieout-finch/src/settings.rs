@@ -48,7 +48,11 @@ pub(crate) struct ExtensionSet(Vec<String>);
 impl ExtensionSet {
     pub(crate) fn has(&self, name: &str) -> bool {
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        self.0.iter().any(|known| known.trim_start_matches('.').eq_ignore_ascii_case(extension))
+        self.0.iter().any(|known| {
+            known
+                .trim_start_matches('.')
+                .eq_ignore_ascii_case(extension)
+        })
     }
 }
 
@@ -72,15 +76,31 @@ impl Settings {
         let mut settings = Self::from_file(file)?;
         settings.limits.max_text_chars = max_text_chars.unwrap_or(settings.limits.max_text_chars);
         settings.limits.max_images = max_images.unwrap_or(settings.limits.max_images);
-        let template = rubric.map_or(Ok(RUBRIC.to_owned()), read_text)?.replace("\r\n", "\n");
+        let template = rubric
+            .map_or(Ok(RUBRIC.to_owned()), read_text)?
+            .replace("\r\n", "\n");
         let path = rubric.unwrap_or(Path::new("rubric.md"));
-        for (kind, name) in [(TaskKind::Edit, "edit"), (TaskKind::New, "new"), (TaskKind::Question, "question")] {
-            settings.rubrics.insert(kind, fill_rubric(&template, name).map_err(|problem| Error::file(path, problem))?);
+        for (kind, name) in [
+            (TaskKind::Edit, "edit"),
+            (TaskKind::New, "new"),
+            (TaskKind::Question, "question"),
+        ] {
+            settings.rubrics.insert(
+                kind,
+                fill_rubric(&template, name).map_err(|problem| Error::file(path, problem))?,
+            );
         }
-        let longest = settings.rubrics.values().map(|rubric| rubric.chars().count()).max().unwrap_or(0);
+        let longest = settings
+            .rubrics
+            .values()
+            .map(|rubric| rubric.chars().count())
+            .max()
+            .unwrap_or(0);
         let least = longest + settings.caption("reply", &[]).chars().count() + LEAST_EVIDENCE_CHARS;
         if settings.limits.max_text_chars < least {
-            let problem = format!("the rubric leaves no room for evidence; give --max-text-chars {least} or more");
+            let problem = format!(
+                "the rubric leaves no room for evidence; give --max-text-chars {least} or more"
+            );
             return Err(Error::Settings(problem));
         }
         Ok(settings)
@@ -91,14 +111,29 @@ impl Settings {
         let path = file.unwrap_or(Path::new("settings.toml"));
         let broken = |error: toml::de::Error| Error::file(path, error);
         let mut tables: Tables = toml::from_str(DEFAULTS).map_err(broken)?;
-        let own: Tables = toml::from_str(&file.map_or(Ok(String::new()), read_text)?).map_err(broken)?;
-        for (table, key, value) in own.iter().flat_map(|(name, table)| table.iter().map(move |(k, v)| (name, k, v))) {
-            let slot = tables.get_mut(&table.to_lowercase()).and_then(|table| table.get_mut(&key.to_lowercase()));
-            let unknown = || Error::file(path, format!("{table}.{key} is no setting; docs/finch.md lists them"));
+        let own: Tables =
+            toml::from_str(&file.map_or(Ok(String::new()), read_text)?).map_err(broken)?;
+        for (table, key, value) in own
+            .iter()
+            .flat_map(|(name, table)| table.iter().map(move |(k, v)| (name, k, v)))
+        {
+            let slot = tables
+                .get_mut(&table.to_lowercase())
+                .and_then(|table| table.get_mut(&key.to_lowercase()));
+            let unknown = || {
+                Error::file(
+                    path,
+                    format!("{table}.{key} is no setting; docs/finch.md lists them"),
+                )
+            };
             *slot.ok_or_else(unknown)? = value.clone();
         }
-        let tables = tables.into_iter().map(|(name, table)| (name, toml::Value::Table(table)));
-        toml::Value::Table(tables.collect()).try_into().map_err(broken)
+        let tables = tables
+            .into_iter()
+            .map(|(name, table)| (name, toml::Value::Table(table)));
+        toml::Value::Table(tables.collect())
+            .try_into()
+            .map_err(broken)
     }
 
     /// Changes whenever the same files would give another prompt.
@@ -112,10 +147,15 @@ impl Settings {
 
     /// A caption with its `{words}` filled in, in one pass, so that braces in a sheet's name stay as they are.
     pub(crate) fn caption(&self, name: &str, words: &[(&str, &str)]) -> String {
-        let mut pieces = self.captions.get(name).map_or("", String::as_str).split('{');
+        let mut pieces = self
+            .captions
+            .get(name)
+            .map_or("", String::as_str)
+            .split('{');
         let first = pieces.next().unwrap_or_default().to_owned();
         pieces.fold(first, |caption, piece| {
-            let fill = |(word, rest)| Some((words.iter().find(|(known, _)| *known == word)?.1, rest));
+            let fill =
+                |(word, rest)| Some((words.iter().find(|(known, _)| *known == word)?.1, rest));
             let (value, rest) = piece.split_once('}').and_then(fill).unwrap_or(("{", piece));
             caption + value + rest
         })

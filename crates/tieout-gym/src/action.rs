@@ -92,11 +92,17 @@ pub struct Point {
 
 impl Point {
     pub(crate) fn new(x: f64, y: f64) -> Self {
-        Self { x, y, boxes: Vec::new() }
+        Self {
+            x,
+            y,
+            boxes: Vec::new(),
+        }
     }
 
     pub(crate) fn is_on_grid(&self) -> bool {
-        [self.x, self.y].iter().all(|value| (0.0..=1000.0).contains(value))
+        [self.x, self.y]
+            .iter()
+            .all(|value| (0.0..=1000.0).contains(value))
     }
 
     /// How far another point is from this target: nothing inside a box, edges included.
@@ -104,7 +110,11 @@ impl Point {
         let holds = |&[left, top, right, bottom]: &[f64; 4]| {
             (left..=right).contains(&other.x) && (top..=bottom).contains(&other.y)
         };
-        if self.boxes.iter().any(holds) { 0.0 } else { (self.x - other.x).hypot(self.y - other.y) }
+        if self.boxes.iter().any(holds) {
+            0.0
+        } else {
+            (self.x - other.x).hypot(self.y - other.y)
+        }
     }
 }
 
@@ -112,11 +122,28 @@ impl Action {
     /// The action's type, in the words of the `computer_use` tool.
     pub fn name(&self) -> &str {
         match self {
-            Self::Click { button: Button::Left, count: 1, .. } => "left_click",
-            Self::Click { button: Button::Left, count: 2, .. } => "double_click",
-            Self::Click { button: Button::Left, .. } => "triple_click",
-            Self::Click { button: Button::Middle, .. } => "middle_click",
-            Self::Click { button: Button::Right, .. } => "right_click",
+            Self::Click {
+                button: Button::Left,
+                count: 1,
+                ..
+            } => "left_click",
+            Self::Click {
+                button: Button::Left,
+                count: 2,
+                ..
+            } => "double_click",
+            Self::Click {
+                button: Button::Left,
+                ..
+            } => "triple_click",
+            Self::Click {
+                button: Button::Middle,
+                ..
+            } => "middle_click",
+            Self::Click {
+                button: Button::Right,
+                ..
+            } => "right_click",
             Self::Move { .. } => "mouse_move",
             Self::Drag { .. } => "drag",
             Self::MouseDown { .. } => "left_mouse_down",
@@ -137,7 +164,9 @@ impl Action {
     /// The points that matching compares: a drag's start and end, or the one place of a click or move.
     pub(crate) fn targets(&self) -> [Option<&Point>; 2] {
         match self {
-            Self::Click { at, .. } | Self::MouseDown { at } | Self::MouseUp { at } => [None, at.as_ref()],
+            Self::Click { at, .. } | Self::MouseDown { at } | Self::MouseUp { at } => {
+                [None, at.as_ref()]
+            }
             Self::Move { to } => [None, Some(to)],
             Self::Drag { from, to } => [from.as_ref(), Some(to)],
             _ => [None, None],
@@ -146,9 +175,10 @@ impl Action {
 
     pub(crate) fn points_mut(&mut self) -> impl Iterator<Item = &mut Point> {
         let points = match self {
-            Self::Click { at, .. } | Self::MouseDown { at } | Self::MouseUp { at } | Self::Scroll { at, .. } => {
-                [None, at.as_mut()]
-            }
+            Self::Click { at, .. }
+            | Self::MouseDown { at }
+            | Self::MouseUp { at }
+            | Self::Scroll { at, .. } => [None, at.as_mut()],
             Self::Move { to } => [None, Some(to)],
             Self::Drag { from, to } => [from.as_mut(), Some(to)],
             _ => [None, None],
@@ -158,7 +188,11 @@ impl Action {
 
     /// A sequence in a few words, such as `left_click (504, 555); type "1250.00"`.
     pub fn describe(actions: &[Action]) -> String {
-        actions.iter().map(Action::to_string).collect::<Vec<_>>().join("; ")
+        actions
+            .iter()
+            .map(Action::to_string)
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 }
 
@@ -169,12 +203,16 @@ impl fmt::Display for Action {
             write!(out, " ({:.0}, {:.0})", point.x, point.y)?;
         }
         match self {
-            Self::Key { keys } | Self::KeyDown { keys } | Self::KeyUp { keys } => write!(out, " {}", keys.join("+"))?,
-            Self::Type { text } | Self::Answer { text } => write!(out, " {text:?}")?,
-            Self::Scroll { direction, .. } => write!(out, " {}", format!("{direction:?}").to_lowercase())?,
-            Self::Terminate { success: Some(success) } => {
-                out.write_str(if *success { " success" } else { " failure" })?
+            Self::Key { keys } | Self::KeyDown { keys } | Self::KeyUp { keys } => {
+                write!(out, " {}", keys.join("+"))?
             }
+            Self::Type { text } | Self::Answer { text } => write!(out, " {text:?}")?,
+            Self::Scroll { direction, .. } => {
+                write!(out, " {}", format!("{direction:?}").to_lowercase())?
+            }
+            Self::Terminate {
+                success: Some(success),
+            } => out.write_str(if *success { " success" } else { " failure" })?,
             Self::Other { argument, .. } if !argument.is_empty() => write!(out, " {argument:?}")?,
             _ => {}
         }

@@ -56,24 +56,42 @@ pub fn audit(dataset: &Dataset, against: Option<&Dataset>, rules: &Rules) -> Res
     let mut rows = dataset.rows().peekable();
     while rows.peek().is_some() {
         let batch = rows.by_ref().take(BATCH).collect::<Result<Vec<Row>, _>>()?;
-        let images = batch.iter().flat_map(|row| &row.images).map(|image| (image.digest(), image));
-        let fresh: HashMap<String, &Image> = images.filter(|(digest, _)| !decoded.contains_key(digest)).collect();
-        decoded.par_extend(fresh.into_par_iter().map(|(digest, image)| (digest, decoding_fault(image))));
+        let images = batch
+            .iter()
+            .flat_map(|row| &row.images)
+            .map(|image| (image.digest(), image));
+        let fresh: HashMap<String, &Image> = images
+            .filter(|(digest, _)| !decoded.contains_key(digest))
+            .collect();
+        decoded.par_extend(
+            fresh
+                .into_par_iter()
+                .map(|(digest, image)| (digest, decoding_fault(image))),
+        );
         for row in &batch {
             let step = indexer.step(row);
             let mut found = faults(row, &step, &decoded);
             found.extend(leaks(row, &other));
             let prompt = step.prompt.split('-').next().unwrap_or_default().to_owned();
-            match prompts.entry(prompt).or_insert_with(|| (step.index, row.ground_truth.clone())) {
+            match prompts
+                .entry(prompt)
+                .or_insert_with(|| (step.index, row.ground_truth.clone()))
+            {
                 (first, _) if *first == step.index => {}
                 (first, answer) if *answer == row.ground_truth => {
                     found.push(("duplicate", format!("the same as row {first}")))
                 }
-                (first, _) => {
-                    found.push(("conflicting_duplicate", format!("the prompt of row {first}, with another reference")))
-                }
+                (first, _) => found.push((
+                    "conflicting_duplicate",
+                    format!("the prompt of row {first}, with another reference"),
+                )),
             }
-            let finding = |(kind, detail)| Finding { index: step.index, id: step.id.clone(), kind, detail };
+            let finding = |(kind, detail)| Finding {
+                index: step.index,
+                id: step.id.clone(),
+                kind,
+                detail,
+            };
             audit.findings.extend(found.into_iter().map(finding));
             if let Ok(reference) = Reference::parse(&step.reference) {
                 kinds.push(reference.kind());
@@ -85,33 +103,52 @@ pub fn audit(dataset: &Dataset, against: Option<&Dataset>, rules: &Rules) -> Res
             episodes.insert(step.episode);
         }
     }
-    Ok(Audit { episodes: episodes.len(), actions: count(kinds.into_iter()), ..audit })
+    Ok(Audit {
+        episodes: episodes.len(),
+        actions: count(kinds.into_iter()),
+        ..audit
+    })
 }
 
 impl Audit {
     fn add_baselines(&mut self, row: &Row, reference: &Reference, rules: &Rules) {
-        let text = |text: &str| Reply { text: text.into(), ..Reply::default() };
-        let last = row.messages.iter().rfind(|turn| turn.role == Role::Assistant);
-        let last =
-            last.map(|turn| Reply { tool_calls: turn.tool_calls.clone(), ..text(&turn.texts().collect::<String>()) });
+        let text = |text: &str| Reply {
+            text: text.into(),
+            ..Reply::default()
+        };
+        let last = row
+            .messages
+            .iter()
+            .rfind(|turn| turn.role == Role::Assistant);
+        let last = last.map(|turn| Reply {
+            tool_calls: turn.tool_calls.clone(),
+            ..text(&turn.texts().collect::<String>())
+        });
         let replies = [
             ("reference", text(&row.ground_truth)),
             ("centre_click", text(CENTRE)),
             ("repeat_last_action", last.unwrap_or_default()),
         ];
         for (name, reply) in replies {
-            let right = score_reply(&reply, reference, rules, Space::Grid, None).is_ok_and(|grade| grade.is_correct());
+            let right = score_reply(&reply, reference, rules, Space::Grid, None)
+                .is_ok_and(|grade| grade.is_correct());
             self.baselines.entry(name).or_default().add(right);
         }
     }
 }
 
-fn faults(row: &Row, step: &Step, decoded: &HashMap<String, Option<String>>) -> Vec<(&'static str, String)> {
+fn faults(
+    row: &Row,
+    step: &Step,
+    decoded: &HashMap<String, Option<String>>,
+) -> Vec<(&'static str, String)> {
     let mut found = Vec::new();
     match row.request(None) {
         Err(problem) if problem.starts_with("image") => found.push(("bad_image_index", problem)),
         Err(problem) => found.push(("unreadable_row", problem)),
-        Ok(_) if row.screenshot().is_none() => found.push(("no_screenshot", "the messages show no image".into())),
+        Ok(_) if row.screenshot().is_none() => {
+            found.push(("no_screenshot", "the messages show no image".into()))
+        }
         Ok(_) => {}
     }
     for (index, image) in row.images.iter().enumerate() {
@@ -122,13 +159,27 @@ fn faults(row: &Row, step: &Step, decoded: &HashMap<String, Option<String>>) -> 
     match Reference::parse(&step.reference) {
         Err(problem) => found.push(("unreadable_reference", problem.0)),
         Ok(mut reference) => {
-            if reference.actions.iter_mut().flat_map(Action::points_mut).any(|point| !point.is_on_grid()) {
-                let actions = Action::describe(&reference.actions);
-                found.push(("reference_out_of_range", format!("{actions} lies outside the 1000x1000 grid")));
-            } else if !reference.has_points()
-                && reference.actions.iter().any(|action| matches!(action, Action::Click { .. }))
+            if reference
+                .actions
+                .iter_mut()
+                .flat_map(Action::points_mut)
+                .any(|point| !point.is_on_grid())
             {
-                found.push(("click_without_point", "a click anywhere matches this reference".into()));
+                let actions = Action::describe(&reference.actions);
+                found.push((
+                    "reference_out_of_range",
+                    format!("{actions} lies outside the 1000x1000 grid"),
+                ));
+            } else if !reference.has_points()
+                && reference
+                    .actions
+                    .iter()
+                    .any(|action| matches!(action, Action::Click { .. }))
+            {
+                found.push((
+                    "click_without_point",
+                    "a click anywhere matches this reference".into(),
+                ));
             }
         }
     }
@@ -136,17 +187,37 @@ fn faults(row: &Row, step: &Step, decoded: &HashMap<String, Option<String>>) -> 
 }
 
 fn leaks(row: &Row, other: &Seen) -> Vec<(&'static str, String)> {
-    let task = other.tasks.get(&plain_task(row.task())).filter(|_| !row.task().is_empty());
-    let task =
-        task.map(|index| ("leaked_task", format!("{:?} is also in row {index} of the other dataset", row.task())));
-    let screenshot = row.images.iter().find_map(|image| other.screenshots.get(&image.digest()));
-    let screenshot = screenshot.map(|index| ("leaked_screenshot", format!("also in row {index} of the other dataset")));
+    let task = other
+        .tasks
+        .get(&plain_task(row.task()))
+        .filter(|_| !row.task().is_empty());
+    let task = task.map(|index| {
+        (
+            "leaked_task",
+            format!(
+                "{:?} is also in row {index} of the other dataset",
+                row.task()
+            ),
+        )
+    });
+    let screenshot = row
+        .images
+        .iter()
+        .find_map(|image| other.screenshots.get(&image.digest()));
+    let screenshot = screenshot.map(|index| {
+        (
+            "leaked_screenshot",
+            format!("also in row {index} of the other dataset"),
+        )
+    });
     task.into_iter().chain(screenshot).collect()
 }
 
 /// A task's words, without what makes two copies of it look different.
 pub fn plain_task(task: &str) -> String {
-    let words = task.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = task
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
@@ -155,7 +226,9 @@ fn decoding_fault(image: &Image) -> Option<String> {
     match image::load_from_memory(&image.bytes) {
         Err(error) => Some(error.to_string()),
         // The decoder fills a cut-off JPEG with grey, and says nothing.
-        Ok(_) if is_jpeg && !image.bytes.windows(2).any(|pair| pair == b"\xff\xd9") => Some("it is cut off".into()),
+        Ok(_) if is_jpeg && !image.bytes.windows(2).any(|pair| pair == b"\xff\xd9") => {
+            Some("it is cut off".into())
+        }
         Ok(_) => None,
     }
 }

@@ -19,6 +19,7 @@ pub use dataset::{Content, Dataset, Notes, Row, RowWriter, Step, Turn};
 pub use parse::{Repair, key_name};
 pub use run::{Entrant, Flip, Manifest, ModelSummary, Rate, Run, Score, Selection, Summary};
 pub use scoring::{
-    Failure, Grade, PROTOCOL, Parsing, Reference, Rules, Space, TOLERANCES, Unscorable, score_reply, score_text,
+    Failure, Grade, PROTOCOL, Parsing, Reference, Rules, Space, TOLERANCES, Unscorable,
+    score_reply, score_text,
 };
 pub use tieout_run::Error;

@@ -54,7 +54,10 @@ impl ActionScore {
 
     /// The parsed actions, the repairs and the rest, as `scores.jsonl` has them.
     fn details<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        Ok(py.import("json")?.call_method1("loads", (json!(self.grade).to_string(),))?.cast_into()?)
+        Ok(py
+            .import("json")?
+            .call_method1("loads", (json!(self.grade).to_string(),))?
+            .cast_into()?)
     }
 
     fn __bool__(&self) -> bool {
@@ -62,13 +65,20 @@ impl ActionScore {
     }
 
     fn __repr__(&self) -> String {
-        format!("ActionScore(score={:?}, {})", self.score(), self.failure().unwrap_or("correct".into()))
+        format!(
+            "ActionScore(score={:?}, {})",
+            self.score(),
+            self.failure().unwrap_or("correct".into())
+        )
     }
 }
 
 /// `reply` is the reply's text, or with `is_message` the JSON of an assistant message.
 #[pyfunction]
-#[expect(clippy::too_many_arguments, reason = "the Python function that wraps this one names them")]
+#[expect(
+    clippy::too_many_arguments,
+    reason = "the Python function that wraps this one names them"
+)]
 pub(crate) fn score_action(
     py: Python<'_>,
     reply: &Bound<'_, pyo3::types::PyString>,
@@ -84,12 +94,36 @@ pub(crate) fn score_action(
     }
     // A tokenizer can emit half a surrogate pair, and that is a bad reply, not an error.
     let text = reply.to_string_lossy().into_owned();
-    let rules = Rules { tolerance, parsing: if strict { Parsing::Strict } else { Parsing::Lenient } };
+    let rules = Rules {
+        tolerance,
+        parsing: if strict {
+            Parsing::Strict
+        } else {
+            Parsing::Lenient
+        },
+    };
     let space: Space = coordinates.parse().map_err(error)?;
     let grade = py.detach(|| {
-        let message = is_message.then(|| serde_json::from_str(&text).ok()).flatten();
-        let reply = message.map_or_else(|| Reply { text, ..Reply::default() }, |message| Reply::from_any(&message));
-        score_reply(&reply, &Reference::parse(ground_truth)?, &rules, space, screen)
+        let message = is_message
+            .then(|| serde_json::from_str(&text).ok())
+            .flatten();
+        let reply = message.map_or_else(
+            || Reply {
+                text,
+                ..Reply::default()
+            },
+            |message| Reply::from_any(&message),
+        );
+        score_reply(
+            &reply,
+            &Reference::parse(ground_truth)?,
+            &rules,
+            space,
+            screen,
+        )
     });
-    Ok(ActionScore { grade: grade.map_err(error)?, rules })
+    Ok(ActionScore {
+        grade: grade.map_err(error)?,
+        rules,
+    })
 }

@@ -21,7 +21,9 @@ fn load((name, bytes): &Named) -> File {
 /// The JSON that `tieout diff --json` prints.
 #[pyfunction]
 pub(crate) fn diff(py: Python<'_>, before: Named, after: Named) -> PyResult<String> {
-    let diff = py.detach(|| tieout_compare::diff(&mut load(&before), &mut load(&after))).map_err(error)?;
+    let diff = py
+        .detach(|| tieout_compare::diff(&mut load(&before), &mut load(&after)))
+        .map_err(error)?;
     serde_json::to_string(&diff).map_err(error)
 }
 
@@ -34,7 +36,10 @@ pub(crate) fn render(
     range: Option<&str>,
     max_tiles: usize,
 ) -> PyResult<(Vec<Drawn>, Vec<String>)> {
-    let parse = |text| Range::parse(text).ok_or_else(|| error(format!("{text:?} is no range; write it like A1:H40")));
+    let parse = |text| {
+        Range::parse(text)
+            .ok_or_else(|| error(format!("{text:?} is no range; write it like A1:H40")))
+    };
     let range = range.map(parse).transpose()?;
     let drawn = py.detach(|| match load(&file).content {
         Content::Workbook(mut workbook) => {
@@ -53,19 +58,37 @@ fn draw_sheets(
     range: Option<Range>,
     max_tiles: usize,
 ) -> Result<(Vec<Drawn>, Vec<String>), String> {
-    let visible = (0..workbook.sheets.len()).filter(|index| workbook.sheets[*index].visibility == Visibility::Visible);
+    let visible = (0..workbook.sheets.len())
+        .filter(|index| workbook.sheets[*index].visibility == Visibility::Visible);
     let sheets: Vec<usize> = match name {
-        Some(name) => vec![workbook.sheet_index(name).ok_or(format!("there is no sheet {name:?}"))?],
-        None => visible.take(if range.is_some() { 1 } else { usize::MAX }).collect(),
+        Some(name) => vec![
+            workbook
+                .sheet_index(name)
+                .ok_or(format!("there is no sheet {name:?}"))?,
+        ],
+        None => visible
+            .take(if range.is_some() { 1 } else { usize::MAX })
+            .collect(),
     };
     let (mut pictures, mut warnings) = (Vec::new(), workbook.warnings.clone());
-    for (sheet, view) in sheets.into_iter().filter_map(|n| Some((&workbook.sheets[n], SheetView::new(workbook, n)?))) {
+    for (sheet, view) in sheets
+        .into_iter()
+        .filter_map(|n| Some((&workbook.sheets[n], SheetView::new(workbook, n)?)))
+    {
         let cut = view.tiles(range, max_tiles);
-        warnings
-            .extend(cut.capped.then(|| format!("{}: only {max_tiles} tiles are drawn; raise max_tiles", sheet.name)));
+        warnings.extend(cut.capped.then(|| {
+            format!(
+                "{}: only {max_tiles} tiles are drawn; raise max_tiles",
+                sheet.name
+            )
+        }));
         for tile in cut.tiles {
             let drawing = view.draw(&tile).map_err(|problem| problem.to_string())?;
-            pictures.push((format!("{} {tile}", sheet.name), drawing.picture.extension(), drawing.picture.bytes));
+            pictures.push((
+                format!("{} {tile}", sheet.name),
+                drawing.picture.extension(),
+                drawing.picture.bytes,
+            ));
             warnings.extend(drawing.warnings);
         }
     }
@@ -73,6 +96,17 @@ fn draw_sheets(
 }
 
 fn draw_pages(document: &Document) -> Result<(Vec<Drawn>, Vec<String>), tieout_document::Error> {
-    let draw = |figure| document.draw(figure).map(|picture| (figure.to_string(), picture.extension(), picture.bytes));
-    Ok((document.figures()?.into_iter().map(draw).collect::<Result<_, _>>()?, document.warnings().to_vec()))
+    let draw = |figure| {
+        document
+            .draw(figure)
+            .map(|picture| (figure.to_string(), picture.extension(), picture.bytes))
+    };
+    Ok((
+        document
+            .figures()?
+            .into_iter()
+            .map(draw)
+            .collect::<Result<_, _>>()?,
+        document.warnings().to_vec(),
+    ))
 }

@@ -49,8 +49,12 @@ enum Answer {
 impl Given {
     fn read(&self) -> Result<(&str, Vec<u8>), String> {
         let bytes = match &self.path {
-            Some(path) => fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display())),
-            None => BASE64_STANDARD.decode(self.data.as_deref().unwrap_or_default()).map_err(|cause| cause.to_string()),
+            Some(path) => {
+                fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+            }
+            None => BASE64_STANDARD
+                .decode(self.data.as_deref().unwrap_or_default())
+                .map_err(|cause| cause.to_string()),
         };
         Ok((&self.name, bytes?))
     }
@@ -63,34 +67,78 @@ struct Warm(VecDeque<(blake3::Hash, usize, Task)>);
 impl Warm {
     fn grade(&mut self, job: &Job) -> Result<Grade, String> {
         let load = |(name, bytes)| File::load(name, bytes);
-        let sources = job.source.iter().map(Given::read).collect::<Result<Vec<_>, _>>()?;
-        let references = job.reference.iter().map(Given::read).collect::<Result<Vec<_>, _>>()?;
+        let sources = job
+            .source
+            .iter()
+            .map(Given::read)
+            .collect::<Result<Vec<_>, _>>()?;
+        let references = job
+            .reference
+            .iter()
+            .map(Given::read)
+            .collect::<Result<Vec<_>, _>>()?;
         let hashes = |files: &[(&str, Vec<u8>)]| -> Vec<_> {
-            files.iter().map(|(name, bytes)| format!("{name:?} {}", blake3::hash(bytes))).collect()
+            files
+                .iter()
+                .map(|(name, bytes)| format!("{name:?} {}", blake3::hash(bytes)))
+                .collect()
         };
-        let key =
-            blake3::hash(format!("{:?}", (hashes(&sources), hashes(&references), &job.reference_text)).as_bytes());
-        let known = self.0.iter().position(|(known, ..)| *known == key).and_then(|index| self.0.remove(index));
+        let key = blake3::hash(
+            format!(
+                "{:?}",
+                (hashes(&sources), hashes(&references), &job.reference_text)
+            )
+            .as_bytes(),
+        );
+        let known = self
+            .0
+            .iter()
+            .position(|(known, ..)| *known == key)
+            .and_then(|index| self.0.remove(index));
         let (_, size, task) = match known {
             Some(known) => known,
             None => {
-                let bytes: usize = sources.iter().chain(&references).map(|(_, bytes)| bytes.len()).sum();
-                let reference =
-                    Side { files: references.into_iter().map(load).collect(), text: job.reference_text.clone() };
-                let task =
-                    Task::new(sources.into_iter().map(load).collect(), reference).map_err(|why| why.to_string())?;
-                let workbooks = task.sources().iter().chain(&task.reference().files).filter_map(File::workbook);
-                let cells: usize =
-                    workbooks.flat_map(|workbook| &workbook.sheets).map(|sheet| sheet.cells().len()).sum();
+                let bytes: usize = sources
+                    .iter()
+                    .chain(&references)
+                    .map(|(_, bytes)| bytes.len())
+                    .sum();
+                let reference = Side {
+                    files: references.into_iter().map(load).collect(),
+                    text: job.reference_text.clone(),
+                };
+                let task = Task::new(sources.into_iter().map(load).collect(), reference)
+                    .map_err(|why| why.to_string())?;
+                let workbooks = task
+                    .sources()
+                    .iter()
+                    .chain(&task.reference().files)
+                    .filter_map(File::workbook);
+                let cells: usize = workbooks
+                    .flat_map(|workbook| &workbook.sheets)
+                    .map(|sheet| sheet.cells().len())
+                    .sum();
                 (key, 4096 + 4 * bytes + BYTES_A_CELL * cells, task)
             }
         };
         // An agent that wrote no file has failed, which is a grade and not an error.
-        let written = job.output.iter().filter(|file| file.path.as_ref().is_none_or(|path| path.is_file()));
-        let files = written.map(|file| file.read().map(load)).collect::<Result<_, _>>()?;
-        let grade = task.grade(Side { files, text: job.output_text.clone() }).grade;
+        let written = job
+            .output
+            .iter()
+            .filter(|file| file.path.as_ref().is_none_or(|path| path.is_file()));
+        let files = written
+            .map(|file| file.read().map(load))
+            .collect::<Result<_, _>>()?;
+        let grade = task
+            .grade(Side {
+                files,
+                text: job.output_text.clone(),
+            })
+            .grade;
         self.0.push_front((key, size, task));
-        while self.0.len() > 1 && self.0.iter().map(|(_, size, _)| size).sum::<usize>() > job.warm_bytes {
+        while self.0.len() > 1
+            && self.0.iter().map(|(_, size, _)| size).sum::<usize>() > job.warm_bytes
+        {
             self.0.pop_back();
         }
         Ok(grade)
@@ -101,7 +149,12 @@ impl Warm {
 #[pyfunction]
 pub(crate) fn serve_grades(py: Python<'_>) -> PyResult<()> {
     let mut warm = Warm::default();
-    Ok(py.detach(|| workers::serve(|job: Job| warm.grade(&job).map_or_else(Answer::Excluded, Answer::Grade)))?)
+    Ok(py.detach(|| {
+        workers::serve(|job: Job| {
+            warm.grade(&job)
+                .map_or_else(Answer::Excluded, Answer::Grade)
+        })
+    })?)
 }
 
 /// Worker processes, which start when they are first needed and end with this object.
@@ -116,15 +169,31 @@ pub(crate) struct Workers {
 #[pymethods]
 impl Workers {
     #[new]
-    fn new(program: PathBuf, args: Vec<OsString>, workers: usize, megabytes: usize, seconds: f64) -> PyResult<Self> {
+    fn new(
+        program: PathBuf,
+        args: Vec<OsString>,
+        workers: usize,
+        megabytes: usize,
+        seconds: f64,
+    ) -> PyResult<Self> {
         let time = Duration::try_from_secs_f64(seconds).map_err(error)?;
-        let bounds = Bounds { workers, time, memory: megabytes.saturating_mul(1 << 20) };
-        Ok(Self { pool: Some(Pool::new(Launcher { program, args }, bounds)), owner: std::process::id() })
+        let bounds = Bounds {
+            workers,
+            time,
+            memory: megabytes.saturating_mul(1 << 20),
+        };
+        Ok(Self {
+            pool: Some(Pool::new(Launcher { program, args }, bounds)),
+            owner: std::process::id(),
+        })
     }
 
     /// Takes a job as JSON, and gives a `grade`, an `excluded` or a `failure` as JSON. Any thread may call it.
     fn run(&self, py: Python<'_>, job: String) -> PyResult<String> {
-        let pool = self.pool.as_ref().ok_or_else(|| error("the workers have ended"))?;
+        let pool = self
+            .pool
+            .as_ref()
+            .ok_or_else(|| error("the workers have ended"))?;
         let job = RawValue::from_string(job).map_err(error)?;
         let answer = py.detach(|| match pool.run(&job) {
             // The worker may have been killed from outside, or have been full of other tasks.
@@ -133,10 +202,15 @@ impl Workers {
         });
         match answer {
             Ok(answer) => Ok(answer.get().to_owned()),
-            Err(failure @ Failure::CannotStart(_)) => Err(pyo3::exceptions::PyOSError::new_err(failure.to_string())),
+            Err(failure @ Failure::CannotStart(_)) => {
+                Err(pyo3::exceptions::PyOSError::new_err(failure.to_string()))
+            }
             Err(failure) => {
                 let timed_out = matches!(failure, Failure::TimedOut(_));
-                Ok(serde_json::json!({"failure": failure.to_string(), "timed_out": timed_out}).to_string())
+                Ok(
+                    serde_json::json!({"failure": failure.to_string(), "timed_out": timed_out})
+                        .to_string(),
+                )
             }
         }
     }

@@ -15,7 +15,12 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use tieout_run::workers::Launcher;
 
-pyo3::create_exception!(tieout, Error, pyo3::exceptions::PyValueError, "A file, reference or run cannot be used.");
+pyo3::create_exception!(
+    tieout,
+    Error,
+    pyo3::exceptions::PyValueError,
+    "A file, reference or run cannot be used."
+);
 
 fn error(problem: impl ToString) -> PyErr {
     Error::new_err(problem.to_string())
@@ -23,8 +28,16 @@ fn error(problem: impl ToString) -> PyErr {
 
 /// Runs the `tieout` command and returns its exit code. `python` with `python_args` starts the command again.
 #[pyfunction]
-fn run_command(py: Python<'_>, args: Vec<OsString>, python: PathBuf, python_args: Vec<OsString>) -> u8 {
-    tieout::start_workers_with(Launcher { program: python, args: python_args });
+fn run_command(
+    py: Python<'_>,
+    args: Vec<OsString>,
+    python: PathBuf,
+    python_args: Vec<OsString>,
+) -> u8 {
+    tieout::start_workers_with(Launcher {
+        program: python,
+        args: python_args,
+    });
     py.detach(|| tieout::run(args))
 }
 

@@ -13,13 +13,21 @@ use crate::error;
 /// A JSON list with a record for each Finch task, or for each rollout of a gym row, of each model.
 #[pyfunction]
 pub(crate) fn results(py: Python<'_>, folder: PathBuf) -> PyResult<String> {
-    let records = py.detach(|| if is_eval_set(&folder) { finch(&folder) } else { gym(&folder) });
+    let records = py.detach(|| {
+        if is_eval_set(&folder) {
+            finch(&folder)
+        } else {
+            gym(&folder)
+        }
+    });
     Ok(Value::from(records.map_err(error)?).to_string())
 }
 
 fn finch(folder: &Path) -> Result<Vec<Value>, Error> {
     let record = |results: &Results, task: &TaskResult| {
-        let total = |figure: fn(&Vote) -> Option<f64>| task.votes.iter().filter_map(figure).reduce(|a, b| a + b);
+        let total = |figure: fn(&Vote) -> Option<f64>| {
+            task.votes.iter().filter_map(figure).reduce(|a, b| a + b)
+        };
         json!({
             "model": results.model,
             "task_id": task.id,

@@ -43,9 +43,15 @@ struct Cleaner<'a> {
     removals: Vec<Removal>,
 }
 
-pub(crate) fn clean(events: &[(usize, Event)], screen: [u32; 2], folder: &Path) -> (Vec<Step>, Vec<Removal>) {
+pub(crate) fn clean(
+    events: &[(usize, Event)],
+    screen: [u32; 2],
+    folder: &Path,
+) -> (Vec<Step>, Vec<Removal>) {
     let mut cleaner = Cleaner::default();
-    events.iter().for_each(|(line, event)| cleaner.add(*line, event));
+    events
+        .iter()
+        .for_each(|(line, event)| cleaner.add(*line, event));
     cleaner.release_unseen();
     let mut steps = Vec::new();
     for draft in std::mem::take(&mut cleaner.drafts) {
@@ -62,29 +68,42 @@ pub(crate) fn clean(events: &[(usize, Event)], screen: [u32; 2], folder: &Path) 
 impl<'a> Cleaner<'a> {
     fn add(&mut self, line: usize, event: &'a Event) {
         match &event.input {
-            Input::Move => {
-                self.remove(line, if self.pressed.is_some() { "a move with the button held" } else { "an idle move" })
-            }
+            Input::Move => self.remove(
+                line,
+                if self.pressed.is_some() {
+                    "a move with the button held"
+                } else {
+                    "an idle move"
+                },
+            ),
             Input::MouseDown { button } => {
                 self.release_unseen();
                 self.pressed = Some((line, event, *button));
             }
-            Input::MouseUp { button } => match self.pressed.take_if(|(_, _, pressed)| pressed == button) {
-                Some((first, press, Button::Left)) if !is_near(press, event) => {
-                    self.start(first, press, Gesture::Drag { end: event });
-                    self.remove(line, "joined into a drag");
+            Input::MouseUp { button } => {
+                match self.pressed.take_if(|(_, _, pressed)| pressed == button) {
+                    Some((first, press, Button::Left)) if !is_near(press, event) => {
+                        self.start(first, press, Gesture::Drag { end: event });
+                        self.remove(line, "joined into a drag");
+                    }
+                    Some((first, press, button)) => {
+                        self.click(first, press, button);
+                        self.remove(line, "joined into a click");
+                    }
+                    None => self.remove(line, "a release without a press"),
                 }
-                Some((first, press, button)) => {
-                    self.click(first, press, button);
-                    self.remove(line, "joined into a click");
-                }
-                None => self.remove(line, "a release without a press"),
-            },
-            Input::Wheel { delta: [right, down] } => {
+            }
+            Input::Wheel {
+                delta: [right, down],
+            } => {
                 let sideways = right.abs() > down.abs();
                 self.scroll(line, event, sideways, if sideways { *right } else { -down });
             }
-            Input::Key { key, repeat, in_field } => {
+            Input::Key {
+                key,
+                repeat,
+                in_field,
+            } => {
                 self.release_unseen();
                 self.key(line, event, key, *repeat, *in_field);
             }
@@ -93,28 +112,48 @@ impl<'a> Cleaner<'a> {
                 self.write(line, event, text);
             }
             Input::Secret => {
-                if self.open(event, TYPING_GAP).is_none_or(|draft| !matches!(draft.gesture, Gesture::Secret)) {
+                if self
+                    .open(event, TYPING_GAP)
+                    .is_none_or(|draft| !matches!(draft.gesture, Gesture::Secret))
+                {
                     self.start(line, event, Gesture::Secret);
                 }
-                self.remove(line, "a password, which stays in the history only as a placeholder");
+                self.remove(
+                    line,
+                    "a password, which stays in the history only as a placeholder",
+                );
             }
         }
     }
 
     fn remove(&mut self, line: usize, reason: &'static str) {
-        match self.removals.last_mut().filter(|last| last.reason == reason) {
+        match self
+            .removals
+            .last_mut()
+            .filter(|last| last.reason == reason)
+        {
             Some(last) => last.lines.push(line),
-            None => self.removals.push(Removal { lines: vec![line], reason }),
+            None => self.removals.push(Removal {
+                lines: vec![line],
+                reason,
+            }),
         }
     }
 
     fn start(&mut self, line: usize, first: &'a Event, gesture: Gesture<'a>) {
-        self.drafts.push(Draft { line, first, latest: first.time, gesture });
+        self.drafts.push(Draft {
+            line,
+            first,
+            latest: first.time,
+            gesture,
+        });
     }
 
     /// The latest step, if this event follows it closely enough to join it.
     fn open(&mut self, event: &Event, gap: f64) -> Option<&mut Draft<'a>> {
-        self.drafts.last_mut().filter(|draft| event.time - draft.latest <= gap)
+        self.drafts
+            .last_mut()
+            .filter(|draft| event.time - draft.latest <= gap)
     }
 
     /// A menu or a new page can swallow the release.
@@ -125,8 +164,16 @@ impl<'a> Cleaner<'a> {
     }
 
     fn click(&mut self, line: usize, press: &'a Event, button: Button) {
-        if let Some(Draft { first, latest, gesture: Gesture::Click { button: earlier, count }, .. }) =
-            self.drafts.last_mut()
+        if let Some(Draft {
+            first,
+            latest,
+            gesture:
+                Gesture::Click {
+                    button: earlier,
+                    count,
+                },
+            ..
+        }) = self.drafts.last_mut()
             && *earlier == button
             && first.modifiers == press.modifiers
             && is_near(first, press)
@@ -144,28 +191,55 @@ impl<'a> Cleaner<'a> {
     fn scroll(&mut self, line: usize, event: &'a Event, axis: bool, amount: f64) {
         match self.open(event, WHEEL_GAP) {
             _ if amount == 0.0 => self.remove(line, "a wheel tick that moved nothing"),
-            Some(Draft { latest, gesture: Gesture::Scroll { sideways, pixels }, .. })
-                if *sideways == axis && *pixels * amount > 0.0 =>
-            {
+            Some(Draft {
+                latest,
+                gesture: Gesture::Scroll { sideways, pixels },
+                ..
+            }) if *sideways == axis && *pixels * amount > 0.0 => {
                 (*pixels, *latest) = (*pixels + amount, event.time);
                 self.remove(line, "joined into a scroll");
             }
-            _ => self.start(line, event, Gesture::Scroll { sideways: axis, pixels: amount }),
+            _ => self.start(
+                line,
+                event,
+                Gesture::Scroll {
+                    sideways: axis,
+                    pixels: amount,
+                },
+            ),
         }
     }
 
     fn key(&mut self, line: usize, event: &'a Event, key: &str, repeat: bool, in_field: bool) {
         let name = key_name(key);
-        let mut chord: Vec<String> = event.modifiers.iter().map(|modifier| key_name(modifier)).collect();
-        if ["ctrl", "shift", "alt", "meta", "altgraph", "capslock", "dead", "process", "unidentified"]
-            .contains(&name.as_str())
+        let mut chord: Vec<String> = event
+            .modifiers
+            .iter()
+            .map(|modifier| key_name(modifier))
+            .collect();
+        if [
+            "ctrl",
+            "shift",
+            "alt",
+            "meta",
+            "altgraph",
+            "capslock",
+            "dead",
+            "process",
+            "unidentified",
+        ]
+        .contains(&name.as_str())
         {
             return self.remove(line, "a key that does nothing alone");
         } else if key.chars().count() == 1 && chord.iter().all(|modifier| modifier == "shift") {
             return self.write(line, event, key);
         }
         let editing = self.open(event, TYPING_GAP).filter(|_| chord.is_empty());
-        if let Some(Draft { latest, gesture: Gesture::Typing { text, caret }, .. }) = editing
+        if let Some(Draft {
+            latest,
+            gesture: Gesture::Typing { text, caret },
+            ..
+        }) = editing
             && correct(text, caret, &name, in_field)
         {
             *latest = event.time;
@@ -173,21 +247,34 @@ impl<'a> Cleaner<'a> {
         }
         chord.push(name);
         match self.drafts.last() {
-            Some(Draft { gesture: Gesture::Chord(held), .. }) if repeat && *held == chord => {
-                self.remove(line, "the repeat of a held key")
-            }
+            Some(Draft {
+                gesture: Gesture::Chord(held),
+                ..
+            }) if repeat && *held == chord => self.remove(line, "the repeat of a held key"),
             _ => self.start(line, event, Gesture::Chord(chord)),
         }
     }
 
     fn write(&mut self, line: usize, event: &'a Event, typed: &str) {
         let count = typed.chars().count();
-        if let Some(Draft { latest, gesture: Gesture::Typing { text, caret }, .. }) = self.open(event, TYPING_GAP) {
+        if let Some(Draft {
+            latest,
+            gesture: Gesture::Typing { text, caret },
+            ..
+        }) = self.open(event, TYPING_GAP)
+        {
             text.splice(*caret..*caret, typed.chars());
             (*caret, *latest) = (*caret + count, event.time);
             return self.remove(line, "joined into typed text");
         }
-        self.start(line, event, Gesture::Typing { text: typed.chars().collect(), caret: count });
+        self.start(
+            line,
+            event,
+            Gesture::Typing {
+                text: typed.chars().collect(),
+                caret: count,
+            },
+        );
     }
 }
 
@@ -208,29 +295,51 @@ fn correct(text: &mut Vec<char>, caret: &mut usize, key: &str, in_field: bool) -
 }
 
 fn is_near(one: &Event, other: &Event) -> bool {
-    one.point.zip(other.point).is_none_or(|([x1, y1], [x2, y2])| (x1 - x2).hypot(y1 - y2) <= SLIP)
+    one.point
+        .zip(other.point)
+        .is_none_or(|([x1, y1], [x2, y2])| (x1 - x2).hypot(y1 - y2) <= SLIP)
 }
 
 impl Draft<'_> {
     fn into_step(self, screen: [u32; 2], folder: &Path) -> Step {
         let [width, height] = screen.map(f64::from);
         let at = |name: &str, event: &Event, boxed: bool| {
-            let Some([x, y]) = event.point else { return json!({"action": name}) };
+            let Some([x, y]) = event.point else {
+                return json!({"action": name});
+            };
             let holds = |&[left, top, right, bottom]: &[f64; 4]| {
                 boxed && (left..=right).contains(&x) && (top..=bottom).contains(&y)
             };
             let shares = |[left, top, right, bottom]: [f64; 4]| {
-                [left / width, top / height, right / width, bottom / height].map(|share| share.clamp(0.0, 1.0))
+                [left / width, top / height, right / width, bottom / height]
+                    .map(|share| share.clamp(0.0, 1.0))
             };
-            pointing(name, [x / width, y / height], event.bounds.filter(holds).map(shares).as_slice())
+            pointing(
+                name,
+                [x / width, y / height],
+                event.bounds.filter(holds).map(shares).as_slice(),
+            )
         };
         let first = self.first;
         let mut actions: Vec<Value> = match &self.gesture {
-            Gesture::Click { button: Button::Left, count } => {
-                vec![at(["left_click", "double_click", "triple_click"][usize::from(*count) - 1], first, true)]
+            Gesture::Click {
+                button: Button::Left,
+                count,
+            } => {
+                vec![at(
+                    ["left_click", "double_click", "triple_click"][usize::from(*count) - 1],
+                    first,
+                    true,
+                )]
             }
-            Gesture::Click { button: Button::Middle, .. } => vec![at("middle_click", first, true)],
-            Gesture::Click { button: Button::Right, .. } => vec![at("right_click", first, true)],
+            Gesture::Click {
+                button: Button::Middle,
+                ..
+            } => vec![at("middle_click", first, true)],
+            Gesture::Click {
+                button: Button::Right,
+                ..
+            } => vec![at("right_click", first, true)],
             Gesture::Drag { end } => {
                 // Within one control, such as a slider, it is the places that matter.
                 let across = first.bounds != end.bounds;
@@ -242,20 +351,33 @@ impl Draft<'_> {
             }
             Gesture::Scroll { sideways, pixels } => {
                 let mut scroll = at(if *sideways { "hscroll" } else { "scroll" }, first, false);
-                scroll["pixels"] = ((pixels.abs() / PIXELS_PER_TICK).round().max(1.0).copysign(*pixels) as i64).into();
+                scroll["pixels"] = ((pixels.abs() / PIXELS_PER_TICK)
+                    .round()
+                    .max(1.0)
+                    .copysign(*pixels) as i64)
+                    .into();
                 vec![scroll]
             }
-            Gesture::Typing { text, .. } => vec![json!({"action": "type", "text": String::from_iter(text)})],
+            Gesture::Typing { text, .. } => {
+                vec![json!({"action": "type", "text": String::from_iter(text)})]
+            }
             Gesture::Chord(keys) => vec![json!({"action": "key", "keys": keys})],
             Gesture::Secret => vec![json!({"action": "type", "text": PASSWORD})],
         };
         if first.point.is_some() && !first.modifiers.is_empty() {
-            let keys: Vec<String> = first.modifiers.iter().map(|modifier| key_name(modifier)).collect();
+            let keys: Vec<String> = first
+                .modifiers
+                .iter()
+                .map(|modifier| key_name(modifier))
+                .collect();
             actions.insert(0, json!({"action": "key_down", "keys": keys}));
             actions.push(json!({"action": "key_up", "keys": keys}));
         }
         Step {
-            screenshot: first.screenshot.as_ref().and_then(|name| file_in(folder, name)),
+            screenshot: first
+                .screenshot
+                .as_ref()
+                .and_then(|name| file_in(folder, name)),
             actions,
             time: Some(first.time),
             screenshot_time: first.screenshot_time,
@@ -287,13 +409,19 @@ mod tests {
             "each event is accounted for"
         );
         (
-            steps.iter().map(|step| Action::describe(&Reference::parse(&step.reference()).unwrap().actions)).collect(),
+            steps
+                .iter()
+                .map(|step| Action::describe(&Reference::parse(&step.reference()).unwrap().actions))
+                .collect(),
             removals,
         )
     }
 
     fn keys(names: &str) -> Vec<Value> {
-        names.split(' ').map(|key| json!({"kind": "key", "key": key, "in_field": true})).collect()
+        names
+            .split(' ')
+            .map(|key| json!({"kind": "key", "key": key, "in_field": true}))
+            .collect()
     }
 
     fn mouse(kind: &str, x: u32) -> Value {
@@ -302,7 +430,9 @@ mod tests {
 
     #[test]
     fn keystrokes_join_with_their_corrections() {
-        let (steps, _) = cleaned(keys("Shift A 1 3 Backspace 5 0 ArrowLeft ArrowLeft 2 Enter Backspace"));
+        let (steps, _) = cleaned(keys(
+            "Shift A 1 3 Backspace 5 0 ArrowLeft ArrowLeft 2 Enter Backspace",
+        ));
         assert_eq!(steps, ["type \"A1250\"", "key enter", "key backspace"]);
         assert_eq!(cleaned(keys("x Backspace Tab")).0, ["key tab"]);
     }
@@ -320,14 +450,26 @@ mod tests {
             ("mouse_up", 900),
         ];
         let (steps, removals) = cleaned(events.map(|(kind, x)| mouse(kind, x)).to_vec());
-        assert_eq!(steps, ["double_click (50, 500)", "drag (200, 500) (450, 500)"]);
-        assert_eq!(removals[0], Removal { lines: vec![1], reason: "an idle move" });
+        assert_eq!(
+            steps,
+            ["double_click (50, 500)", "drag (200, 500) (450, 500)"]
+        );
+        assert_eq!(
+            removals[0],
+            Removal {
+                lines: vec![1],
+                reason: "an idle move"
+            }
+        );
     }
 
     #[test]
     fn wheel_ticks_join_until_the_direction_turns() {
         let tick = |down: i32| json!({"kind": "wheel", "delta": [0, down], "point": [5, 5]});
-        assert_eq!(cleaned(vec![tick(120), tick(120), tick(3), tick(-120)]).0, ["scroll down", "scroll up"]);
+        assert_eq!(
+            cleaned(vec![tick(120), tick(120), tick(3), tick(-120)]).0,
+            ["scroll down", "scroll up"]
+        );
     }
 
     #[test]

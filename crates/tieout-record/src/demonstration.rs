@@ -59,16 +59,23 @@ impl Step {
     /// The actions as FinanceGym writes them.
     pub(crate) fn plain_actions(&self) -> Vec<Value> {
         let mut actions = self.actions.clone();
-        actions.iter_mut().filter_map(Value::as_object_mut).for_each(|fields| drop(fields.shift_remove("boxes")));
+        actions
+            .iter_mut()
+            .filter_map(Value::as_object_mut)
+            .for_each(|fields| drop(fields.shift_remove("boxes")));
         actions
     }
 }
 
 /// An action at a point, both given as shares of the screen.
 pub(crate) fn pointing(name: &str, point: [f64; 2], boxes: &[[f64; 4]]) -> Value {
-    let mut action = json!({"action": name, "coordinate": point.map(|share| (share * 1000.0).round() as i64)});
+    let mut action =
+        json!({"action": name, "coordinate": point.map(|share| (share * 1000.0).round() as i64)});
     if !boxes.is_empty() {
-        action["boxes"] = boxes.iter().map(|bounds| json!(bounds.map(|share| (share * 1e5).round() / 100.0))).collect();
+        action["boxes"] = boxes
+            .iter()
+            .map(|bounds| json!(bounds.map(|share| (share * 1e5).round() / 100.0)))
+            .collect();
     }
     action
 }
@@ -84,10 +91,17 @@ pub struct Spread {
 
 impl Spread {
     pub fn add(&mut self, demonstration: &Demonstration) {
-        for reference in demonstration.steps.iter().filter_map(|step| Reference::parse(&step.reference()).ok()) {
+        for reference in demonstration
+            .steps
+            .iter()
+            .filter_map(|step| Reference::parse(&step.reference()).ok())
+        {
             *self.actions.entry(reference.kind()).or_default() += 1;
         }
         *self.lengths.entry(demonstration.steps.len()).or_default() += 1;
-        *self.scenarios.entry(demonstration.scenario.clone().unwrap_or("(none)".into())).or_default() += 1;
+        *self
+            .scenarios
+            .entry(demonstration.scenario.clone().unwrap_or("(none)".into()))
+            .or_default() += 1;
     }
 }

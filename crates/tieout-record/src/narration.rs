@@ -25,17 +25,33 @@ pub(crate) fn read_transcript(path: &Path) -> Result<Vec<Cue>, Error> {
 }
 
 fn parse(text: &str) -> Result<Vec<Cue>, String> {
-    static TAGS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"</?(?:[vcibu]|font|lang|\d)(?:[ .:\d][^>]*)?>").expect("a valid pattern"));
+    static TAGS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"</?(?:[vcibu]|font|lang|\d)(?:[ .:\d][^>]*)?>").expect("a valid pattern")
+    });
     let (mut cues, mut in_cue) = (Vec::<Cue>::new(), false);
-    let lines: Vec<&str> = text.lines().flat_map(|line| line.split('\r')).map(str::trim).collect();
+    let lines: Vec<&str> = text
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .map(str::trim)
+        .collect();
     for (index, line) in lines.iter().enumerate() {
-        let numbers_next = line.parse::<u32>().is_ok() && lines.get(index + 1).is_some_and(|next| next.contains("-->"));
+        let numbers_next = line.parse::<u32>().is_ok()
+            && lines
+                .get(index + 1)
+                .is_some_and(|next| next.contains("-->"));
         if let Some((start, end)) = line.split_once("-->") {
             let times = seconds(start).zip(end.split_whitespace().next().and_then(seconds));
-            let (start, end) =
-                times.ok_or_else(|| format!("line {}: write times as 00:01:02.500 --> 00:01:04.000", index + 1))?;
-            cues.push(Cue { start, end, text: String::new() });
+            let (start, end) = times.ok_or_else(|| {
+                format!(
+                    "line {}: write times as 00:01:02.500 --> 00:01:04.000",
+                    index + 1
+                )
+            })?;
+            cues.push(Cue {
+                start,
+                end,
+                text: String::new(),
+            });
             in_cue = true;
         } else if let Some(cue) = cues.last_mut().filter(|_| in_cue && !numbers_next) {
             let words = TAGS
@@ -55,8 +71,14 @@ fn parse(text: &str) -> Result<Vec<Cue>, String> {
 }
 
 fn seconds(time: &str) -> Option<f64> {
-    let parts = time.trim().split(':').map(|part| part.replace(',', ".").parse::<f64>().ok());
-    parts.into_iter().try_fold(0.0, |sum, part| Some(sum * 60.0 + part?)).filter(|seconds: &f64| seconds.is_finite())
+    let parts = time
+        .trim()
+        .split(':')
+        .map(|part| part.replace(',', ".").parse::<f64>().ok());
+    parts
+        .into_iter()
+        .try_fold(0.0, |sum, part| Some(sum * 60.0 + part?))
+        .filter(|seconds: &f64| seconds.is_finite())
 }
 
 /// From a transcription endpoint's reply. `None` if it has words but no times.
@@ -75,7 +97,9 @@ pub(crate) fn from_segments(reply: &Value) -> Option<Vec<Cue>> {
 /// a cue given to an earlier step would show in the history of the step that it announces. Gives what does not fit.
 pub(crate) fn align(cues: &[Cue], offset: f64, steps: &mut [Step]) -> Vec<String> {
     let times: Vec<f64> = steps.iter().map(|step| step.time.unwrap_or(0.0)).collect();
-    let (Some(first), Some(last)) = (times.first(), times.last()) else { return Vec::new() };
+    let (Some(first), Some(last)) = (times.first(), times.last()) else {
+        return Vec::new();
+    };
     let mut problems = Vec::new();
     for (number, cue) in (1..).zip(cues) {
         let (start, end) = (cue.start + offset, cue.end + offset);
@@ -85,7 +109,9 @@ pub(crate) fn align(cues: &[Cue], offset: f64, steps: &mut [Step]) -> Vec<String
             problems.push(format!("cue {number}, at {start:.0} s, is far from the steps ({first:.0} to {last:.0} s); check narration_offset"));
         }
         let during = times.iter().rposition(|time| (start..=end).contains(time));
-        let step = &mut steps[during.or_else(|| times.iter().position(|time| *time > end)).unwrap_or(times.len() - 1)];
+        let step = &mut steps[during
+            .or_else(|| times.iter().position(|time| *time > end))
+            .unwrap_or(times.len() - 1)];
         step.narration = format!("{} {}", step.narration, cue.text).trim().to_owned();
     }
     problems
@@ -100,19 +126,45 @@ mod tests {
         let vtt = "WEBVTT\n\nNOTE skip me\n\nintro\n00:01.000 --> 00:02.500 align:start\n<v Operator>Open P&amp;L\nnow\n\n01:00:00.000 --> 01:00:01.000\n1250\n";
         let srt = "1\r\n00:00:01,000 --> 00:00:02,500\r\n<i>Open P&L</i> now\r\n2\r\n01:00:00,000 --> 01:00:01,000\r\n1250\r\n";
         let expected = [
-            Cue { start: 1.0, end: 2.5, text: "Open P&L now".into() },
-            Cue { start: 3600.0, end: 3601.0, text: "1250".into() },
+            Cue {
+                start: 1.0,
+                end: 2.5,
+                text: "Open P&L now".into(),
+            },
+            Cue {
+                start: 3600.0,
+                end: 3601.0,
+                text: "1250".into(),
+            },
         ];
         assert_eq!(parse(vtt).unwrap(), expected);
         assert_eq!(parse(srt).unwrap(), expected);
-        assert!(parse("just prose").is_err() && parse("soon --> later").unwrap_err().contains("line 1"));
+        assert!(
+            parse("just prose").is_err() && parse("soon --> later").unwrap_err().contains("line 1")
+        );
     }
 
     #[test]
     fn a_cue_never_lands_before_a_step_that_it_may_announce() {
-        let mut steps = [2.0, 5.0, 6.0, 9.0].map(|time| Step { time: Some(time), ..Step::default() });
-        let cues = [(0.5, 1.5, "a"), (2.5, 6.5, "b"), (7.0, 8.0, "c"), (500.0, 501.0, "d")];
-        let problems = align(&cues.map(|(start, end, text)| Cue { start, end, text: text.into() }), 0.0, &mut steps);
+        let mut steps = [2.0, 5.0, 6.0, 9.0].map(|time| Step {
+            time: Some(time),
+            ..Step::default()
+        });
+        let cues = [
+            (0.5, 1.5, "a"),
+            (2.5, 6.5, "b"),
+            (7.0, 8.0, "c"),
+            (500.0, 501.0, "d"),
+        ];
+        let problems = align(
+            &cues.map(|(start, end, text)| Cue {
+                start,
+                end,
+                text: text.into(),
+            }),
+            0.0,
+            &mut steps,
+        );
         assert_eq!(steps.map(|step| step.narration), ["a", "", "b", "c d"]);
         assert!(problems.len() == 1 && problems[0].contains("cue 4"));
     }

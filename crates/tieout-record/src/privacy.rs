@@ -51,32 +51,68 @@ pub(crate) fn search(text: &str, field: &str) -> Vec<&'static str> {
         (
             "a phone number",
             NAMED_PHONE.is_match(&in_context)
-                || PHONE.find_iter(&in_context).any(|found| alone(&found) && !is_amount(found.as_str())),
+                || PHONE
+                    .find_iter(&in_context)
+                    .any(|found| alone(&found) && !is_amount(found.as_str())),
         ),
-        ("a card number", CARD.find_iter(&in_context).any(|found| alone(&found) && is_card(found.as_str()))),
-        ("an IBAN", IBAN.find_iter(text).any(|found| is_iban(found.as_str()))),
-        ("a credential", TOKEN.is_match(text) || NAMED_SECRET.is_match(text) || SECRET_FIELD.is_match(field)),
+        (
+            "a card number",
+            CARD.find_iter(&in_context)
+                .any(|found| alone(&found) && is_card(found.as_str())),
+        ),
+        (
+            "an IBAN",
+            IBAN.find_iter(text).any(|found| is_iban(found.as_str())),
+        ),
+        (
+            "a credential",
+            TOKEN.is_match(text) || NAMED_SECRET.is_match(text) || SECRET_FIELD.is_match(field),
+        ),
     ];
-    kinds.into_iter().filter_map(|(kind, found)| found.then_some(kind)).collect()
+    kinds
+        .into_iter()
+        .filter_map(|(kind, found)| found.then_some(kind))
+        .collect()
 }
 
 /// A known issuer's prefix, and Luhn's check digit.
 fn is_card(number: &str) -> bool {
     let digits = number.chars().rev().filter_map(|c| c.to_digit(10));
-    let sum: u32 =
-        digits.enumerate().map(|(place, digit)| if place % 2 == 1 { digit * 2 % 10 + digit / 5 } else { digit }).sum();
+    let sum: u32 = digits
+        .enumerate()
+        .map(|(place, digit)| {
+            if place % 2 == 1 {
+                digit * 2 % 10 + digit / 5
+            } else {
+                digit
+            }
+        })
+        .sum();
     ISSUER.is_match(number) && sum.is_multiple_of(10)
 }
 
 /// The candidate may run on into the next words, so it is cut to its country's length.
 fn is_iban(candidate: &str) -> bool {
-    let code: Vec<char> = candidate.to_uppercase().chars().filter(char::is_ascii_alphanumeric).collect();
+    let code: Vec<char> = candidate
+        .to_uppercase()
+        .chars()
+        .filter(char::is_ascii_alphanumeric)
+        .collect();
     let country = String::from_iter(code.iter().take(2));
-    let length = IBAN_LENGTHS.split(' ').find_map(|entry| entry.strip_prefix(&country)?.parse().ok());
-    length.and_then(|length: usize| code.get(..length)).is_some_and(|code| {
-        let values = code[4..].iter().chain(&code[..4]).filter_map(|c| c.to_digit(36));
-        values.fold(0, |rest, value| (rest * if value < 10 { 10 } else { 100 } + value) % 97) == 1
-    })
+    let length = IBAN_LENGTHS
+        .split(' ')
+        .find_map(|entry| entry.strip_prefix(&country)?.parse().ok());
+    length
+        .and_then(|length: usize| code.get(..length))
+        .is_some_and(|code| {
+            let values = code[4..]
+                .iter()
+                .chain(&code[..4])
+                .filter_map(|c| c.to_digit(36));
+            values.fold(0, |rest, value| {
+                (rest * if value < 10 { 10 } else { 100 } + value) % 97
+            }) == 1
+        })
 }
 
 #[cfg(test)]

@@ -93,7 +93,12 @@ pub(crate) fn read_events(folder: &Path) -> Result<Vec<(usize, Event)>, Error> {
         match serde_json::from_slice(line) {
             Ok(event) => events.push((number, event)),
             Err(_) if line.trim_ascii().is_empty() || !line.ends_with(b"\n") => {}
-            Err(error) => return Err(Error::file(&path, format!("line {number} is no event: {error}"))),
+            Err(error) => {
+                return Err(Error::file(
+                    &path,
+                    format!("line {number} is no event: {error}"),
+                ));
+            }
         }
     }
     Ok(events)
@@ -102,7 +107,15 @@ pub(crate) fn read_events(folder: &Path) -> Result<Vec<(usize, Event)>, Error> {
 /// A file that a recording names, if it is there and does not lead out of the recording's folder.
 pub(crate) fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
     let name = name.replace('\\', "/");
-    let plain = Path::new(&name).components().all(|step| matches!(step, Component::Normal(_) | Component::CurDir));
+    let plain = Path::new(&name)
+        .components()
+        .all(|step| matches!(step, Component::Normal(_) | Component::CurDir));
     let path = folder.join(name);
-    (plain && path.is_file() && path.canonicalize().ok()?.starts_with(folder.canonicalize().ok()?)).then_some(path)
+    (plain
+        && path.is_file()
+        && path
+            .canonicalize()
+            .ok()?
+            .starts_with(folder.canonicalize().ok()?))
+    .then_some(path)
 }

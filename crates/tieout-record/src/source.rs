@@ -28,7 +28,10 @@ impl Source {
     /// In order of their ids.
     pub fn find(root: &Path) -> Result<Vec<Self>, Error> {
         let mut sources = Vec::new();
-        let walk = WalkDir::new(root).sort_by_file_name().follow_links(true).into_iter();
+        let walk = WalkDir::new(root)
+            .sort_by_file_name()
+            .follow_links(true)
+            .into_iter();
         let mut walk = walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.path()));
         while let Some(entry) = walk.next() {
             let path = entry.map_err(|error| Error::file(root, error))?.into_path();
@@ -37,34 +40,67 @@ impl Source {
                 walk.skip_current_dir();
             }
             // A JSON file that cannot be read is kept, so that it is reported and not passed over.
-            let is_agentnet = || files::read_saved(&path).map_or(true, |file| agentnet::is_agentnet(&file));
+            let is_agentnet =
+                || files::read_saved(&path).map_or(true, |file| agentnet::is_agentnet(&file));
             if is_recording || has_extension(&path, &["json"]) && is_agentnet() {
-                let named = if is_recording { path.clone() } else { path.with_extension("") };
-                let below =
-                    named.strip_prefix(root).ok().filter(|below| !below.as_os_str().is_empty()).map(Path::to_owned);
+                let named = if is_recording {
+                    path.clone()
+                } else {
+                    path.with_extension("")
+                };
+                let below = named
+                    .strip_prefix(root)
+                    .ok()
+                    .filter(|below| !below.as_os_str().is_empty())
+                    .map(Path::to_owned);
                 let below = below
-                    .or_else(|| std::path::absolute(&named).ok()?.file_name().map(PathBuf::from))
+                    .or_else(|| {
+                        std::path::absolute(&named)
+                            .ok()?
+                            .file_name()
+                            .map(PathBuf::from)
+                    })
                     .unwrap_or("recording".into());
-                let id = below.iter().map(|step| step.to_string_lossy()).collect::<Vec<_>>().join("/");
-                sources.push(Self { id, path, transcribed: None });
+                let id = below
+                    .iter()
+                    .map(|step| step.to_string_lossy())
+                    .collect::<Vec<_>>()
+                    .join("/");
+                sources.push(Self {
+                    id,
+                    path,
+                    transcribed: None,
+                });
             }
         }
         Ok(sources)
     }
 
     fn file_with(&self, extensions: &[&str]) -> Option<PathBuf> {
-        let paths = fs::read_dir(&self.path).ok()?.flatten().map(|entry| entry.path());
-        paths.filter(|path| has_extension(path, extensions) && !is_clutter(path)).min()
+        let paths = fs::read_dir(&self.path)
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path());
+        paths
+            .filter(|path| has_extension(path, extensions) && !is_clutter(path))
+            .min()
     }
 
     /// The recording's audio, if it has no transcript.
     pub fn untranscribed_audio(&self) -> Option<PathBuf> {
-        self.file_with(&AUDIO).filter(|_| self.file_with(&TRANSCRIPTS).is_none())
+        self.file_with(&AUDIO)
+            .filter(|_| self.file_with(&TRANSCRIPTS).is_none())
     }
 
     /// Has the audio transcribed, unless that was done before. Gives the provider's fault, if there is one.
-    pub fn transcribe(&mut self, session: &Session, model: &Model) -> Result<Option<String>, Error> {
-        let Some(path) = self.untranscribed_audio() else { return Ok(None) };
+    pub fn transcribe(
+        &mut self,
+        session: &Session,
+        model: &Model,
+    ) -> Result<Option<String>, Error> {
+        let Some(path) = self.untranscribed_audio() else {
+            return Ok(None);
+        };
         let audio = fs::read(&path).map_err(Error::io("read", &path))?;
         files::refuse_lfs_pointer(&path, &audio)?;
         let journal = session.open(&self.path.join(TRANSCRIPTION), std::slice::from_ref(model))?;
@@ -74,7 +110,10 @@ impl Source {
                 let untimed = || {
                     Error::file(
                         &path,
-                        format!("{} gives no times; use a model that does, such as whisper-1", model.name()),
+                        format!(
+                            "{} gives no times; use a model that does, such as whisper-1",
+                            model.name()
+                        ),
                     )
                 };
                 self.transcribed = Some(narration::from_segments(&record.raw).ok_or_else(untimed)?);
@@ -86,14 +125,29 @@ impl Source {
 
     /// Cleans, aligns and audits. A source that cannot be read gives a demonstration with that finding.
     pub fn load(&self) -> Demonstration {
-        let read = if self.path.is_dir() { self.read_recording() } else { self.read_agentnet() };
+        let read = if self.path.is_dir() {
+            self.read_recording()
+        } else {
+            self.read_agentnet()
+        };
         let mut demonstration = read.map_or_else(
             |error| {
                 // Findings are published in the manifest, so they name the file and not its folders.
-                let folder =
-                    if self.path.is_dir() { self.path.as_path() } else { self.path.parent().unwrap_or(&self.path) };
-                let problem = error.to_string().replace(folder.join("").to_string_lossy().as_ref(), "");
-                Demonstration { findings: vec![Finding { place: "file".into(), problem }], ..Demonstration::default() }
+                let folder = if self.path.is_dir() {
+                    self.path.as_path()
+                } else {
+                    self.path.parent().unwrap_or(&self.path)
+                };
+                let problem = error
+                    .to_string()
+                    .replace(folder.join("").to_string_lossy().as_ref(), "");
+                Demonstration {
+                    findings: vec![Finding {
+                        place: "file".into(),
+                        problem,
+                    }],
+                    ..Demonstration::default()
+                }
             },
             |mut demonstration| {
                 demonstration.findings.extend(audit::audit(&demonstration));
@@ -105,20 +159,33 @@ impl Source {
     }
 
     fn read_agentnet(&self) -> Result<Demonstration, Error> {
-        let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        Ok(agentnet::read(&files::read_saved::<Value>(&self.path)?, folder))
+        let folder = self
+            .path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
+        Ok(agentnet::read(
+            &files::read_saved::<Value>(&self.path)?,
+            folder,
+        ))
     }
 
     fn read_recording(&self) -> Result<Demonstration, Error> {
         let header: Header = files::read_saved(&self.path.join(HEADER))?;
         if header.screen.contains(&0) {
-            return Err(Error::file(&self.path.join(HEADER), "`screen` must be a width and a height in pixels"));
+            return Err(Error::file(
+                &self.path.join(HEADER),
+                "`screen` must be a width and a height in pixels",
+            ));
         }
         let mut events = recording::read_events(&self.path)?;
         // Frames report by themselves, so their events can arrive out of order.
         events.sort_by(|(_, a), (_, b)| a.time.total_cmp(&b.time));
         let (mut steps, removals) = clean::clean(&events, header.screen, &self.path);
-        let written = self.file_with(&TRANSCRIPTS).map(|path| narration::read_transcript(&path)).transpose()?;
+        let written = self
+            .file_with(&TRANSCRIPTS)
+            .map(|path| narration::read_transcript(&path))
+            .transpose()?;
         let problems = match written.as_ref().or(self.transcribed.as_ref()) {
             Some(cues) => narration::align(cues, header.narration_offset, &mut steps),
             None => Vec::from_iter(
@@ -126,7 +193,13 @@ impl Source {
                     .map(|_| "the audio has no transcript; add one, or give --transcriber".into()),
             ),
         };
-        let findings = problems.into_iter().map(|problem| Finding { place: "narration".into(), problem }).collect();
+        let findings = problems
+            .into_iter()
+            .map(|problem| Finding {
+                place: "narration".into(),
+                problem,
+            })
+            .collect();
         Ok(Demonstration {
             id: String::new(),
             task: header.task,
@@ -140,7 +213,11 @@ impl Source {
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+    path.extension().is_some_and(|own| {
+        extensions
+            .iter()
+            .any(|extension| own.eq_ignore_ascii_case(extension))
+    })
 }
 
 fn is_clutter(path: &Path) -> bool {

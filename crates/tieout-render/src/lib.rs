@@ -28,12 +28,22 @@ pub struct Drawing {
 }
 
 impl Drawing {
-    fn new(canvas: Canvas, layout: sheet::Layout, mut warnings: BTreeSet<String>) -> Result<Self, Error> {
+    fn new(
+        canvas: Canvas,
+        layout: sheet::Layout,
+        mut warnings: BTreeSet<String>,
+    ) -> Result<Self, Error> {
         let missing: String = paint::take_missing_glyphs().into_iter().take(12).collect();
         if !missing.is_empty() {
-            warnings.insert(format!("no font on this machine has the glyphs for {missing}; install one, such as Noto"));
+            warnings.insert(format!(
+                "no font on this machine has the glyphs for {missing}; install one, such as Noto"
+            ));
         }
-        Ok(Self { picture: Picture::png(&canvas.into_image())?, warnings: warnings.into_iter().collect(), layout })
+        Ok(Self {
+            picture: Picture::png(&canvas.into_image())?,
+            warnings: warnings.into_iter().collect(),
+            layout,
+        })
     }
 
     /// Where the visible part of a range lies, for marking it: left, top, width and height as shares of the
@@ -41,6 +51,11 @@ impl Drawing {
     pub fn locate(&self, range: Range) -> Option<[f32; 4]> {
         let area = self.layout.locate(range)?;
         let (width, height) = (self.picture.width as f32, self.picture.height as f32);
-        Some([area.left / width, area.top / height, area.width() / width, area.height() / height])
+        Some([
+            area.left / width,
+            area.top / height,
+            area.width() / width,
+            area.height() / height,
+        ])
     }
 }

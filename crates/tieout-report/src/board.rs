@@ -91,7 +91,11 @@ pub(crate) const PERSON: &str = "a person";
 
 impl Cell {
     pub(crate) fn not_run(rollouts: usize) -> Self {
-        Self { unscored: rollouts, note: "not in this run", ..Self::default() }
+        Self {
+            unscored: rollouts,
+            note: "not in this run",
+            ..Self::default()
+        }
     }
 
     pub(crate) fn rate(&self) -> Option<f64> {
@@ -100,7 +104,11 @@ impl Cell {
 
     pub(crate) fn outcome(&self) -> &'static str {
         match self {
-            Self { scored: 0, unscored: 0, .. } => "excluded",
+            Self {
+                scored: 0,
+                unscored: 0,
+                ..
+            } => "excluded",
             Self { scored: 0, .. } => "unscored",
             Self { review: 1.., .. } => "review",
             _ if self.passed == self.scored => "pass",
@@ -125,19 +133,25 @@ pub(crate) fn group_by_basis<T>(
             None => groups.push((own, vec![thing])),
         }
     }
-    groups.iter_mut().for_each(|(_, group)| group.sort_by_key(&name));
+    groups
+        .iter_mut()
+        .for_each(|(_, group)| group.sort_by_key(&name));
     groups.sort_by_key(|(basis, group)| (std::cmp::Reverse(group.len()), basis.to_string()));
     groups
 }
 
 /// Numbers a model that several runs hold, so that each line of a table has its own name.
 pub(crate) fn number_namesakes(entries: &mut [Entry]) {
-    for namesakes in entries.chunk_by_mut(|a, b| a.model == b.model).filter(|namesakes| namesakes.len() > 1) {
+    for namesakes in entries
+        .chunk_by_mut(|a, b| a.model == b.model)
+        .filter(|namesakes| namesakes.len() > 1)
+    {
         for (number, entry) in (1..).zip(namesakes) {
             entry.model = format!("{} ({number})", entry.model);
-            entry
-                .warnings
-                .push("several runs hold this model; if they are shards, join them with `tieout merge`".into());
+            entry.warnings.push(
+                "several runs hold this model; if they are shards, join them with `tieout merge`"
+                    .into(),
+            );
         }
     }
 }

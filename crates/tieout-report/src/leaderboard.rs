@@ -16,14 +16,27 @@ pub struct Leaderboard {
 
 impl Leaderboard {
     /// `scrub` removes local paths from a warning.
-    pub(crate) fn new(boards: &[Board], mut warnings: Vec<String>, scrub: impl Fn(&str) -> String) -> Self {
+    pub(crate) fn new(
+        boards: &[Board],
+        mut warnings: Vec<String>,
+        scrub: impl Fn(&str) -> String,
+    ) -> Self {
         let mut rankings = Vec::new();
         for board in boards {
             let title = board.benchmark.title();
-            let main = boards.iter().find(|other| other.benchmark == board.benchmark).unwrap_or(board);
-            let differs = (main.key != board.key).then(|| Model::differences(&main.basis, &board.basis));
+            let main = boards
+                .iter()
+                .find(|other| other.benchmark == board.benchmark)
+                .unwrap_or(board);
+            let differs =
+                (main.key != board.key).then(|| Model::differences(&main.basis, &board.basis));
             if let Some(differs) = &differs {
-                let names = board.entries.iter().map(|entry| entry.model.as_str()).collect::<Vec<_>>().join(", ");
+                let names = board
+                    .entries
+                    .iter()
+                    .map(|entry| entry.model.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", ");
                 warnings.push(format!(
                     "{title}: not ranked with the others, because their runs differ ({differs}): {names}"
                 ));
@@ -32,22 +45,29 @@ impl Leaderboard {
             for standing in &ranking.models {
                 let model = &standing.model;
                 warnings.extend(
-                    board.entries[standing.entry].warnings.iter().map(|text| format!("{title}, {model}: {text}")),
+                    board.entries[standing.entry]
+                        .warnings
+                        .iter()
+                        .map(|text| format!("{title}, {model}: {text}")),
                 );
                 if standing.tier.is_none() {
                     let open = 100.0 * (1.0 - standing.coverage);
-                    warnings.push(format!("{title}, {model}: it has no tier, with {open:.1}% of the items unscored"));
+                    warnings.push(format!(
+                        "{title}, {model}: it has no tier, with {open:.1}% of the items unscored"
+                    ));
                 }
             }
             rankings.push(ranking);
         }
-        Self { rankings, warnings: warnings.iter().map(|warning| scrub(warning)).collect() }
+        Self {
+            rankings,
+            warnings: warnings.iter().map(|warning| scrub(warning)).collect(),
+        }
     }
 
     /// `finch` and `gym` hold the main rankings' models. Models that cannot be compared with those are in `apart`.
     pub(crate) fn to_json(&self) -> Value {
-        let mut json =
-            json!({"format": FORMAT, "finch": [], "gym": [], "rankings": {}, "apart": [], "warnings": self.warnings});
+        let mut json = json!({"format": FORMAT, "finch": [], "gym": [], "rankings": {}, "apart": [], "warnings": self.warnings});
         let mut apart = Vec::new();
         for ranking in &self.rankings {
             let name = ranking.benchmark.name();
@@ -55,7 +75,10 @@ impl Leaderboard {
             if ranking.differs.is_some() {
                 apart.push(whole);
             } else {
-                json[name] = whole.as_object_mut().and_then(|fields| fields.shift_remove("models")).unwrap_or_default();
+                json[name] = whole
+                    .as_object_mut()
+                    .and_then(|fields| fields.shift_remove("models"))
+                    .unwrap_or_default();
                 json["rankings"][name] = whole;
             }
         }

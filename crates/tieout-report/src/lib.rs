@@ -43,14 +43,29 @@ pub fn write_report(inputs: &Inputs, out: &Path) -> Result<Leaderboard, Error> {
         } else if tieout_finch::is_eval_set(path) {
             eval_sets.extend(tieout_finch::load_results(path)?);
         } else {
-            return Err(Error::file(path, "this is neither a gym run nor a judged Finch eval set"));
+            return Err(Error::file(
+                path,
+                "this is neither a gym run nor a judged Finch eval set",
+            ));
         }
         seen.push(place);
     }
-    let labels = inputs.labels.map(tieout_finch::read_labels).transpose()?.unwrap_or_default();
-    let data = (!inputs.data.is_empty()).then(|| Dataset::find(inputs.data)).transpose()?;
-    let data_files = runs.iter().flat_map(|run| &run.manifest.files).filter_map(|file| file.parent());
-    let mut site = site::Site::new(out, inputs.runs.iter().map(PathBuf::as_path).chain(data_files));
+    let labels = inputs
+        .labels
+        .map(tieout_finch::read_labels)
+        .transpose()?
+        .unwrap_or_default();
+    let data = (!inputs.data.is_empty())
+        .then(|| Dataset::find(inputs.data))
+        .transpose()?;
+    let data_files = runs
+        .iter()
+        .flat_map(|run| &run.manifest.files)
+        .filter_map(|file| file.parent());
+    let mut site = site::Site::new(
+        out,
+        inputs.runs.iter().map(PathBuf::as_path).chain(data_files),
+    );
     let mut warnings = finch::label_warnings(&eval_sets, &labels);
     let mut boards = finch::boards(eval_sets, &labels, &mut site)?;
     boards.extend(gym::boards(&runs, data.as_ref(), &mut site, &mut warnings)?);

@@ -93,23 +93,45 @@ pub struct Comparison {
 
 impl Ranking {
     pub(crate) fn new(board: &Board, differs: Option<String>) -> Self {
-        let mut models: Vec<Standing> = (0..board.entries.len()).map(|entry| Standing::new(board, entry)).collect();
+        let mut models: Vec<Standing> = (0..board.entries.len())
+            .map(|entry| Standing::new(board, entry))
+            .collect();
         let order = |standing: &Standing| standing.score.unwrap_or(-1.0);
-        models.sort_by(|a, b| b.is_ranked().cmp(&a.is_ranked()).then(order(b).total_cmp(&order(a))));
-        let ranked = models.iter().filter(|standing| standing.is_ranked()).count();
-        let pairs = (0..ranked).flat_map(|first| (first + 1..ranked).map(move |second| (first, second)));
+        models.sort_by(|a, b| {
+            b.is_ranked()
+                .cmp(&a.is_ranked())
+                .then(order(b).total_cmp(&order(a)))
+        });
+        let ranked = models
+            .iter()
+            .filter(|standing| standing.is_ranked())
+            .count();
+        let pairs =
+            (0..ranked).flat_map(|first| (first + 1..ranked).map(move |second| (first, second)));
         let entry = |rank: usize| &board.entries[models[rank].entry];
-        let mut comparisons: Vec<Comparison> = pairs.filter_map(|(a, b)| compare(board, entry(a), entry(b))).collect();
-        let adjusted = holm(&comparisons.iter().map(|comparison| comparison.p).collect::<Vec<_>>());
+        let mut comparisons: Vec<Comparison> = pairs
+            .filter_map(|(a, b)| compare(board, entry(a), entry(b)))
+            .collect();
+        let adjusted = holm(
+            &comparisons
+                .iter()
+                .map(|comparison| comparison.p)
+                .collect::<Vec<_>>(),
+        );
         for (comparison, p_holm) in comparisons.iter_mut().zip(adjusted) {
             (comparison.p_holm, comparison.significant) = (p_holm, p_holm < SIGNIFICANCE);
         }
         let is_below = |leader: usize, model: usize| {
-            let pair = comparisons.iter().find(|c| c.better == models[leader].model && c.worse == models[model].model);
+            let pair = comparisons
+                .iter()
+                .find(|c| c.better == models[leader].model && c.worse == models[model].model);
             pair.is_some_and(|pair| pair.significant && pair.difference > 0.0)
         };
         let tiers = tiers(ranked, is_below);
-        models.iter_mut().zip(tiers).for_each(|(standing, tier)| standing.tier = Some(tier));
+        models
+            .iter_mut()
+            .zip(tiers)
+            .for_each(|(standing, tier)| standing.tier = Some(tier));
         let mut ranking = Self {
             benchmark: board.benchmark,
             basis: board.basis.clone(),
@@ -117,7 +139,12 @@ impl Ranking {
             items: board.items.len(),
             clusters: by_cluster::<()>(board, |_, _| {}).len(),
             excluded: board.excluded,
-            smallest_gap: median(comparisons.iter().map(|comparison| comparison.detectable).collect()),
+            smallest_gap: median(
+                comparisons
+                    .iter()
+                    .map(|comparison| comparison.detectable)
+                    .collect(),
+            ),
             models,
             comparisons,
             methods: String::new(),
@@ -127,16 +154,23 @@ impl Ranking {
     }
 
     fn describe(&self, scoring: &str) -> String {
-        let (models, items, clusters, excluded) = (self.models.len(), self.items, self.clusters, self.excluded);
+        let (models, items, clusters, excluded) =
+            (self.models.len(), self.items, self.clusters, self.excluded);
         let (unit, intervals) = match self.benchmark {
-            Benchmark::Finch => (format!("{items} tasks"), "Intervals are 95% Wilson intervals over tasks."),
+            Benchmark::Finch => (
+                format!("{items} tasks"),
+                "Intervals are 95% Wilson intervals over tasks.",
+            ),
             Benchmark::Gym => (
                 format!("{items} steps from {clusters} episodes"),
                 "Intervals are 95% Wilson intervals at the effective sample size given by the cluster-robust variance \
                  over episodes; rollouts of one step add no samples.",
             ),
         };
-        let (version, dataset) = (env!("CARGO_PKG_VERSION"), self.basis["dataset"].as_str().unwrap_or_default());
+        let (version, dataset) = (
+            env!("CARGO_PKG_VERSION"),
+            self.basis["dataset"].as_str().unwrap_or_default(),
+        );
         let mut text = format!(
             "We evaluated {models} model{} on {unit} in the {} format (dataset hash {dataset:.12}) with tieout \
              {version}; {excluded} further items were excluded for faults in the dataset. {scoring} Items left \
@@ -154,7 +188,10 @@ impl Ranking {
             );
             text += &match gap {
                 1.0.. => " The data are too few to show any gap.".into(),
-                _ => format!(" A single comparison has 80% power for a gap of about {:.0} points.", 100.0 * gap),
+                _ => format!(
+                    " A single comparison has 80% power for a gap of about {:.0} points.",
+                    100.0 * gap
+                ),
             };
         }
         let total = |count: fn(&Standing) -> usize| self.models.iter().map(count).sum::<usize>();
@@ -177,7 +214,9 @@ impl Standing {
         let sum = |count: fn(&Cell) -> usize| entry.cells.iter().map(count).sum::<usize>();
         let (passed, scored) = (sum(|cell| cell.passed), sum(|cell| cell.scored));
         let (review, unscored) = (sum(|cell| cell.review), sum(|cell| cell.unscored));
-        let share = |part: usize, whole: usize| (whole > 0 && !entry.withheld).then(|| part as f64 / whole as f64);
+        let share = |part: usize, whole: usize| {
+            (whole > 0 && !entry.withheld).then(|| part as f64 / whole as f64)
+        };
         let clusters = by_cluster(board, |item, cluster: &mut Cluster| {
             let cell = &entry.cells[item];
             cluster.successes += cell.passed;
@@ -187,15 +226,26 @@ impl Standing {
         let mut breakdowns = BTreeMap::<_, BTreeMap<String, Group>>::new();
         for (item, cell) in board.items.iter().zip(&entry.cells) {
             for (breakdown, name) in &item.tags {
-                let group = breakdowns.entry(*breakdown).or_default().entry(name.clone()).or_default();
-                (group.passed, group.scored) = (group.passed + cell.passed, group.scored + cell.scored);
+                let group = breakdowns
+                    .entry(*breakdown)
+                    .or_default()
+                    .entry(name.clone())
+                    .or_default();
+                (group.passed, group.scored) =
+                    (group.passed + cell.passed, group.scored + cell.scored);
                 group.score = share(group.passed, group.scored);
             }
         }
         let at_tolerance = |(tolerance, score): &(String, Option<f64>)| {
             let others = board.entries.iter().flat_map(|other| &other.by_tolerance);
-            let ahead = others.filter(|(name, other)| name == tolerance && other > score).count();
-            AtTolerance { tolerance: tolerance.clone(), score: *score, rank: score.map(|_| ahead + 1) }
+            let ahead = others
+                .filter(|(name, other)| name == tolerance && other > score)
+                .count();
+            AtTolerance {
+                tolerance: tolerance.clone(),
+                score: *score,
+                rank: score.map(|_| ahead + 1),
+            }
         };
         Self {
             model: entry.model.clone(),
@@ -222,7 +272,8 @@ impl Standing {
     }
 
     fn is_ranked(&self) -> bool {
-        self.score.is_some() && self.unscored as f64 <= MOST_UNSCORED * (self.scored + self.unscored) as f64 + 1e-9
+        self.score.is_some()
+            && self.unscored as f64 <= MOST_UNSCORED * (self.scored + self.unscored) as f64 + 1e-9
     }
 }
 

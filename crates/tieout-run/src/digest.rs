@@ -21,7 +21,10 @@ mod tests {
 
     #[test]
     fn field_order_is_no_difference_but_list_order_is() {
-        assert_eq!(digest(&json!({"a": 1, "b": {"c": 2, "d": 3}})), digest(&json!({"b": {"d": 3, "c": 2}, "a": 1})));
+        assert_eq!(
+            digest(&json!({"a": 1, "b": {"c": 2, "d": 3}})),
+            digest(&json!({"b": {"d": 3, "c": 2}, "a": 1}))
+        );
         assert_ne!(digest(&json!([1, 2])), digest(&json!([2, 1])));
     }
 }

@@ -15,7 +15,10 @@ pub const FORMAT: u32 = 1;
 /// Fails, with the cure, if a file's first bytes are those of a Git LFS pointer.
 pub fn refuse_lfs_pointer(path: &Path, start: &[u8]) -> Result<(), Error> {
     if start.starts_with(b"version https://git-lfs.github.com/spec/") {
-        return Err(Error::file(path, "this is a Git LFS pointer, not the file itself; run `git lfs pull` to get it"));
+        return Err(Error::file(
+            path,
+            "this is a Git LFS pointer, not the file itself; run `git lfs pull` to get it",
+        ));
     }
     Ok(())
 }
@@ -26,15 +29,25 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     refuse_lfs_pointer(path, &bytes)?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::file(path, "this is not UTF-8 text; save it as UTF-8")),
+        _ => Err(Error::file(
+            path,
+            "this is not UTF-8 text; save it as UTF-8",
+        )),
     }
 }
 
 /// Reads a JSON file that we saved, and refuses one from a later version.
 pub fn read_saved<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    let value: serde_json::Value = serde_json::from_str(&read_text(path)?).map_err(|error| Error::file(path, error))?;
-    if let Some(format) = value["format"].as_u64().filter(|format| *format > u64::from(FORMAT)) {
-        return Err(Error::file(path, format!("format {format} needs a later version of tieout")));
+    let value: serde_json::Value =
+        serde_json::from_str(&read_text(path)?).map_err(|error| Error::file(path, error))?;
+    if let Some(format) = value["format"]
+        .as_u64()
+        .filter(|format| *format > u64::from(FORMAT))
+    {
+        return Err(Error::file(
+            path,
+            format!("format {format} needs a later version of tieout"),
+        ));
     }
     serde_json::from_value(value).map_err(|error| Error::file(path, error))
 }
@@ -53,17 +66,27 @@ pub fn replace_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
 }
 
 /// [`replace`] for content that is written piece by piece.
-pub fn replace_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+pub fn replace_with(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
     let attempt = || {
         // Opened like any other file, it gets the user's usual permissions and not a temporary file's private ones.
-        let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+        let mut draft =
+            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
         let mut out = BufWriter::new(draft.as_file_mut());
         write(&mut out)?;
         out.flush()?;
         drop(out);
-        draft.persist(path).map(drop).map_err(|refusal| refusal.error)
+        draft
+            .persist(path)
+            .map(drop)
+            .map_err(|refusal| refusal.error)
     };
     attempt().map_err(Error::io("write", path))
 }

@@ -17,9 +17,15 @@ impl Http {
     /// The client follows no redirect by itself: each caller decides where its key may go.
     pub(crate) fn new() -> Result<Self, Error> {
         // An error only means that this process has chosen its cryptography already.
-        #[allow(deprecated, reason = "the alternative, aws-lc, needs a long C build on every platform")]
+        #[allow(
+            deprecated,
+            reason = "the alternative, aws-lc, needs a long C build on every platform"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build();
         let builder = || {
             Client::builder()
                 .user_agent(concat!("tieout/", env!("CARGO_PKG_VERSION")))
@@ -27,22 +33,38 @@ impl Http {
                 .connect_timeout(Duration::from_secs(10))
         };
         // A machine with no root certificates can still reach a local server.
-        let client = builder().build().or_else(|_| builder().tls_certs_only([]).build());
-        let broken = |error: &dyn std::error::Error| Error::Network(format!("cannot start the HTTP client: {error}"));
-        Ok(Self { client: client.map_err(|error| broken(&error))?, runtime: runtime.map_err(|error| broken(&error))? })
+        let client = builder()
+            .build()
+            .or_else(|_| builder().tls_certs_only([]).build());
+        let broken = |error: &dyn std::error::Error| {
+            Error::Network(format!("cannot start the HTTP client: {error}"))
+        };
+        Ok(Self {
+            client: client.map_err(|error| broken(&error))?,
+            runtime: runtime.map_err(|error| broken(&error))?,
+        })
     }
 }
 
 /// An error with its causes, and without its address, which could hold a secret.
 pub(crate) fn describe(error: reqwest::Error) -> String {
     let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+        error.source()
+    });
+    causes
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(": ")
 }
 
 /// An address that is safe to save or show: no user, password or query.
 pub(crate) fn public_address(url: &Url) -> String {
-    format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'))
+    format!(
+        "{}{}",
+        url.origin().ascii_serialization(),
+        url.path().trim_end_matches('/')
+    )
 }
 
 pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -51,11 +73,19 @@ pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> 
 
 /// How long the server asks us to wait: in milliseconds, in seconds, or until a date.
 pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let seconds = |text: &str, unit: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit).ok();
-    header(headers, "retry-after-ms").and_then(|text| seconds(text, 0.001)).or_else(|| {
-        let text = header(headers, "retry-after")?;
-        seconds(text, 1.0).or_else(|| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok())
-    })
+    let seconds =
+        |text: &str, unit: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit).ok();
+    header(headers, "retry-after-ms")
+        .and_then(|text| seconds(text, 0.001))
+        .or_else(|| {
+            let text = header(headers, "retry-after")?;
+            seconds(text, 1.0).or_else(|| {
+                httpdate::parse_http_date(text)
+                    .ok()?
+                    .duration_since(SystemTime::now())
+                    .ok()
+            })
+        })
 }
 
 /// Half a second, doubling to eight, less up to a quarter so that callers who failed together do not return together.
@@ -69,15 +99,28 @@ mod tests {
     use super::*;
 
     fn wait(name: &'static str, value: &str) -> Option<Duration> {
-        retry_after(&HeaderMap::from_iter([(name.parse().unwrap(), value.parse().unwrap())]))
+        retry_after(&HeaderMap::from_iter([(
+            name.parse().unwrap(),
+            value.parse().unwrap(),
+        )]))
     }
 
     #[test]
     fn every_spelling_of_retry_after_is_read() {
-        assert_eq!(wait("retry-after-ms", "250"), Some(Duration::from_millis(250)));
-        assert_eq!(wait("retry-after", "1.5"), Some(Duration::from_millis(1500)));
+        assert_eq!(
+            wait("retry-after-ms", "250"),
+            Some(Duration::from_millis(250))
+        );
+        assert_eq!(
+            wait("retry-after", "1.5"),
+            Some(Duration::from_millis(1500))
+        );
         let date = httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(3600));
         assert!(wait("retry-after", &date).unwrap() > Duration::from_secs(3000));
-        assert!(["-1", "NaN", "1e99", "soon"].iter().all(|value| wait("retry-after", value).is_none()));
+        assert!(
+            ["-1", "NaN", "1e99", "soon"]
+                .iter()
+                .all(|value| wait("retry-after", value).is_none())
+        );
     }
 }

@@ -90,8 +90,16 @@ struct Line {
 
 impl Contents {
     fn note(&mut self, record: &Record, length: usize) {
-        if !self.lines.get(&record.key).is_some_and(|line| line.answered) {
-            let line = Line { start: self.length, length, answered: record.answer().is_some() };
+        if !self
+            .lines
+            .get(&record.key)
+            .is_some_and(|line| line.answered)
+        {
+            let line = Line {
+                start: self.length,
+                length,
+                answered: record.answer().is_some(),
+            };
             self.lines.insert(record.key.clone(), line);
         }
     }
@@ -103,22 +111,35 @@ impl Journal {
         if let Some(folder) = path.parent() {
             fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         }
-        let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path);
+        let file = OpenOptions::new()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path);
         let file = file.map_err(Error::io("write", path))?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
-                let problem = "locked by another tieout process; wait for it, or write to another folder";
+                let problem =
+                    "locked by another tieout process; wait for it, or write to another folder";
                 return Err(Error::file(path, problem));
             }
             // Some cluster file systems have no locks, which is no reason to refuse them.
             Err(TryLockError::Error(error)) => {
-                tracing::warn!("cannot lock {} ({error}): start no second run on it", path.display());
+                tracing::warn!(
+                    "cannot lock {} ({error}): start no second run on it",
+                    path.display()
+                );
             }
         }
         let journal = Self::scan(path, file)?;
         let contents = journal.contents();
-        contents.file.iter().try_for_each(|file| file.set_len(contents.length)).map_err(Error::io("write", path))?;
+        contents
+            .file
+            .iter()
+            .try_for_each(|file| file.set_len(contents.length))
+            .map_err(Error::io("write", path))?;
         drop(contents);
         Ok(journal)
     }
@@ -126,9 +147,11 @@ impl Journal {
     /// Opens a journal for reading. One that does not exist is empty.
     pub fn read(path: &Path) -> Result<Self, Error> {
         match File::open(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Ok(Self { path: path.to_owned(), history: BTreeMap::new(), contents: Mutex::default() })
-            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self {
+                path: path.to_owned(),
+                history: BTreeMap::new(),
+                contents: Mutex::default(),
+            }),
             file => Self::scan(path, file.map_err(Error::io("read", path))?),
         }
     }
@@ -140,26 +163,38 @@ impl Journal {
         let mut line = Vec::new();
         for number in 1.. {
             line.clear();
-            reader.read_until(b'\n', &mut line).map_err(Error::io("read", path))?;
+            reader
+                .read_until(b'\n', &mut line)
+                .map_err(Error::io("read", path))?;
             let record = parse(&line);
             if record.is_none() && !line.ends_with(b"\n") {
                 break;
             }
             match record {
                 Some(record) if record.format > FORMAT => {
-                    return Err(Error::file(path, format!("line {number} needs a later version of tieout")));
+                    return Err(Error::file(
+                        path,
+                        format!("line {number} needs a later version of tieout"),
+                    ));
                 }
                 Some(record) => {
                     contents.note(&record, line.len());
                     history.entry(record.model.clone()).or_default().add(record);
                 }
                 None if line.trim_ascii().is_empty() => {}
-                None => tracing::warn!("{} line {number} is damaged, and is ignored", path.display()),
+                None => tracing::warn!(
+                    "{} line {number} is damaged, and is ignored",
+                    path.display()
+                ),
             }
             contents.length += line.len() as u64;
         }
         contents.file = Some(file);
-        Ok(Self { path: path.to_owned(), history, contents: Mutex::new(contents) })
+        Ok(Self {
+            path: path.to_owned(),
+            history,
+            contents: Mutex::new(contents),
+        })
     }
 
     fn contents(&self) -> MutexGuard<'_, Contents> {
@@ -167,22 +202,31 @@ impl Journal {
     }
 
     pub fn is_answered(&self, key: &str) -> bool {
-        self.contents().lines.get(key).is_some_and(|line| line.answered)
+        self.contents()
+            .lines
+            .get(key)
+            .is_some_and(|line| line.answered)
     }
 
     /// The answer under this key, or else the latest fault.
     pub fn find(&self, key: &str) -> Result<Option<Record>, Error> {
         let contents = self.contents();
-        let (Some(line), Some(mut file)) = (contents.lines.get(key), contents.file.as_ref()) else { return Ok(None) };
+        let (Some(line), Some(mut file)) = (contents.lines.get(key), contents.file.as_ref()) else {
+            return Ok(None);
+        };
         let mut bytes = vec![0; line.length];
-        let read = file.seek(SeekFrom::Start(line.start)).and_then(|_| file.read_exact(&mut bytes));
+        let read = file
+            .seek(SeekFrom::Start(line.start))
+            .and_then(|_| file.read_exact(&mut bytes));
         read.map_err(Error::io("read", &self.path))?;
         Ok(parse(&bytes))
     }
 
     /// Dollars paid to a model before this journal was opened, under any settings and for faults too.
     pub fn spent_on(&self, model: &str) -> Option<f64> {
-        self.history.get(model).and_then(|history| history.dearest.map(|_| history.spent))
+        self.history
+            .get(model)
+            .and_then(|history| history.dearest.map(|_| history.spent))
     }
 
     /// Adds a record to a journal that was opened for writing.
@@ -232,7 +276,9 @@ impl Journal {
 }
 
 fn parse(line: &[u8]) -> Option<Record> {
-    serde_json::from_slice(line).ok().filter(|record: &Record| record.format > 0)
+    serde_json::from_slice(line)
+        .ok()
+        .filter(|record: &Record| record.format > 0)
 }
 
 impl History {
@@ -242,7 +288,8 @@ impl History {
             self.dearest = Some(self.dearest.map_or(cost, |dearest| dearest.max(cost)));
         }
         if record.answer().is_some() {
-            self.settings.retain(|settings| *settings != record.settings);
+            self.settings
+                .retain(|settings| *settings != record.settings);
             self.settings.push(record.settings);
             self.addresses.insert(record.address);
         }

@@ -24,16 +24,23 @@ impl Shard {
 
     /// Checks that these are the parts of one split, each once, and gives those that are missing.
     pub fn missing(shards: &[Shard]) -> Result<Vec<Shard>, String> {
-        let Some(first) = shards.first() else { return Ok(Vec::new()) };
+        let Some(first) = shards.first() else {
+            return Ok(Vec::new());
+        };
         for (position, shard) in shards.iter().enumerate() {
             if shard.count != first.count {
-                return Err(format!("shards {first} and {shard} come from different splits"));
+                return Err(format!(
+                    "shards {first} and {shard} come from different splits"
+                ));
             }
             if shards[..position].contains(shard) {
                 return Err(format!("shard {shard} is given twice"));
             }
         }
-        let all = (0..first.count).map(|index| Shard { index, count: first.count });
+        let all = (0..first.count).map(|index| Shard {
+            index,
+            count: first.count,
+        });
         Ok(all.filter(|shard| !shards.contains(shard)).collect())
     }
 }
@@ -43,8 +50,14 @@ impl FromStr for Shard {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let number = |digits: &str| digits.trim().parse::<u32>().ok();
-        match text.split_once('/').and_then(|(index, count)| Some((number(index)?, number(count)?))) {
-            Some((index, count @ 1..=100_000)) if index <= count => Ok(Self { index: index % count, count }),
+        match text
+            .split_once('/')
+            .and_then(|(index, count)| Some((number(index)?, number(count)?)))
+        {
+            Some((index, count @ 1..=100_000)) if index <= count => Ok(Self {
+                index: index % count,
+                count,
+            }),
             _ => Err("write I/N with I no larger than N, such as 2/8".into()),
         }
     }
@@ -80,18 +93,42 @@ mod tests {
 
     #[test]
     fn each_id_is_in_one_shard_whether_counting_from_zero_or_one() {
-        for split in [shards(&["0/3", "1/3", "2/3"]), shards(&["1/3", "2/3", "3/3"])] {
+        for split in [
+            shards(&["0/3", "1/3", "2/3"]),
+            shards(&["1/3", "2/3", "3/3"]),
+        ] {
             for id in 0..100 {
-                assert_eq!(split.iter().filter(|shard| shard.holds(&id.to_string())).count(), 1);
+                assert_eq!(
+                    split
+                        .iter()
+                        .filter(|shard| shard.holds(&id.to_string()))
+                        .count(),
+                    1
+                );
             }
         }
-        assert!(["4/3", "0/0", "3", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));
+        assert!(
+            ["4/3", "0/0", "3", "a/b"]
+                .iter()
+                .all(|text| text.parse::<Shard>().is_err())
+        );
     }
 
     #[test]
     fn missing_doubled_and_unlike_shards_are_noticed() {
-        assert_eq!(Shard::missing(&shards(&["0/3", "2/3"])), Ok(shards(&["1/3"])));
-        assert!(Shard::missing(&shards(&["0/3", "3/3"])).unwrap_err().contains("twice"));
-        assert!(Shard::missing(&shards(&["0/3", "1/4"])).unwrap_err().contains("different splits"));
+        assert_eq!(
+            Shard::missing(&shards(&["0/3", "2/3"])),
+            Ok(shards(&["1/3"]))
+        );
+        assert!(
+            Shard::missing(&shards(&["0/3", "3/3"]))
+                .unwrap_err()
+                .contains("twice")
+        );
+        assert!(
+            Shard::missing(&shards(&["0/3", "1/4"]))
+                .unwrap_err()
+                .contains("different splits")
+        );
     }
 }

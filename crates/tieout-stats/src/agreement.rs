@@ -44,8 +44,11 @@ impl Confusion {
     /// Cohen's kappa with its large-sample interval; `None` when chance alone would give full agreement.
     pub fn kappa(&self) -> Option<Estimate> {
         let total = self.total() as f64;
-        let cell = [[self.true_pass, self.false_pass], [self.false_fail, self.true_fail]]
-            .map(|row| row.map(|count| count as f64 / total));
+        let cell = [
+            [self.true_pass, self.false_pass],
+            [self.false_fail, self.true_fail],
+        ]
+        .map(|row| row.map(|count| count as f64 / total));
         let judge = [cell[0][0] + cell[0][1], cell[1][0] + cell[1][1]];
         let people = [cell[0][0] + cell[1][0], cell[0][1] + cell[1][1]];
         let chance = judge[0] * people[0] + judge[1] * people[1];
@@ -53,9 +56,14 @@ impl Confusion {
             return None;
         }
         let value = (cell[0][0] + cell[1][1] - chance) / (1.0 - chance);
-        let agreeing: f64 = (0..2).map(|i| cell[i][i] * (1.0 - (judge[i] + people[i]) * (1.0 - value)).powi(2)).sum();
-        let differing: f64 = (0..2).map(|i| cell[i][1 - i] * (people[i] + judge[1 - i]).powi(2)).sum();
-        let variance = (agreeing + (1.0 - value).powi(2) * differing - (value - chance * (1.0 - value)).powi(2))
+        let agreeing: f64 = (0..2)
+            .map(|i| cell[i][i] * (1.0 - (judge[i] + people[i]) * (1.0 - value)).powi(2))
+            .sum();
+        let differing: f64 = (0..2)
+            .map(|i| cell[i][1 - i] * (people[i] + judge[1 - i]).powi(2))
+            .sum();
+        let variance = (agreeing + (1.0 - value).powi(2) * differing
+            - (value - chance * (1.0 - value)).powi(2))
             / (total * (1.0 - chance).powi(2));
         let half = Z * variance.max(0.0).sqrt();
         let mut low = value - half;
@@ -63,12 +71,18 @@ impl Confusion {
             // The variance vanishes at full agreement, however few the labels. Agreement's own bound does not.
             low = (self.agreement()?.ci95[0] - chance) / (1.0 - chance);
         }
-        Some(Estimate { value, ci95: [low.max(-1.0), (value + half).min(1.0)] })
+        Some(Estimate {
+            value,
+            ci95: [low.max(-1.0), (value + half).min(1.0)],
+        })
     }
 }
 
 fn share(part: usize, whole: usize) -> Option<Estimate> {
-    wilson(part, whole).map(|ci95| Estimate { value: part as f64 / whole as f64, ci95 })
+    wilson(part, whole).map(|ci95| Estimate {
+        value: part as f64 / whole as f64,
+        ci95,
+    })
 }
 
 /// The items that got one verdict from the judge, and what people made of a random sample of them.
@@ -89,18 +103,31 @@ pub fn corrected(strata: &[Stratum]) -> Option<Estimate> {
         return None;
     }
     let weight = |stratum: &Stratum| stratum.items as f64 / items;
-    let rate = |stratum: &Stratum| share(stratum.labelled_pass, stratum.labelled).map_or(stratum.assumed, |s| s.value);
-    let value: f64 = strata.iter().map(|stratum| weight(stratum) * rate(stratum)).sum();
-    let between: f64 = strata.iter().map(|stratum| weight(stratum) * (rate(stratum) - value).powi(2)).sum();
+    let rate = |stratum: &Stratum| {
+        share(stratum.labelled_pass, stratum.labelled).map_or(stratum.assumed, |s| s.value)
+    };
+    let value: f64 = strata
+        .iter()
+        .map(|stratum| weight(stratum) * rate(stratum))
+        .sum();
+    let between: f64 = strata
+        .iter()
+        .map(|stratum| weight(stratum) * (rate(stratum) - value).powi(2))
+        .sum();
     let reach = |side: usize| {
         let (mut squares, mut unknown) = (Z * Z * between / items, 0.0);
         for stratum in strata {
             match wilson(stratum.labelled_pass, stratum.labelled) {
-                Some(interval) => squares += (weight(stratum) * (interval[side] - rate(stratum))).powi(2),
+                Some(interval) => {
+                    squares += (weight(stratum) * (interval[side] - rate(stratum))).powi(2)
+                }
                 None => unknown += weight(stratum) * (side as f64 - rate(stratum)).abs(),
             }
         }
         squares.sqrt() + unknown
     };
-    Some(Estimate { value, ci95: [(value - reach(0)).max(0.0), (value + reach(1)).min(1.0)] })
+    Some(Estimate {
+        value,
+        ci95: [(value - reach(0)).max(0.0), (value + reach(1)).min(1.0)],
+    })
 }

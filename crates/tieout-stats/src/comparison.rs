@@ -23,20 +23,35 @@ pub struct Difference {
 
 /// A paired t test with cluster-robust variance. Each cluster is the sum of its items' differences, and their count.
 pub fn paired(clusters: &[(f64, usize)]) -> Option<Difference> {
-    let clusters: Vec<(f64, f64)> =
-        clusters.iter().filter(|(_, items)| *items > 0).map(|&(sum, items)| (sum, items as f64)).collect();
+    let clusters: Vec<(f64, f64)> = clusters
+        .iter()
+        .filter(|(_, items)| *items > 0)
+        .map(|&(sum, items)| (sum, items as f64))
+        .collect();
     let items: f64 = clusters.iter().map(|(_, items)| items).sum();
     if clusters.is_empty() {
         return None;
     }
     let mean = clusters.iter().map(|(sum, _)| sum).sum::<f64>() / items;
     if clusters.len() == 1 {
-        return Some(Difference { mean, ci95: [-1.0, 1.0], p: 1.0, detectable: 1.0 });
+        return Some(Difference {
+            mean,
+            ci95: [-1.0, 1.0],
+            p: 1.0,
+            detectable: 1.0,
+        });
     }
     let count = clusters.len() as f64;
-    let spread: f64 = clusters.iter().map(|(sum, items)| (sum - mean * items).powi(2)).sum();
+    let spread: f64 = clusters
+        .iter()
+        .map(|(sum, items)| (sum - mean * items).powi(2))
+        .sum();
     let error = (spread * count / (count - 1.0)).sqrt() / items;
-    let by_t = if error > 0.0 { 2.0 * student(count - 1.0).sf(mean.abs() / error) } else { 0.0 };
+    let by_t = if error > 0.0 {
+        2.0 * student(count - 1.0).sf(mean.abs() / error)
+    } else {
+        0.0
+    };
     // The t test is too eager when few clusters differ: chance alone puts k of them on one side this often.
     let differing = clusters.iter().filter(|(sum, _)| sum.abs() > 1e-12).count();
     let by_chance = 2.0 * 0.5_f64.powf(differing as f64);
@@ -44,11 +59,16 @@ pub fn paired(clusters: &[(f64, usize)]) -> Option<Difference> {
     let detectable = if count < FEWEST_DIFFERING {
         1.0
     } else {
-        ((critical + Z_POWER) * error).max(FEWEST_DIFFERING / items).min(1.0)
+        ((critical + Z_POWER) * error)
+            .max(FEWEST_DIFFERING / items)
+            .min(1.0)
     };
     Some(Difference {
         mean,
-        ci95: [(mean - critical * error).max(-1.0), (mean + critical * error).min(1.0)],
+        ci95: [
+            (mean - critical * error).max(-1.0),
+            (mean + critical * error).min(1.0),
+        ],
         p: by_t.max(by_chance).min(1.0),
         detectable,
     })
@@ -61,7 +81,9 @@ pub fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut adjusted = vec![1.0; p_values.len()];
     let mut highest: f64 = 0.0;
     for (rank, &index) in order.iter().enumerate() {
-        highest = highest.max((p_values.len() - rank) as f64 * p_values[index]).min(1.0);
+        highest = highest
+            .max((p_values.len() - rank) as f64 * p_values[index])
+            .min(1.0);
         adjusted[index] = highest;
     }
     adjusted

@@ -33,19 +33,27 @@ pub fn wilson(successes: usize, trials: usize) -> Option<Interval> {
 fn wilson_at(rate: f64, samples: f64) -> Interval {
     let shrink = 1.0 + Z * Z / samples;
     let centre = (rate + Z * Z / (2.0 * samples)) / shrink;
-    let half = Z * (rate * (1.0 - rate) / samples + Z * Z / (4.0 * samples * samples)).sqrt() / shrink;
+    let half =
+        Z * (rate * (1.0 - rate) / samples + Z * Z / (4.0 * samples * samples)).sqrt() / shrink;
     // Rounding must not leave a rate of exactly 0 or 1 outside its own interval.
-    [if rate <= 0.0 { 0.0 } else { centre - half }, if rate >= 1.0 { 1.0 } else { centre + half }]
+    [
+        if rate <= 0.0 { 0.0 } else { centre - half },
+        if rate >= 1.0 { 1.0 } else { centre + half },
+    ]
 }
 
 /// Wilson's interval at the effective sample size, which lies between the number of clusters (their items always
 /// agree) and the number of items (they are independent). `None` without any trial.
 pub fn clustered(clusters: &[Cluster]) -> Option<Interval> {
-    let clusters: Vec<&Cluster> = clusters.iter().filter(|cluster| cluster.trials > 0).collect();
+    let clusters: Vec<&Cluster> = clusters
+        .iter()
+        .filter(|cluster| cluster.trials > 0)
+        .collect();
     if clusters.is_empty() {
         return None;
     }
-    let sum = |of: &dyn Fn(&Cluster) -> f64| clusters.iter().map(|cluster| of(cluster)).sum::<f64>();
+    let sum =
+        |of: &dyn Fn(&Cluster) -> f64| clusters.iter().map(|cluster| of(cluster)).sum::<f64>();
     let trials = sum(&|cluster| cluster.trials as f64);
     let rate = sum(&|cluster| cluster.successes as f64) / trials;
     let fewest = trials * trials / sum(&|cluster| (cluster.trials as f64).powi(2));
@@ -56,13 +64,17 @@ pub fn clustered(clusters: &[Cluster]) -> Option<Interval> {
     let count = clusters.len() as f64;
     let spread = sum(&|cluster| (cluster.successes as f64 - rate * cluster.trials as f64).powi(2));
     // The variance is itself estimated from the clusters, which Student's t allows for.
-    let variance = spread / (trials * trials) * count / (count - 1.0) * (critical_t(count - 1.0) / Z).powi(2);
-    let samples = (rate * (1.0 - rate) / variance).min(sum(&|cluster| cluster.items as f64)).max(fewest);
+    let variance =
+        spread / (trials * trials) * count / (count - 1.0) * (critical_t(count - 1.0) / Z).powi(2);
+    let samples = (rate * (1.0 - rate) / variance)
+        .min(sum(&|cluster| cluster.items as f64))
+        .max(fewest);
     Some(wilson_at(rate, samples))
 }
 
 pub(crate) fn student(freedom: f64) -> StudentsT {
-    StudentsT::new(0.0, 1.0, freedom.max(1.0)).expect("the scale and the degrees of freedom are positive")
+    StudentsT::new(0.0, 1.0, freedom.max(1.0))
+        .expect("the scale and the degrees of freedom are positive")
 }
 
 pub(crate) fn critical_t(freedom: f64) -> f64 {

@@ -29,7 +29,10 @@ pub struct Shown {
 
 /// Shows a value in a format code. An empty or unreadable code is General.
 pub fn show(value: &Value, code: &str, date_1904: bool) -> Shown {
-    let plain = |text| Shown { text, ..Shown::default() };
+    let plain = |text| Shown {
+        text,
+        ..Shown::default()
+    };
     match (value, parsed(code)) {
         (Value::Number(number), Some(format)) => show_number(*number, format.sections(), date_1904),
         (Value::Number(number), None) => plain(general(*number, 11)),
@@ -44,7 +47,11 @@ pub fn show(value: &Value, code: &str, date_1904: bool) -> Shown {
 /// The General format in at most `width` characters besides the sign (Excel's widest is 11), if it can be done.
 pub fn general(number: f64, width: usize) -> String {
     let size = number.abs();
-    let whole_digits = if size < 1.0 { 1 } else { size.log10() as usize + 1 };
+    let whole_digits = if size < 1.0 {
+        1
+    } else {
+        size.log10() as usize + 1
+    };
     let decimals = width.saturating_sub(whole_digits + 1);
     let rounded = round_half_up(number, decimals as i32);
     let loses_digits = size < 1e-4 && rounded != significant(number, 6) && width >= 5;
@@ -63,7 +70,12 @@ pub fn is_date(code: &str) -> bool {
         matches!(part, FormatPart::DatePart(part)
             if !matches!(part, Hour | Hour2 | Minute | Minute2 | Second | Second2 | SubSecond(_)))
     };
-    parsed(code).is_some_and(|format| format.sections().iter().any(|section| section.parts.iter().any(is_day)))
+    parsed(code).is_some_and(|format| {
+        format
+            .sections()
+            .iter()
+            .any(|section| section.parts.iter().any(is_day))
+    })
 }
 
 /// Whether a code shows a date, a time or a duration.
@@ -80,13 +92,26 @@ pub fn shown_decimals(code: &str) -> Option<i32> {
 /// Rounds as Excel does: on the decimal digits, halves away from zero.
 pub fn round_half_up(number: f64, decimals: i32) -> f64 {
     let scale = 10f64.powi(decimals.abs());
-    let scaled = if decimals < 0 { number / scale } else { number * scale };
+    let scaled = if decimals < 0 {
+        number / scale
+    } else {
+        number * scale
+    };
     if scaled.abs() >= 1e15 || !scaled.is_finite() {
         return number;
     }
     let near_half = (scaled.abs().fract() - 0.5).abs() < 0.01;
-    let rounded = if near_half { significant(scaled, 15) } else { scaled }.round();
-    if decimals < 0 { rounded * scale } else { rounded / scale }
+    let rounded = if near_half {
+        significant(scaled, 15)
+    } else {
+        scaled
+    }
+    .round();
+    if decimals < 0 {
+        rounded * scale
+    } else {
+        rounded / scale
+    }
 }
 
 fn parsed(code: &str) -> Option<Rc<NumberFormat>> {
@@ -110,23 +135,32 @@ fn parsed(code: &str) -> Option<Rc<NumberFormat>> {
         if spelled.ends_with(';') && !spelled.ends_with("\\;") {
             spelled.push_str("\"\"");
         }
-        let format = std::panic::catch_unwind(|| NumberFormat::parse(&spelled).ok()).ok().flatten().map(Rc::new);
+        let format = std::panic::catch_unwind(|| NumberFormat::parse(&spelled).ok())
+            .ok()
+            .flatten()
+            .map(Rc::new);
         known.insert(code.into(), format.clone());
         format
     })
 }
 
 fn text_section(sections: &[Section]) -> Option<&Section> {
-    sections.get(3).or(sections.last().filter(|last| last.has_text_placeholder()))
+    sections
+        .get(3)
+        .or(sections.last().filter(|last| last.has_text_placeholder()))
 }
 
 /// The section for a number, and whether a negative one needs a minus sign in front.
 fn number_section(number: f64, sections: &[Section]) -> Option<(&Section, bool)> {
-    let sections =
-        &sections[..sections.len().min(3) - usize::from(sections.len() < 4 && text_section(sections).is_some())];
+    let sections = &sections[..sections.len().min(3)
+        - usize::from(sections.len() < 4 && text_section(sections).is_some())];
     if sections.iter().any(|section| section.condition.is_some()) {
-        let section = sections.iter().find(|section| section.condition.is_none_or(|test| test.evaluate(number)))?;
-        let only_negatives = section.condition.is_some_and(|test| !test.evaluate(0.0) && !test.evaluate(f64::MAX));
+        let section = sections
+            .iter()
+            .find(|section| section.condition.is_none_or(|test| test.evaluate(number)))?;
+        let only_negatives = section
+            .condition
+            .is_some_and(|test| !test.evaluate(0.0) && !test.evaluate(f64::MAX));
         return Some((section, !only_negatives));
     }
     match sections {
@@ -137,18 +171,28 @@ fn number_section(number: f64, sections: &[Section]) -> Option<(&Section, bool)>
 }
 
 fn show_number(number: f64, sections: &[Section], date_1904: bool) -> Shown {
-    let Some((section, signed)) = (!sections.is_empty()).then(|| number_section(number, sections)).flatten() else {
-        return Shown { text: general(number, 11), ..Shown::default() };
+    let Some((section, signed)) = (!sections.is_empty())
+        .then(|| number_section(number, sections))
+        .flatten()
+    else {
+        return Shown {
+            text: general(number, 11),
+            ..Shown::default()
+        };
     };
     let mut size = number.abs();
-    let has_layout =
-        |part: &FormatPart| part.is_date_part() || matches!(part, FormatPart::Digit(_) | FormatPart::Fraction { .. });
+    let has_layout = |part: &FormatPart| {
+        part.is_date_part() || matches!(part, FormatPart::Digit(_) | FormatPart::Fraction { .. })
+    };
     let mut text = if section.parts.is_empty() {
         general(size, 11)
     } else if !section.parts.iter().any(has_layout) {
         literals(section, &general(size, 11))
     } else if section.has_date_parts() && (size >= END_OF_DATES || (number < 0.0 && !date_1904)) {
-        return Shown { text: "########".into(), ..Shown::default() };
+        return Shown {
+            text: "########".into(),
+            ..Shown::default()
+        };
     } else {
         let mut parts = section.parts.clone();
         if let Some(digits) = Digits::of(section) {
@@ -164,9 +208,21 @@ fn show_number(number: f64, sections: &[Section], date_1904: bool) -> Shown {
                 _ => {}
             }
         }
-        let alone = Section { condition: None, color: None, parts, metadata: section.metadata.clone() };
-        let date_system = if date_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
-        let options = FormatOptions { date_system, ..FormatOptions::default() };
+        let alone = Section {
+            condition: None,
+            color: None,
+            parts,
+            metadata: section.metadata.clone(),
+        };
+        let date_system = if date_1904 {
+            DateSystem::Date1904
+        } else {
+            DateSystem::Date1900
+        };
+        let options = FormatOptions {
+            date_system,
+            ..FormatOptions::default()
+        };
         std::panic::catch_unwind(|| NumberFormat::from_sections(vec![alone]).format(size, &options))
             .unwrap_or_else(|_| general(size, 11))
     };
@@ -188,12 +244,21 @@ fn literals(section: &Section, content: &str) -> String {
         FormatPart::DecimalPoint => ".",
         _ => "",
     });
-    if section.parts.is_empty() { content.into() } else { pieces.collect() }
+    if section.parts.is_empty() {
+        content.into()
+    } else {
+        pieces.collect()
+    }
 }
 
 fn finish(text: String, section: &Section) -> Shown {
-    let filler =
-        section.parts.iter().find_map(|part| if let FormatPart::Fill(with) = part { Some(*with) } else { None });
+    let filler = section.parts.iter().find_map(|part| {
+        if let FormatPart::Fill(with) = part {
+            Some(*with)
+        } else {
+            None
+        }
+    });
     let color = section.color.as_ref().and_then(|color| match color {
         ast::Color::Indexed(index) => Color::from_palette(usize::from(*index) + 7),
         ast::Color::Named(name) => Some(Color::from_rgb(match name {
@@ -208,8 +273,16 @@ fn finish(text: String, section: &Section) -> Shown {
         })),
     });
     match text.find(FILL_MARK).zip(filler) {
-        None => Shown { text, color, fill: None },
-        fill => Shown { text: text.replace(FILL_MARK, ""), color, fill },
+        None => Shown {
+            text,
+            color,
+            fill: None,
+        },
+        fill => Shown {
+            text: text.replace(FILL_MARK, ""),
+            color,
+            fill,
+        },
     }
 }
 
@@ -225,17 +298,29 @@ impl Digits {
     fn of(section: &Section) -> Option<Self> {
         let parts = &section.parts;
         if parts.iter().any(|part| {
-            part.is_date_part() || matches!(part, FormatPart::Scientific { .. } | FormatPart::Fraction { .. })
+            part.is_date_part()
+                || matches!(
+                    part,
+                    FormatPart::Scientific { .. } | FormatPart::Fraction { .. }
+                )
         }) {
             return None;
         }
         let is_digit = |part: &&FormatPart| matches!(part, FormatPart::Digit(_));
         let end = parts.iter().rposition(|part| is_digit(&part))? + 1;
-        let commas = parts[end..].iter().take_while(|part| matches!(part, FormatPart::ThousandsSeparator)).count();
-        let fraction = parts.iter().skip_while(|part| !matches!(part, FormatPart::DecimalPoint));
+        let commas = parts[end..]
+            .iter()
+            .take_while(|part| matches!(part, FormatPart::ThousandsSeparator))
+            .count();
+        let fraction = parts
+            .iter()
+            .skip_while(|part| !matches!(part, FormatPart::DecimalPoint));
         Some(Self {
             decimals: fraction.filter(is_digit).count() as i32,
-            percents: parts.iter().filter(|part| matches!(part, FormatPart::Percent)).count() as i32,
+            percents: parts
+                .iter()
+                .filter(|part| matches!(part, FormatPart::Percent))
+                .count() as i32,
             scaling_commas: end..end + commas,
         })
     }

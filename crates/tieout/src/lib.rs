@@ -20,10 +20,22 @@ pub use self::finch::start_workers_with;
 
 /// Measures how well AI agents do finance work.
 #[derive(Parser)]
-#[command(name = "tieout", bin_name = "tieout", version, after_help = "Example:\n  tieout demo")]
+#[command(
+    name = "tieout",
+    bin_name = "tieout",
+    version,
+    after_help = "Example:\n  tieout demo"
+)]
 struct Cli {
     /// How much to log on standard error
-    #[arg(long, global = true, value_enum, ignore_case = true, default_value = "INFO", display_order = 900)]
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        ignore_case = true,
+        default_value = "INFO",
+        display_order = 900
+    )]
     log_level: LogLevel,
     #[command(subcommand)]
     command: Command,
@@ -34,10 +46,16 @@ enum Command {
     #[command(flatten)]
     Demo(demo::Command),
     /// Judge workbooks and documents against references (the Finch benchmark)
-    #[command(subcommand, after_help = "Example:\n  tieout finch run --dataset-dir Finch --output-dir outputs")]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  tieout finch run --dataset-dir Finch --output-dir outputs"
+    )]
     Finch(finch::Command),
     /// Score next actions on screenshots (the FinanceGym benchmark)
-    #[command(subcommand, after_help = "Example:\n  tieout gym eval 'data/test-*.parquet' --models z-ai/glm-5v-turbo")]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  tieout gym eval 'data/test-*.parquet' --models z-ai/glm-5v-turbo"
+    )]
     Gym(gym::Command),
     #[command(flatten)]
     Files(files::Command),
@@ -111,7 +129,9 @@ fn print_usage(usage: &clap::Error) -> u8 {
 
 /// `tieout show big.xlsx | head` is no failure.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 fn start_logging(level: LogLevel) {
@@ -122,9 +142,15 @@ fn start_logging(level: LogLevel) {
         LogLevel::Warning => LevelFilter::WARN,
         LogLevel::Error => LevelFilter::ERROR,
     };
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).without_time().with_target(false);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .without_time()
+        .with_target(false);
     // Only our own crates log: an HTTP library's debug lines could hold a key.
     let ours = Targets::new().with_target("tieout", level);
     // A second call in one process keeps the first logger.
-    let _ = tracing_subscriber::registry().with(lines).with(ours).try_init();
+    let _ = tracing_subscriber::registry()
+        .with(lines)
+        .with(ours)
+        .try_init();
 }

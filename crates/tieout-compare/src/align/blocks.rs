@@ -13,24 +13,59 @@ const MAX_BLOCKS: usize = 20;
 type Shift = (usize, usize, i64, i64);
 
 /// `settled` says which of our sheets have nothing to explain.
-pub(super) fn find(ours: &Workbook, theirs: &Workbook, mapping: &Mapping, settled: &[bool]) -> Vec<(Area, Area)> {
+pub(super) fn find(
+    ours: &Workbook,
+    theirs: &Workbook,
+    mapping: &Mapping,
+    settled: &[bool],
+) -> Vec<(Area, Area)> {
     let back = mapping.inverse(theirs.sheets.len());
-    let of = |workbook, sheet, skip: bool| if skip { Vec::new() } else { entries(workbook, sheet).collect() };
-    let our_entries: Vec<Vec<Entry>> = (0..ours.sheets.len()).map(|sheet| of(ours, sheet, settled[sheet])).collect();
+    let of = |workbook, sheet, skip: bool| {
+        if skip {
+            Vec::new()
+        } else {
+            entries(workbook, sheet).collect()
+        }
+    };
+    let our_entries: Vec<Vec<Entry>> = (0..ours.sheets.len())
+        .map(|sheet| of(ours, sheet, settled[sheet]))
+        .collect();
     let their_entries: Vec<Vec<Entry>> = (0..theirs.sheets.len())
-        .map(|sheet| of(theirs, sheet, back.sheet(sheet).is_some_and(|to| settled[to.sheet])))
+        .map(|sheet| {
+            of(
+                theirs,
+                sheet,
+                back.sheet(sheet).is_some_and(|to| settled[to.sheet]),
+            )
+        })
         .collect();
     let our_strays = strays(&our_entries, &their_entries, mapping);
     let their_strays = strays(&their_entries, &our_entries, &back);
     let keyed = |strays: &[(Place, Entry)]| {
-        strays.iter().filter_map(|(place, entry)| Some((entry.value?.get(), *place))).collect::<Vec<_>>().into_iter()
+        strays
+            .iter()
+            .filter_map(|(place, entry)| Some((entry.value?.get(), *place)))
+            .collect::<Vec<_>>()
+            .into_iter()
     };
     let pairs = unique_pairs(keyed(&our_strays), keyed(&their_strays));
     let offset = |from: u32, to: u32| i64::from(to) - i64::from(from);
-    let mut votes: Vec<Shift> =
-        pairs.iter().map(|(a, b)| (a.sheet, b.sheet, offset(a.at.row, b.at.row), offset(a.at.col, b.at.col))).collect();
+    let mut votes: Vec<Shift> = pairs
+        .iter()
+        .map(|(a, b)| {
+            (
+                a.sheet,
+                b.sheet,
+                offset(a.at.row, b.at.row),
+                offset(a.at.col, b.at.col),
+            )
+        })
+        .collect();
     votes.sort_unstable();
-    let mut ranked: Vec<&[Shift]> = votes.chunk_by(|a, b| a == b).filter(|same| same.len() >= MIN_CELLS).collect();
+    let mut ranked: Vec<&[Shift]> = votes
+        .chunk_by(|a, b| a == b)
+        .filter(|same| same.len() >= MIN_CELLS)
+        .collect();
     ranked.sort_by_key(|same| std::cmp::Reverse(same.len()));
 
     let mut blocks: Vec<(Area, Area)> = Vec::new();
@@ -41,30 +76,59 @@ pub(super) fn find(ours: &Workbook, theirs: &Workbook, mapping: &Mapping, settle
                 u32::try_from(i64::from(at.col) + cols).ok()?,
             ))
         };
-        let is_stray =
-            |at| their_strays.binary_search_by_key(&Place { sheet: their_sheet, at }, |(place, _)| *place).is_ok();
+        let is_stray = |at| {
+            their_strays
+                .binary_search_by_key(
+                    &Place {
+                        sheet: their_sheet,
+                        at,
+                    },
+                    |(place, _)| *place,
+                )
+                .is_ok()
+        };
         let moved = our_strays.iter().filter(|(place, entry)| {
             place.sheet == sheet
                 && shifted(place.at).is_some_and(|at| {
                     is_stray(at)
-                        && entry_at(&their_entries[their_sheet], at).is_some_and(|other| entry.agrees_with(other))
+                        && entry_at(&their_entries[their_sheet], at)
+                            .is_some_and(|other| entry.agrees_with(other))
                 })
         });
         let moved: Vec<Range> = moved.map(|(place, _)| place.at.into()).collect();
-        let Some(range) = moved.iter().copied().reduce(Range::union) else { continue };
-        let Some(target) = shifted(range.start).zip(shifted(range.end)).map(|(start, end)| Range::new(start, end))
+        let Some(range) = moved.iter().copied().reduce(Range::union) else {
+            continue;
+        };
+        let Some(target) = shifted(range.start)
+            .zip(shifted(range.end))
+            .map(|(start, end)| Range::new(start, end))
         else {
             continue;
         };
-        let block = (Area { sheet, range }, Area { sheet: their_sheet, range: target });
+        let block = (
+            Area { sheet, range },
+            Area {
+                sheet: their_sheet,
+                range: target,
+            },
+        );
         let filled = |workbook: &Workbook, area: Area| {
-            workbook.sheets[area.sheet].cells_in(area.range).filter(|cell| cell.is_filled()).count()
+            workbook.sheets[area.sheet]
+                .cells_in(area.range)
+                .filter(|cell| cell.is_filled())
+                .count()
         };
-        let overlap = |a: Area, b: Area| a.sheet == b.sheet && a.range.intersection(b.range).is_some();
+        let overlap =
+            |a: Area, b: Area| a.sheet == b.sheet && a.range.intersection(b.range).is_some();
         // One row or column that slid along itself is a shifted period, which is a fault and no move.
         let is_table = range.height() > 1 && range.width() > 1;
         let is_whole = moved.len() * 10 >= filled(ours, block.0).max(filled(theirs, block.1)) * 7;
-        if is_table && is_whole && !blocks.iter().any(|known| overlap(known.0, block.0) || overlap(known.1, block.1)) {
+        if is_table
+            && is_whole
+            && !blocks
+                .iter()
+                .any(|known| overlap(known.0, block.0) || overlap(known.1, block.1))
+        {
             blocks.push(block);
         }
     }
@@ -76,10 +140,20 @@ fn strays(ours: &[Vec<Entry>], theirs: &[Vec<Entry>], mapping: &Mapping) -> Vec<
     let mut strays = Vec::new();
     for (sheet, entries) in ours.iter().enumerate() {
         let mut hint = 0;
-        let unmatched = entries
-            .iter()
-            .filter(|entry| !mapping.sheet(sheet).is_some_and(|to| agrees_at(entry, to, &theirs[to.sheet], &mut hint)));
-        strays.extend(unmatched.map(|entry| (Place { sheet, at: entry.at }, *entry)));
+        let unmatched = entries.iter().filter(|entry| {
+            !mapping
+                .sheet(sheet)
+                .is_some_and(|to| agrees_at(entry, to, &theirs[to.sheet], &mut hint))
+        });
+        strays.extend(unmatched.map(|entry| {
+            (
+                Place {
+                    sheet,
+                    at: entry.at,
+                },
+                *entry,
+            )
+        }));
     }
     strays
 }

@@ -21,12 +21,18 @@ const COST_OF_A_BREAK: f64 = 0.75;
 pub(crate) fn align(ours: &Workbook, theirs: &Workbook) -> Mapping {
     let by_name = Mapping::by_address(ours, theirs);
     let overlaps: Vec<Option<Overlap>> = (0..ours.sheets.len())
-        .map(|sheet| by_name.sheet(sheet).map(|to| Overlap::of(entries(ours, sheet), entries(theirs, to.sheet))))
+        .map(|sheet| {
+            by_name
+                .sheet(sheet)
+                .map(|to| Overlap::of(entries(ours, sheet), entries(theirs, to.sheet)))
+        })
         .collect();
     let settled: Vec<bool> = overlaps
         .iter()
         .map(|overlap| {
-            overlap.is_some_and(|overlap| overlap.disagreeing() <= 2 && overlap.agreeing >= overlap.disagreeing())
+            overlap.is_some_and(|overlap| {
+                overlap.disagreeing() <= 2 && overlap.agreeing >= overlap.disagreeing()
+            })
         })
         .collect();
     if settled.iter().all(|settled| *settled) {
@@ -35,20 +41,38 @@ pub(crate) fn align(ours: &Workbook, theirs: &Workbook) -> Mapping {
     let pairs = pairing::pair_sheets(ours, theirs, &by_name, &settled);
     let sheets = pairs.into_iter().enumerate().map(|(sheet, to)| {
         let to = to?;
-        let overlap = overlaps[sheet].filter(|_| by_name.sheet(sheet).is_some_and(|named| named.sheet == to));
+        let overlap =
+            overlaps[sheet].filter(|_| by_name.sheet(sheet).is_some_and(|named| named.sheet == to));
         Some(match overlap {
-            Some(overlap) if settled[sheet] || overlap.only_adds_or_clears() => SheetMapping::by_address(to),
-            _ => align_sheet(&entries(ours, sheet).collect::<Vec<_>>(), &entries(theirs, to).collect::<Vec<_>>(), to),
+            Some(overlap) if settled[sheet] || overlap.only_adds_or_clears() => {
+                SheetMapping::by_address(to)
+            }
+            _ => align_sheet(
+                &entries(ours, sheet).collect::<Vec<_>>(),
+                &entries(theirs, to).collect::<Vec<_>>(),
+                to,
+            ),
         })
     });
-    let mut mapping = Mapping { sheets: sheets.collect(), blocks: Vec::new() };
-    // A table that was put elsewhere leaves cells over on both sides.
-    let all_named =
-        mapping == by_name && ours.sheets.len() == theirs.sheets.len() && overlaps.iter().all(Option::is_some);
-    let left_over = |count: fn(&Overlap) -> usize| {
-        overlaps.iter().flatten().map(|overlap| overlap.differing + count(overlap)).sum::<usize>() >= 4
+    let mut mapping = Mapping {
+        sheets: sheets.collect(),
+        blocks: Vec::new(),
     };
-    if !all_named || (left_over(|overlap| overlap.only_ours) && left_over(|overlap| overlap.only_theirs)) {
+    // A table that was put elsewhere leaves cells over on both sides.
+    let all_named = mapping == by_name
+        && ours.sheets.len() == theirs.sheets.len()
+        && overlaps.iter().all(Option::is_some);
+    let left_over = |count: fn(&Overlap) -> usize| {
+        overlaps
+            .iter()
+            .flatten()
+            .map(|overlap| overlap.differing + count(overlap))
+            .sum::<usize>()
+            >= 4
+    };
+    if !all_named
+        || (left_over(|overlap| overlap.only_ours) && left_over(|overlap| overlap.only_theirs))
+    {
         mapping.blocks = blocks::find(ours, theirs, &mapping, &settled);
     }
     mapping
@@ -95,13 +119,27 @@ fn align_sheet(ours: &[Entry], theirs: &[Entry], sheet: usize) -> SheetMapping {
     let columns = align_lines(&by_column(ours), &by_column(theirs), COLUMNS);
     let with_rows = |columns: LineMapping| {
         let back = columns.inverse();
-        let our_rows = Lines::new(ours, |entry| Some((entry.at.row, columns.get(entry.at.col)?)));
-        let their_rows = Lines::new(theirs, |entry| back.get(entry.at.col).map(|_| (entry.at.row, entry.at.col)));
-        SheetMapping { sheet, rows: align_lines(&our_rows, &their_rows, ROWS), columns }
+        let our_rows = Lines::new(ours, |entry| {
+            Some((entry.at.row, columns.get(entry.at.col)?))
+        });
+        let their_rows = Lines::new(theirs, |entry| {
+            back.get(entry.at.col).map(|_| (entry.at.row, entry.at.col))
+        });
+        SheetMapping {
+            sheet,
+            rows: align_lines(&our_rows, &their_rows, ROWS),
+            columns,
+        }
     };
     let mut candidates = vec![by_address.clone(), with_rows(by_address.columns.clone())];
     if !columns.is_identity() {
-        candidates.extend([SheetMapping { columns: columns.clone(), ..by_address.clone() }, with_rows(columns)]);
+        candidates.extend([
+            SheetMapping {
+                columns: columns.clone(),
+                ..by_address.clone()
+            },
+            with_rows(columns),
+        ]);
     }
     candidates.dedup();
     if candidates.len() == 1 {
@@ -109,20 +147,36 @@ fn align_sheet(ours: &[Entry], theirs: &[Entry], sheet: usize) -> SheetMapping {
     }
     let score = |mapping: &SheetMapping| {
         let mut hint = 0;
-        let agreeing = ours.iter().filter(|entry| agrees_at(entry, mapping, theirs, &mut hint)).count();
+        let agreeing = ours
+            .iter()
+            .filter(|entry| agrees_at(entry, mapping, theirs, &mut hint))
+            .count();
         let breaks = |lines: &LineMapping| {
-            lines.runs().len() - usize::from(lines.runs().first().is_some_and(|run| run.from == 0 && run.to == 0))
+            lines.runs().len()
+                - usize::from(
+                    lines
+                        .runs()
+                        .first()
+                        .is_some_and(|run| run.from == 0 && run.to == 0),
+                )
         };
-        agreeing as f64 - COST_OF_A_BREAK * (breaks(&mapping.rows) + breaks(&mapping.columns)) as f64
+        agreeing as f64
+            - COST_OF_A_BREAK * (breaks(&mapping.rows) + breaks(&mapping.columns)) as f64
     };
     // Of equal ones the first wins, which is the simplest.
-    let scored = candidates.into_iter().map(|mapping| (score(&mapping), mapping));
-    scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map_or(by_address, |(_, mapping)| mapping)
+    let scored = candidates
+        .into_iter()
+        .map(|mapping| (score(&mapping), mapping));
+    scored
+        .reduce(|best, next| if next.0 > best.0 { next } else { best })
+        .map_or(by_address, |(_, mapping)| mapping)
 }
 
 /// `hint` is where the last search ended; the next cell is usually right after it.
 fn agrees_at(entry: &Entry, mapping: &SheetMapping, theirs: &[Entry], hint: &mut usize) -> bool {
-    let Some(at) = mapping.address(entry.at) else { return false };
+    let Some(at) = mapping.address(entry.at) else {
+        return false;
+    };
     if theirs.get(*hint).is_none_or(|other| other.at != at) {
         *hint = theirs.partition_point(|other| other.at < at);
     }
@@ -132,5 +186,8 @@ fn agrees_at(entry: &Entry, mapping: &SheetMapping, theirs: &[Entry], hint: &mut
 }
 
 fn entry_at(entries: &[Entry], at: Address) -> Option<&Entry> {
-    entries.binary_search_by_key(&at, |entry| entry.at).ok().map(|index| &entries[index])
+    entries
+        .binary_search_by_key(&at, |entry| entry.at)
+        .ok()
+        .map(|index| &entries[index])
 }

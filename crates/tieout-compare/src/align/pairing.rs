@@ -15,10 +15,15 @@ pub(super) fn pair_sheets(
     settled: &[bool],
 ) -> Vec<Option<usize>> {
     let named = |sheet: usize| by_name.sheet(sheet).map(|to| to.sheet);
-    let mut pairs: Vec<Option<usize>> =
-        (0..ours.sheets.len()).map(|sheet| named(sheet).filter(|_| settled[sheet])).collect();
-    let our_open: Vec<usize> = (0..ours.sheets.len()).filter(|sheet| pairs[*sheet].is_none()).collect();
-    let their_open: Vec<usize> = (0..theirs.sheets.len()).filter(|sheet| !pairs.contains(&Some(*sheet))).collect();
+    let mut pairs: Vec<Option<usize>> = (0..ours.sheets.len())
+        .map(|sheet| named(sheet).filter(|_| settled[sheet]))
+        .collect();
+    let our_open: Vec<usize> = (0..ours.sheets.len())
+        .filter(|sheet| pairs[*sheet].is_none())
+        .collect();
+    let their_open: Vec<usize> = (0..theirs.sheets.len())
+        .filter(|sheet| !pairs.contains(&Some(*sheet)))
+        .collect();
     if let ([ours], [theirs]) = (&our_open[..], &their_open[..])
         && (named(*ours).is_some() || pairs.len() == 1)
     {
@@ -31,7 +36,10 @@ pub(super) fn pair_sheets(
         tokens
     };
     let our_samples: Vec<Vec<u64>> = our_open.iter().map(|sheet| sample(ours, sheet)).collect();
-    let their_samples: Vec<Vec<u64>> = their_open.iter().map(|sheet| sample(theirs, sheet)).collect();
+    let their_samples: Vec<Vec<u64>> = their_open
+        .iter()
+        .map(|sheet| sample(theirs, sheet))
+        .collect();
     let score = |i: usize, j: usize| {
         let (a, b) = (&our_samples[i], &their_samples[j]);
         let likeness = similarity(a, b);
@@ -41,7 +49,8 @@ pub(super) fn pair_sheets(
             (false, 0.15..) => Some(likeness),
             _ if a.is_empty()
                 && b.is_empty()
-                && ours.sheets[our_open[i]].charts.len() == theirs.sheets[their_open[j]].charts.len() =>
+                && ours.sheets[our_open[i]].charts.len()
+                    == theirs.sheets[their_open[j]].charts.len() =>
             {
                 Some(0.1)
             }
@@ -63,11 +72,19 @@ pub(crate) fn pair_workbooks(ours: &[&Workbook], theirs: &[&Workbook]) -> Vec<(u
     let tokens = |workbook: &&Workbook| {
         let all = (0..workbook.sheets.len()).flat_map(|sheet| entries(workbook, sheet));
         distinct(all.flat_map(|entry| {
-            entry.tokens().chain([mix(entry.content, u64::from(entry.at.row) << 14 | u64::from(entry.at.col))])
+            entry.tokens().chain([mix(
+                entry.content,
+                u64::from(entry.at.row) << 14 | u64::from(entry.at.col),
+            )])
         }))
     };
-    let (ours, theirs): (Vec<_>, Vec<_>) = (ours.iter().map(tokens).collect(), theirs.iter().map(tokens).collect());
-    best_pairs(ours.len(), theirs.len(), |i, j| Some(similarity(&ours[i], &theirs[j])))
+    let (ours, theirs): (Vec<_>, Vec<_>) = (
+        ours.iter().map(tokens).collect(),
+        theirs.iter().map(tokens).collect(),
+    );
+    best_pairs(ours.len(), theirs.len(), |i, j| {
+        Some(similarity(&ours[i], &theirs[j]))
+    })
 }
 
 fn distinct(tokens: impl Iterator<Item = u64>) -> Vec<u64> {
@@ -78,10 +95,19 @@ fn distinct(tokens: impl Iterator<Item = u64>) -> Vec<u64> {
 }
 
 /// Takes the best-scoring pair again and again. Of equal ones, that nearest in order wins.
-fn best_pairs(ours: usize, theirs: usize, score: impl Fn(usize, usize) -> Option<f32>) -> Vec<(usize, usize)> {
+fn best_pairs(
+    ours: usize,
+    theirs: usize,
+    score: impl Fn(usize, usize) -> Option<f32>,
+) -> Vec<(usize, usize)> {
     let all = (0..ours).flat_map(|i| (0..theirs).map(move |j| (i, j)));
-    let mut scored: Vec<(f32, usize, usize)> = all.filter_map(|(i, j)| Some((score(i, j)?, i, j))).collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.abs_diff(a.2).cmp(&b.1.abs_diff(b.2))));
+    let mut scored: Vec<(f32, usize, usize)> = all
+        .filter_map(|(i, j)| Some((score(i, j)?, i, j)))
+        .collect();
+    scored.sort_by(|a, b| {
+        b.0.total_cmp(&a.0)
+            .then(a.1.abs_diff(a.2).cmp(&b.1.abs_diff(b.2)))
+    });
     let (mut our_taken, mut their_taken) = (vec![false; ours], vec![false; theirs]);
     scored.retain(|&(_, i, j)| {
         let free = !our_taken[i] && !their_taken[j];

@@ -22,7 +22,11 @@ impl Entry {
 
     pub(super) fn tokens(&self) -> impl Iterator<Item = u64> + use<> {
         let content = self.content;
-        std::iter::once(content).chain(self.value.map(u64::from).filter(move |value| *value != content))
+        std::iter::once(content).chain(
+            self.value
+                .map(u64::from)
+                .filter(move |value| *value != content),
+        )
     }
 }
 
@@ -34,8 +38,16 @@ pub(super) fn entries(workbook: &Workbook, sheet: usize) -> impl Iterator<Item =
         let pattern = cell
             .formula
             .zip(workbook.formula(cell))
-            .map(|(id, formula)| *patterns.entry(id).or_insert_with(|| mix(formula.pattern(), 1)));
-        Entry { at: cell.at, content: pattern.or(value.map(u64::from)).unwrap_or(0), value }
+            .map(|(id, formula)| {
+                *patterns
+                    .entry(id)
+                    .or_insert_with(|| mix(formula.pattern(), 1))
+            });
+        Entry {
+            at: cell.at,
+            content: pattern.or(value.map(u64::from)).unwrap_or(0),
+            value,
+        }
     })
 }
 
@@ -43,7 +55,9 @@ fn value_token(workbook: &Workbook, cell: &Cell) -> Option<u64> {
     // The last bits differ from one library to the next.
     let of_number = |number: f64| mix(((number + 0.0).to_bits() + (1 << 15)) >> 16, 2);
     match &cell.value {
-        Value::Number(_) if workbook.date_1904 => workbook.value_from_1900(cell).as_number().map(of_number),
+        Value::Number(_) if workbook.date_1904 => {
+            workbook.value_from_1900(cell).as_number().map(of_number)
+        }
         Value::Number(number) => Some(of_number(*number)),
         Value::Text(text) | Value::Error(text) if !text.is_empty() => {
             Some(mix(FxBuildHasher.hash_one(text.trim_ascii()), 3))

@@ -115,10 +115,18 @@ impl fmt::Display for Change {
 }
 
 pub(crate) fn in_words(kind: &impl Serialize) -> String {
-    serde_json::to_value(kind).unwrap_or_default().as_str().unwrap_or_default().replace('_', " ")
+    serde_json::to_value(kind)
+        .unwrap_or_default()
+        .as_str()
+        .unwrap_or_default()
+        .replace('_', " ")
 }
 
-pub(crate) fn write_place(f: &mut fmt::Formatter<'_>, sheet: Option<&str>, range: Option<&str>) -> fmt::Result {
+pub(crate) fn write_place(
+    f: &mut fmt::Formatter<'_>,
+    sheet: Option<&str>,
+    range: Option<&str>,
+) -> fmt::Result {
     match (sheet, range) {
         (Some(sheet), Some(range)) => write!(f, "{sheet}!{range} "),
         (Some(place), None) | (None, Some(place)) => write!(f, "{place} "),
@@ -133,10 +141,17 @@ impl fmt::Display for Brief<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
             Json::Null => f.write_str("(nothing)"),
-            Json::Number(number) => tieout_workbook::Value::Number(number.as_f64().unwrap_or_default()).fmt(f),
-            Json::String(text) if text.starts_with('=') && !text.contains(char::is_control) => f.write_str(text),
+            Json::Number(number) => {
+                tieout_workbook::Value::Number(number.as_f64().unwrap_or_default()).fmt(f)
+            }
+            Json::String(text) if text.starts_with('=') && !text.contains(char::is_control) => {
+                f.write_str(text)
+            }
             Json::Array(values) => {
-                let values: Vec<String> = values.iter().map(|value| Brief(value).to_string()).collect();
+                let values: Vec<String> = values
+                    .iter()
+                    .map(|value| Brief(value).to_string())
+                    .collect();
                 write!(f, "[{}]", values.join(", "))
             }
             other => other.fmt(f),

@@ -22,18 +22,45 @@ pub fn diff(before: &mut File, after: &mut File) -> Result<Diff, String> {
     match (&mut before.content, &mut after.content) {
         (Content::Unreadable { reason, .. }, _) => Err(format!("{}: {reason}", before.name)),
         (_, Content::Unreadable { reason, .. }) => Err(format!("{}: {reason}", after.name)),
-        (Content::Document(old), Content::Document(new)) => Ok(text::diff(old, new, before.hash == after.hash)),
+        (Content::Document(old), Content::Document(new)) => {
+            Ok(text::diff(old, new, before.hash == after.hash))
+        }
         (Content::Workbook(old), Content::Workbook(new)) => {
             let mapping = align(new, old);
-            old.calculate_with(Values::Auto, &[Donor { workbook: new, mapping: &mapping.inverse(old.sheets.len()) }]);
-            new.calculate_with(Values::Auto, &[Donor { workbook: old, mapping: &mapping }]);
-            let mut diff = Comparison { before: old, after: new, mapping: &mapping }.diff();
+            old.calculate_with(
+                Values::Auto,
+                &[Donor {
+                    workbook: new,
+                    mapping: &mapping.inverse(old.sheets.len()),
+                }],
+            );
+            new.calculate_with(
+                Values::Auto,
+                &[Donor {
+                    workbook: old,
+                    mapping: &mapping,
+                }],
+            );
+            let mut diff = Comparison {
+                before: old,
+                after: new,
+                mapping: &mapping,
+            }
+            .diff();
             for (name, workbook) in [(&before.name, old), (&after.name, new)] {
-                diff.warnings.extend(workbook.warnings.iter().map(|warning| format!("{name}: {warning}")));
+                diff.warnings.extend(
+                    workbook
+                        .warnings
+                        .iter()
+                        .map(|warning| format!("{name}: {warning}")),
+                );
             }
             Ok(diff)
         }
-        _ => Err(format!("{} and {} cannot be compared: give two workbooks or two documents", before.name, after.name)),
+        _ => Err(format!(
+            "{} and {} cannot be compared: give two workbooks or two documents",
+            before.name, after.name
+        )),
     }
 }
 
@@ -52,7 +79,11 @@ impl<'a> Comparison<'a> {
         let mut changes = structure::changes(self);
         changes.extend(edits);
         changes.extend(self.appearance());
-        Diff { changes, recalculated, warnings: Vec::new() }
+        Diff {
+            changes,
+            recalculated,
+            warnings: Vec::new(),
+        }
     }
 
     /// Sheets, rows and columns that came, went or moved.
@@ -77,7 +108,11 @@ impl<'a> Comparison<'a> {
     }
 
     pub(crate) fn sameness(self) -> Sameness<'a> {
-        Sameness { ours: self.after, theirs: self.before, mapping: self.mapping }
+        Sameness {
+            ours: self.after,
+            theirs: self.before,
+            mapping: self.mapping,
+        }
     }
 
     /// Gives a change its place.
@@ -86,7 +121,9 @@ impl<'a> Comparison<'a> {
             (_, Some(area)) => Some(&self.after.sheets[area.sheet].name),
             (Some(area), None) => Some(
                 self.later_sheet(area.sheet)
-                    .map_or(&self.before.sheets[area.sheet].name, |sheet| &self.after.sheets[sheet].name),
+                    .map_or(&self.before.sheets[area.sheet].name, |sheet| {
+                        &self.after.sheets[sheet].name
+                    }),
             ),
             (None, None) => None,
         };
@@ -100,6 +137,9 @@ impl<'a> Comparison<'a> {
     }
 
     fn later_sheet(self, earlier: usize) -> Option<usize> {
-        self.mapping.sheets.iter().position(|to| to.as_ref().is_some_and(|to| to.sheet == earlier))
+        self.mapping
+            .sheets
+            .iter()
+            .position(|to| to.as_ref().is_some_and(|to| to.sheet == earlier))
     }
 }

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use tieout_workbook::{
-    Address, Area, Chart, Condition, ConditionalFormat, Data, Filter, Grouping, Pivot, Place, Range, Sheet,
-    StyleOverlay, Workbook,
+    Address, Area, Chart, Condition, ConditionalFormat, Data, Filter, Grouping, Pivot, Place,
+    Range, Sheet, StyleOverlay, Workbook,
 };
 
 use super::{Change, ChangeKind, Comparison};
@@ -27,37 +27,72 @@ impl Item {
     fn new(kind: ChangeKind, summary: impl Into<String>, ranges: &[Range]) -> Self {
         let mut ranges = ranges.to_vec();
         ranges.sort();
-        Self { kind, summary: summary.into(), ranges, formulas: Vec::new(), fragile: false }
+        Self {
+            kind,
+            summary: summary.into(),
+            ranges,
+            formulas: Vec::new(),
+            fragile: false,
+        }
     }
 
     fn origin(&self) -> Address {
-        self.ranges.first().map(|range| range.start).unwrap_or_default()
+        self.ranges
+            .first()
+            .map(|range| range.start)
+            .unwrap_or_default()
     }
 
     fn describe(&self) -> String {
         let ranges: Vec<String> = self.ranges.iter().map(Range::to_string).collect();
-        let formulas =
-            if self.formulas.is_empty() { String::new() } else { format!(" [{}]", self.formulas.join("; ")) };
-        format!("{}{formulas}{}{}", self.summary, if ranges.is_empty() { "" } else { " at " }, ranges.join(" "))
+        let formulas = if self.formulas.is_empty() {
+            String::new()
+        } else {
+            format!(" [{}]", self.formulas.join("; "))
+        };
+        format!(
+            "{}{formulas}{}{}",
+            self.summary,
+            if ranges.is_empty() { "" } else { " at " },
+            ranges.join(" ")
+        )
     }
 }
 
 pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
-    let Comparison { before, after, mapping } = comparison;
-    let mut changes = compare(comparison, (names(before, None), None), (names(after, None), None));
+    let Comparison {
+        before,
+        after,
+        mapping,
+    } = comparison;
+    let mut changes = compare(
+        comparison,
+        (names(before, None), None),
+        (names(after, None), None),
+    );
     for sheet in 0..after.sheets.len() {
         let earlier = mapping.sheet(sheet).map(|to| to.sheet);
         changes.extend(compare(
             comparison,
-            (earlier.map(|sheet| items(before, sheet)).unwrap_or_default(), earlier),
+            (
+                earlier
+                    .map(|sheet| items(before, sheet))
+                    .unwrap_or_default(),
+                earlier,
+            ),
             (items(after, sheet), Some(sheet)),
         ));
     }
     // A removed sheet is a change already, but its charts and pivots are worth naming.
     for sheet in (0..before.sheets.len()).filter(|sheet| comparison.later_sheet(*sheet).is_none()) {
-        let lost =
-            items(before, sheet).into_iter().filter(|item| matches!(item.kind, ChangeKind::Chart | ChangeKind::Pivot));
-        changes.extend(compare(comparison, (lost.collect(), Some(sheet)), (Vec::new(), None)));
+        let lost = items(before, sheet)
+            .into_iter()
+            .filter(|item| matches!(item.kind, ChangeKind::Chart | ChangeKind::Pivot));
+        changes.extend(compare(
+            comparison,
+            (lost.collect(), Some(sheet)),
+            (Vec::new(), None),
+        ));
     }
     changes
 }
@@ -71,11 +106,30 @@ fn compare(
     let (was, is) = (old_sheet.unwrap_or(0), new_sheet.unwrap_or(0));
     // A script that inserts rows leaves these where they were, and Excel moves them: neither is an edit of them.
     let same_range = |a: &Range, b: &Range| {
-        a == b || comparison.mapping.follows(Area { sheet: is, range: *b }, Area { sheet: was, range: *a })
+        a == b
+            || comparison.mapping.follows(
+                Area {
+                    sheet: is,
+                    range: *b,
+                },
+                Area {
+                    sheet: was,
+                    range: *a,
+                },
+            )
     };
     let is_same = |a: &Item, b: &Item| {
         let same_formula = |(x, y): (&String, &String)| {
-            let (from_a, from_b) = (Place { sheet: was, at: a.origin() }, Place { sheet: is, at: b.origin() });
+            let (from_a, from_b) = (
+                Place {
+                    sheet: was,
+                    at: a.origin(),
+                },
+                Place {
+                    sheet: is,
+                    at: b.origin(),
+                },
+            );
             (x == y && comparison.mapping.moves_nothing())
                 || comparison.sameness().same_formula(
                     (&comparison.after.parse_formula(y, from_b.at), from_b),
@@ -83,27 +137,45 @@ fn compare(
                 )
         };
         (a.ranges.len(), a.formulas.len()) == (b.ranges.len(), b.formulas.len())
-            && a.ranges.iter().zip(&b.ranges).all(|(a, b)| same_range(a, b))
+            && a.ranges
+                .iter()
+                .zip(&b.ranges)
+                .all(|(a, b)| same_range(a, b))
             && a.formulas.iter().zip(&b.formulas).all(same_formula)
     };
     // Kept in reverse, since items mostly come in the same order and are then taken from the end.
     let mut open: FxHashMap<(ChangeKind, &str), Vec<usize>> = FxHashMap::default();
-    old.iter()
-        .enumerate()
-        .rev()
-        .for_each(|(index, item)| open.entry((item.kind, &item.summary)).or_default().push(index));
+    old.iter().enumerate().rev().for_each(|(index, item)| {
+        open.entry((item.kind, &item.summary))
+            .or_default()
+            .push(index)
+    });
     let mut take_same = |item: &Item, key| {
         let alike = open.get_mut(&key)?;
-        alike.iter().rposition(|index| is_same(&old[*index], item)).map(|position| alike.remove(position))
+        alike
+            .iter()
+            .rposition(|index| is_same(&old[*index], item))
+            .map(|position| alike.remove(position))
     };
-    let added: Vec<&Item> = new.iter().filter(|item| take_same(item, (item.kind, &item.summary)).is_none()).collect();
+    let added: Vec<&Item> = new
+        .iter()
+        .filter(|item| take_same(item, (item.kind, &item.summary)).is_none())
+        .collect();
     let mut removed: Vec<usize> = open.into_values().flatten().collect();
     removed.sort_unstable();
 
     let change = |old: Option<&Item>, new: Option<&Item>| {
-        let area =
-            |item: Option<&Item>, sheet: Option<usize>| Some(Area { sheet: sheet?, range: *item?.ranges.first()? });
-        let change = Change::new(new.or(old)?.kind, old.map(Item::describe), new.map(Item::describe));
+        let area = |item: Option<&Item>, sheet: Option<usize>| {
+            Some(Area {
+                sheet: sheet?,
+                range: *item?.ranges.first()?,
+            })
+        };
+        let change = Change::new(
+            new.or(old)?.kind,
+            old.map(Item::describe),
+            new.map(Item::describe),
+        );
         Some(comparison.placed(change, area(old, old_sheet), area(new, new_sheet)))
     };
     let mut changes = Vec::new();
@@ -121,15 +193,20 @@ fn compare(
         changes.extend(change(earlier, Some(item)));
     }
     changes.extend(
-        removed.into_iter().filter(|index| !old[*index].fragile).filter_map(|index| change(Some(&old[index]), None)),
+        removed
+            .into_iter()
+            .filter(|index| !old[*index].fragile)
+            .filter_map(|index| change(Some(&old[index]), None)),
     );
     changes
 }
 
 /// Excel's own names, such as the print area, and hidden ones are bookkeeping that libraries rewrite.
 fn names(workbook: &Workbook, sheet: Option<usize>) -> Vec<Item> {
-    let names =
-        workbook.names.iter().filter(|name| name.sheet == sheet && !name.hidden && !name.name.starts_with("_xl"));
+    let names = workbook
+        .names
+        .iter()
+        .filter(|name| name.sheet == sheet && !name.hidden && !name.name.starts_with("_xl"));
     let items = names.map(|name| Item {
         formulas: vec![name.formula.text_at(Address::default())],
         ..Item::new(ChangeKind::Name, name.name.to_lowercase(), &[])
@@ -140,11 +217,26 @@ fn names(workbook: &Workbook, sheet: Option<usize>) -> Vec<Item> {
 fn items(workbook: &Workbook, index: usize) -> Vec<Item> {
     let sheet: &Sheet = &workbook.sheets[index];
     let mut items = names(workbook, Some(index));
-    items.extend(sheet.merges.iter().map(|merge| Item::new(ChangeKind::Merge, "merged", &[*merge])));
+    items.extend(
+        sheet
+            .merges
+            .iter()
+            .map(|merge| Item::new(ChangeKind::Merge, "merged", &[*merge])),
+    );
     for table in &sheet.tables {
-        let summary = format!("table {}, style {}", table.name, table.style.as_deref().unwrap_or("none"));
+        let summary = format!(
+            "table {}, style {}",
+            table.name,
+            table.style.as_deref().unwrap_or("none")
+        );
         items.push(Item::new(ChangeKind::Table, summary, &[table.range]));
-        items.extend(table.filter.iter().filter(|filter| !filter.criteria.is_empty()).map(filter));
+        items.extend(
+            table
+                .filter
+                .iter()
+                .filter(|filter| !filter.criteria.is_empty())
+                .map(filter),
+        );
     }
     items.extend(sheet.filter.iter().map(filter));
     items.extend(sheet.validations.iter().map(|rule| {
@@ -156,7 +248,11 @@ fn items(workbook: &Workbook, index: usize) -> Vec<Item> {
                 format!(
                     "{} {}",
                     rule.kind,
-                    if matches!(&*rule.kind, "list" | "custom" | "none") { "" } else { &rule.operator }
+                    if matches!(&*rule.kind, "list" | "custom" | "none") {
+                        ""
+                    } else {
+                        &rule.operator
+                    }
                 )
                 .trim(),
                 &rule.ranges,
@@ -164,31 +260,63 @@ fn items(workbook: &Workbook, index: usize) -> Vec<Item> {
         }
     }));
     items.extend(sheet.conditional_formats.iter().map(conditional_format));
-    items.extend(sheet.charts.iter().map(|found| chart(workbook, found, sheet.is_chart_sheet)));
+    items.extend(
+        sheet
+            .charts
+            .iter()
+            .map(|found| chart(workbook, found, sheet.is_chart_sheet)),
+    );
     items.extend(sheet.pivots.iter().map(pivot));
     items.extend(sheet.pictures.iter().map(|picture| Item {
         // Libraries convert pictures or drop them, by their format and by what is installed.
         fragile: true,
-        ..Item::new(ChangeKind::Picture, "picture", &[picture.anchor.from.cell.into()])
-    }));
-    items.extend(sheet.comments.iter().map(|comment| Item {
-        fragile: sheet.is_covered(comment.at),
         ..Item::new(
-            ChangeKind::Comment,
-            comment.text.split_whitespace().collect::<Vec<_>>().join(" "),
-            &[comment.at.into()],
+            ChangeKind::Picture,
+            "picture",
+            &[picture.anchor.from.cell.into()],
         )
     }));
+    items.extend(sheet.comments.iter().map(|comment| {
+        Item {
+            fragile: sheet.is_covered(comment.at),
+            ..Item::new(
+                ChangeKind::Comment,
+                comment
+                    .text
+                    .split_whitespace()
+                    .collect::<Vec<_>>()
+                    .join(" "),
+                &[comment.at.into()],
+            )
+        }
+    }));
     // Libraries write one link for each cell, the last that covers it, but for the cells behind a merge.
-    let links = sheet.links.iter().flat_map(|link| link.range.addresses().take(1000).map(|at| (at, &link.target)));
-    let links: BTreeMap<Address, &String> = links.filter(|(at, _)| !sheet.is_covered(*at)).collect();
-    items.extend(links.into_iter().map(|(at, target)| Item::new(ChangeKind::Link, target, &[at.into()])));
+    let links = sheet.links.iter().flat_map(|link| {
+        link.range
+            .addresses()
+            .take(1000)
+            .map(|at| (at, &link.target))
+    });
+    let links: BTreeMap<Address, &String> =
+        links.filter(|(at, _)| !sheet.is_covered(*at)).collect();
+    items.extend(
+        links
+            .into_iter()
+            .map(|(at, target)| Item::new(ChangeKind::Link, target, &[at.into()])),
+    );
     items
 }
 
 fn filter(filter: &Filter) -> Item {
-    let criteria = filter.criteria.iter().map(|(column, test)| format!(", column {} is {test}", column + 1));
-    Item::new(ChangeKind::Filter, format!("filter{}", criteria.collect::<String>()), &[filter.range])
+    let criteria = filter
+        .criteria
+        .iter()
+        .map(|(column, test)| format!(", column {} is {test}", column + 1));
+    Item::new(
+        ChangeKind::Filter,
+        format!("filter{}", criteria.collect::<String>()),
+        &[filter.range],
+    )
 }
 
 fn conditional_format(format: &ConditionalFormat) -> Item {
@@ -198,7 +326,10 @@ fn conditional_format(format: &ConditionalFormat) -> Item {
         Condition::ColorScale(stops) => (
             format!(
                 "colour scale{}",
-                stops.iter().map(|(at, color)| format!(" {} {color}", at.kind)).collect::<String>()
+                stops
+                    .iter()
+                    .map(|(at, color)| format!(" {} {color}", at.kind))
+                    .collect::<String>()
             ),
             Vec::new(),
         ),
@@ -206,7 +337,14 @@ fn conditional_format(format: &ConditionalFormat) -> Item {
         Condition::Icons { set, .. } => (format!("icons {set}"), Vec::new()),
         other => (format!("{other:?}").to_lowercase(), Vec::new()),
     };
-    let StyleOverlay { number_format, bold, italic, font_color, fill, .. } = &format.overlay;
+    let StyleOverlay {
+        number_format,
+        bold,
+        italic,
+        font_color,
+        fill,
+        ..
+    } = &format.overlay;
     let looks = [
         fill.map(|color| format!("fill {color}")),
         font_color.map(|color| format!("text colour {color}")),
@@ -214,12 +352,28 @@ fn conditional_format(format: &ConditionalFormat) -> Item {
         italic.filter(|on| *on).map(|_| "italic".into()),
         number_format.clone(),
     ];
-    let summary = [Some(test)].into_iter().chain(looks).flatten().collect::<Vec<_>>().join(", ");
-    Item { formulas, fragile: format.in_extension, ..Item::new(ChangeKind::ConditionalFormat, summary, &format.ranges) }
+    let summary = [Some(test)]
+        .into_iter()
+        .chain(looks)
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(", ");
+    Item {
+        formulas,
+        fragile: format.in_extension,
+        ..Item::new(ChangeKind::ConditionalFormat, summary, &format.ranges)
+    }
 }
 
 fn chart(workbook: &Workbook, chart: &Chart, fills_sheet: bool) -> Item {
-    let text = |data: &Data| workbook.chart_values(data).iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+    let text = |data: &Data| {
+        workbook
+            .chart_values(data)
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
     let (mut words, mut formulas) = (Vec::new(), Vec::new());
     for plot in &chart.plots {
         let grouping = match plot.grouping {
@@ -227,11 +381,33 @@ fn chart(workbook: &Workbook, chart: &Chart, fills_sheet: bool) -> Item {
             Grouping::Stacked => "stacked ",
             Grouping::Percent => "100% stacked ",
         };
-        words.push(format!("{grouping}{} chart of {} series", plot.kind.name(), plot.series.len()));
-        words.extend(plot.series.iter().any(|series| series.shows_values).then(|| "data labels".into()));
-        words.extend(plot.series.iter().filter_map(|series| series.color).map(|color| color.to_string()));
-        for data in plot.series.iter().flat_map(|series| [&series.name, &series.categories, &series.values]) {
-            formulas.push(data.reference.clone().unwrap_or_else(|| format!("\"{}\"", text(data).replace('"', "\"\""))));
+        words.push(format!(
+            "{grouping}{} chart of {} series",
+            plot.kind.name(),
+            plot.series.len()
+        ));
+        words.extend(
+            plot.series
+                .iter()
+                .any(|series| series.shows_values)
+                .then(|| "data labels".into()),
+        );
+        words.extend(
+            plot.series
+                .iter()
+                .filter_map(|series| series.color)
+                .map(|color| color.to_string()),
+        );
+        for data in plot
+            .series
+            .iter()
+            .flat_map(|series| [&series.name, &series.categories, &series.values])
+        {
+            formulas.push(
+                data.reference
+                    .clone()
+                    .unwrap_or_else(|| format!("\"{}\"", text(data).replace('"', "\"\""))),
+            );
         }
     }
     words.extend(
@@ -242,7 +418,12 @@ fn chart(workbook: &Workbook, chart: &Chart, fills_sheet: bool) -> Item {
             .filter(|title| !title.trim().is_empty())
             .map(|title| format!("titled \"{}\"", title.trim())),
     );
-    words.push(chart.legend.as_ref().map_or("no legend".into(), |side| format!("legend {side}")));
+    words.push(
+        chart
+            .legend
+            .as_ref()
+            .map_or("no legend".into(), |side| format!("legend {side}")),
+    );
     let axes = chart.axes.iter().flat_map(|axis| {
         let title = axis
             .title
@@ -250,13 +431,22 @@ fn chart(workbook: &Workbook, chart: &Chart, fills_sheet: bool) -> Item {
             .map(text)
             .filter(|title| !title.trim().is_empty())
             .map(|title| format!("axis \"{}\"", title.trim()));
-        title.chain(axis.min.map(|min| format!("axis from {min}"))).chain(axis.max.map(|max| format!("axis to {max}")))
+        title
+            .chain(axis.min.map(|min| format!("axis from {min}")))
+            .chain(axis.max.map(|max| format!("axis to {max}")))
     });
     let mut axes: Vec<String> = axes.collect();
     axes.sort();
     words.extend(axes);
-    let corner = if fills_sheet { Address::default() } else { chart.anchor.from.cell };
-    Item { formulas, ..Item::new(ChangeKind::Chart, words.join(", "), &[corner.into()]) }
+    let corner = if fills_sheet {
+        Address::default()
+    } else {
+        chart.anchor.from.cell
+    };
+    Item {
+        formulas,
+        ..Item::new(ChangeKind::Chart, words.join(", "), &[corner.into()])
+    }
 }
 
 fn pivot(pivot: &Pivot) -> Item {
@@ -272,6 +462,10 @@ fn pivot(pivot: &Pivot) -> Item {
         .map(|(name, fields)| format!("; {name}: {}", fields.join(", ")));
     Item {
         formulas: vec![pivot.source.clone()],
-        ..Item::new(ChangeKind::Pivot, format!("pivot table{}", parts.collect::<String>()), &[pivot.range])
+        ..Item::new(
+            ChangeKind::Pivot,
+            format!("pivot table{}", parts.collect::<String>()),
+            &[pivot.range],
+        )
     }
 }

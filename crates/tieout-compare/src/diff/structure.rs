@@ -2,7 +2,8 @@
 
 use serde_json::Value as Json;
 use tieout_workbook::{
-    Address, Area, FileKind, LineMapping, Place, Range, Run, Sheet, SheetMapping, Workbook, column_name,
+    Address, Area, FileKind, LineMapping, Place, Range, Run, Sheet, SheetMapping, Workbook,
+    column_name,
 };
 
 use super::cells::{SAMPLES, content};
@@ -13,7 +14,11 @@ use crate::align::longest_rising;
 const MAX_MOVES: usize = 2;
 
 pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
-    let Comparison { before, after, mapping } = comparison;
+    let Comparison {
+        before,
+        after,
+        mapping,
+    } = comparison;
     let mut changes = sheet_changes(comparison);
     for (sheet, to) in mapping.sheets.iter().enumerate() {
         if let Some(to) = to.as_ref().filter(|to| !to.is_by_address()) {
@@ -22,7 +27,9 @@ pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
             }
         }
     }
-    let name = |workbook: &Workbook, area: Area| format!("{}!{}", workbook.sheets[area.sheet].name, area.range);
+    let name = |workbook: &Workbook, area: Area| {
+        format!("{}!{}", workbook.sheets[area.sheet].name, area.range)
+    };
     changes.extend(mapping.blocks.iter().map(|&(new, old)| {
         comparison.placed(
             Change::new(ChangeKind::RangeMoved, name(before, old), name(after, new)),
@@ -34,10 +41,20 @@ pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
 }
 
 fn sheet_changes(comparison: Comparison) -> Vec<Change> {
-    let Comparison { before, after, mapping } = comparison;
-    let used =
-        |workbook: &Workbook, sheet: usize| workbook.sheets[sheet].used_range().map(|range| Area { sheet, range });
-    let on = |sheet: &Sheet, change: Change| Change { sheet: Some(sheet.name.clone()), ..change };
+    let Comparison {
+        before,
+        after,
+        mapping,
+    } = comparison;
+    let used = |workbook: &Workbook, sheet: usize| {
+        workbook.sheets[sheet]
+            .used_range()
+            .map(|range| Area { sheet, range })
+    };
+    let on = |sheet: &Sheet, change: Change| Change {
+        sheet: Some(sheet.name.clone()),
+        ..change
+    };
     let mut changes = Vec::new();
     for (index, sheet) in after.sheets.iter().enumerate() {
         match mapping.sheet(index).map(|to| &before.sheets[to.sheet].name) {
@@ -49,13 +66,23 @@ fn sheet_changes(comparison: Comparison) -> Vec<Change> {
                     used(after, index),
                 ),
             )),
-            Some(old) if *old != sheet.name && ![before.kind, after.kind].contains(&FileKind::Delimited) => {
-                changes.push(on(sheet, Change::new(ChangeKind::SheetRenamed, &**old, &*sheet.name)));
+            Some(old)
+                if *old != sheet.name
+                    && ![before.kind, after.kind].contains(&FileKind::Delimited) =>
+            {
+                changes.push(on(
+                    sheet,
+                    Change::new(ChangeKind::SheetRenamed, &**old, &*sheet.name),
+                ));
             }
             Some(_) => {}
         }
     }
-    for (index, sheet) in before.sheets.iter().enumerate().filter(|(index, _)| comparison.later_sheet(*index).is_none())
+    for (index, sheet) in before
+        .sheets
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| comparison.later_sheet(*index).is_none())
     {
         changes.push(on(
             sheet,
@@ -66,9 +93,25 @@ fn sheet_changes(comparison: Comparison) -> Vec<Change> {
             ),
         ));
     }
-    if !mapping.sheets.iter().flatten().map(|to| to.sheet).is_sorted() {
-        let names = |workbook: &Workbook| workbook.sheets.iter().map(|sheet| sheet.name.clone()).collect::<Vec<_>>();
-        changes.push(Change::new(ChangeKind::SheetsReordered, names(before), names(after)));
+    if !mapping
+        .sheets
+        .iter()
+        .flatten()
+        .map(|to| to.sheet)
+        .is_sorted()
+    {
+        let names = |workbook: &Workbook| {
+            workbook
+                .sheets
+                .iter()
+                .map(|sheet| sheet.name.clone())
+                .collect::<Vec<_>>()
+        };
+        changes.push(Change::new(
+            ChangeKind::SheetsReordered,
+            names(before),
+            names(after),
+        ));
     }
     changes
 }
@@ -81,7 +124,11 @@ pub(super) enum Axis {
 
 impl Axis {
     pub(super) fn of(self, mapping: &SheetMapping) -> &LineMapping {
-        if self == Self::Rows { &mapping.rows } else { &mapping.columns }
+        if self == Self::Rows {
+            &mapping.rows
+        } else {
+            &mapping.columns
+        }
     }
 
     pub(super) fn line(self, at: Address) -> u32 {
@@ -91,14 +138,23 @@ impl Axis {
     /// Some lines, as wide or as long as the sheet's used range.
     pub(super) fn range(self, first: u32, last: u32, used: Range) -> Range {
         match self {
-            Self::Rows => Range::new(Address::new(first, used.start.col), Address::new(last, used.end.col)),
-            Self::Columns => Range::new(Address::new(used.start.row, first), Address::new(used.end.row, last)),
+            Self::Rows => Range::new(
+                Address::new(first, used.start.col),
+                Address::new(last, used.end.col),
+            ),
+            Self::Columns => Range::new(
+                Address::new(used.start.row, first),
+                Address::new(used.end.row, last),
+            ),
         }
     }
 
     pub(super) fn name(self, first: u32, last: u32) -> String {
-        let (word, label): (_, fn(u32) -> String) =
-            if self == Self::Rows { ("row", |row| (row + 1).to_string()) } else { ("column", column_name) };
+        let (word, label): (_, fn(u32) -> String) = if self == Self::Rows {
+            ("row", |row| (row + 1).to_string())
+        } else {
+            ("column", column_name)
+        };
         if first == last {
             format!("{word} {}", label(first))
         } else {
@@ -111,30 +167,57 @@ impl Axis {
     }
 }
 
-fn line_changes(comparison: Comparison, sheet: usize, to: &SheetMapping, axis: Axis) -> Vec<Change> {
-    let Comparison { before, after, mapping } = comparison;
+fn line_changes(
+    comparison: Comparison,
+    sheet: usize,
+    to: &SheetMapping,
+    axis: Axis,
+) -> Vec<Change> {
+    let Comparison {
+        before,
+        after,
+        mapping,
+    } = comparison;
     let lines = axis.of(to);
     let (new_used, old_used) = (
         after.sheets[sheet].used_range().unwrap_or_default(),
         before.sheets[to.sheet].used_range().unwrap_or_default(),
     );
-    let new_area = |first, last| Area { sheet, range: axis.range(first, last, new_used) };
-    let old_area = |first, last| Area { sheet: to.sheet, range: axis.range(first, last, old_used) };
+    let new_area = |first, last| Area {
+        sheet,
+        range: axis.range(first, last, new_used),
+    };
+    let old_area = |first, last| Area {
+        sheet: to.sheet,
+        range: axis.range(first, last, old_used),
+    };
     let back = mapping.inverse(before.sheets.len());
     let mut changes = Vec::new();
     for (first, last) in unmatched(lines, axis.line(new_used.end)) {
-        let (held, cells) = contents(after, new_area(first, last), |place| mapping.place(place).is_none());
+        let (held, cells) = contents(after, new_area(first, last), |place| {
+            mapping.place(place).is_none()
+        });
         let change = Change {
             cells,
-            ..Change::new(axis.pick(ChangeKind::RowsInserted, ChangeKind::ColumnsInserted), Json::Null, held)
+            ..Change::new(
+                axis.pick(ChangeKind::RowsInserted, ChangeKind::ColumnsInserted),
+                Json::Null,
+                held,
+            )
         };
         changes.push(comparison.placed(change, None, Some(new_area(first, last))));
     }
     for (first, last) in unmatched(&lines.inverse(), axis.line(old_used.end)) {
-        let (held, cells) = contents(before, old_area(first, last), |place| back.place(place).is_none());
+        let (held, cells) = contents(before, old_area(first, last), |place| {
+            back.place(place).is_none()
+        });
         let change = Change {
             cells,
-            ..Change::new(axis.pick(ChangeKind::RowsDeleted, ChangeKind::ColumnsDeleted), held, Json::Null)
+            ..Change::new(
+                axis.pick(ChangeKind::RowsDeleted, ChangeKind::ColumnsDeleted),
+                held,
+                Json::Null,
+            )
         };
         changes.push(comparison.placed(change, Some(old_area(first, last)), None));
     }
@@ -144,16 +227,30 @@ fn line_changes(comparison: Comparison, sheet: usize, to: &SheetMapping, axis: A
         .runs()
         .iter()
         .flat_map(|run| {
-            (0..run.len.min((last_line + 1).saturating_sub(run.from))).map(|step| (run.from + step, run.to + step))
+            (0..run.len.min((last_line + 1).saturating_sub(run.from)))
+                .map(|step| (run.from + step, run.to + step))
         })
         .collect();
-    let stayed: Vec<u32> =
-        longest_rising(&each_line, |(_, to)| *to as usize).into_iter().map(|index| each_line[index].0).collect();
-    let moved: Vec<&Run> =
-        lines.runs().iter().filter(|run| run.from < last_line && stayed.binary_search(&run.from).is_err()).collect();
+    let stayed: Vec<u32> = longest_rising(&each_line, |(_, to)| *to as usize)
+        .into_iter()
+        .map(|index| each_line[index].0)
+        .collect();
+    let moved: Vec<&Run> = lines
+        .runs()
+        .iter()
+        .filter(|run| run.from < last_line && stayed.binary_search(&run.from).is_err())
+        .collect();
     if moved.len() > MAX_MOVES {
-        let first = moved.iter().map(|run| run.from.min(run.to)).min().unwrap_or(0);
-        let last = moved.iter().map(|run| run.from.max(run.to) + run.len - 1).max().unwrap_or(0);
+        let first = moved
+            .iter()
+            .map(|run| run.from.min(run.to))
+            .min()
+            .unwrap_or(0);
+        let last = moved
+            .iter()
+            .map(|run| run.from.max(run.to) + run.len - 1)
+            .max()
+            .unwrap_or(0);
         let leading = (first..=last)
             .filter_map(|line| lines.get(line))
             .take(5)
@@ -164,7 +261,11 @@ fn line_changes(comparison: Comparison, sheet: usize, to: &SheetMapping, axis: A
             axis.name(first, last),
             format!("in another order, starting with {}", leading.join(", ")),
         );
-        changes.push(comparison.placed(change, Some(old_area(first, last)), Some(new_area(first, last))));
+        changes.push(comparison.placed(
+            change,
+            Some(old_area(first, last)),
+            Some(new_area(first, last)),
+        ));
     } else {
         changes.extend(moved.into_iter().map(|&Run { from, to, len }| {
             let change = Change::new(
@@ -172,7 +273,11 @@ fn line_changes(comparison: Comparison, sheet: usize, to: &SheetMapping, axis: A
                 axis.name(to, to + len - 1),
                 axis.name(from, from + len - 1),
             );
-            comparison.placed(change, Some(old_area(to, to + len - 1)), Some(new_area(from, from + len - 1)))
+            comparison.placed(
+                change,
+                Some(old_area(to, to + len - 1)),
+                Some(new_area(from, from + len - 1)),
+            )
         }));
     }
     changes
@@ -181,7 +286,11 @@ fn line_changes(comparison: Comparison, sheet: usize, to: &SheetMapping, axis: A
 /// The first and last line of each stretch that has no counterpart, up to the last filled line.
 fn unmatched(lines: &LineMapping, last_filled: u32) -> Vec<(u32, u32)> {
     let (mut stretches, mut next) = (Vec::new(), 0);
-    for run in lines.runs().iter().chain([&Run { from: last_filled + 1, to: 0, len: 0 }]) {
+    for run in lines.runs().iter().chain([&Run {
+        from: last_filled + 1,
+        to: 0,
+        len: 0,
+    }]) {
         if run.from > next && next <= last_filled {
             stretches.push((next, run.from - 1));
         }
@@ -191,10 +300,27 @@ fn unmatched(lines: &LineMapping, last_filled: u32) -> Vec<(u32, u32)> {
 }
 
 /// The first few contents of an area, and how many cells it has.
-fn contents(workbook: &Workbook, area: Area, counts: impl Fn(Place) -> bool) -> (Json, Option<usize>) {
+fn contents(
+    workbook: &Workbook,
+    area: Area,
+    counts: impl Fn(Place) -> bool,
+) -> (Json, Option<usize>) {
     let cells = workbook.sheets[area.sheet]
         .cells_in(area.range)
-        .filter(|cell| cell.is_filled() && counts(Place { sheet: area.sheet, at: cell.at }));
+        .filter(|cell| {
+            cell.is_filled()
+                && counts(Place {
+                    sheet: area.sheet,
+                    at: cell.at,
+                })
+        });
     let cells: Vec<_> = cells.collect();
-    (cells.iter().take(SAMPLES).map(|cell| content(workbook, Some(cell))).collect(), Some(cells.len()))
+    (
+        cells
+            .iter()
+            .take(SAMPLES)
+            .map(|cell| content(workbook, Some(cell)))
+            .collect(),
+        Some(cells.len()),
+    )
 }

@@ -16,36 +16,69 @@ pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
         let to = comparison.mapping.sheet(index);
         let old = to.map_or(&blank, |to| &comparison.before.sheets[to.sheet]);
         let mut note = |kind, old: String, new_state: String| {
-            changes.extend(
-                (old != new_state)
-                    .then(|| Change { sheet: Some(new.name.clone()), ..Change::new(kind, old, new_state) }),
-            );
+            changes.extend((old != new_state).then(|| Change {
+                sheet: Some(new.name.clone()),
+                ..Change::new(kind, old, new_state)
+            }));
         };
         let visibility = |sheet: &Sheet| {
-            if sheet.visibility == Visibility::Visible { "sheet shown" } else { "sheet hidden" }.to_owned()
+            if sheet.visibility == Visibility::Visible {
+                "sheet shown"
+            } else {
+                "sheet hidden"
+            }
+            .to_owned()
         };
-        let gridlines = |sheet: &Sheet| if sheet.hides_gridlines { "no gridlines" } else { "gridlines" }.to_owned();
-        let frozen =
-            |at: Address| if at == Address::default() { "nothing frozen".into() } else { format!("frozen at {at}") };
+        let gridlines = |sheet: &Sheet| {
+            if sheet.hides_gridlines {
+                "no gridlines"
+            } else {
+                "gridlines"
+            }
+            .to_owned()
+        };
+        let frozen = |at: Address| {
+            if at == Address::default() {
+                "nothing frozen".into()
+            } else {
+                format!("frozen at {at}")
+            }
+        };
         note(ChangeKind::Hidden, visibility(old), visibility(new));
         note(ChangeKind::View, gridlines(old), gridlines(new));
         if to.and_then(|to| to.address(new.frozen)) != Some(old.frozen) {
             note(ChangeKind::View, frozen(old.frozen), frozen(new.frozen));
         }
         for axis in [Axis::Rows, Axis::Columns] {
-            changes.extend(line_changes(comparison, index, old, to.unwrap_or(&SheetMapping::by_address(0)), axis));
+            changes.extend(line_changes(
+                comparison,
+                index,
+                old,
+                to.unwrap_or(&SheetMapping::by_address(0)),
+                axis,
+            ));
         }
     }
     changes
 }
 
-fn line_changes(comparison: Comparison, sheet: usize, old: &Sheet, to: &SheetMapping, axis: Axis) -> Vec<Change> {
+fn line_changes(
+    comparison: Comparison,
+    sheet: usize,
+    old: &Sheet,
+    to: &SheetMapping,
+    axis: Axis,
+) -> Vec<Change> {
     let new = &comparison.after.sheets[sheet];
     let (lines, back) = (axis.of(to), axis.of(to).inverse());
     let same_styles = comparison.before.styles == comparison.after.styles;
     if lines.is_identity()
         && same_styles
-        && if axis == Axis::Rows { old.rows == new.rows } else { old.columns == new.columns }
+        && if axis == Axis::Rows {
+            old.rows == new.rows
+        } else {
+            old.columns == new.columns
+        }
     {
         return Vec::new();
     }
@@ -61,24 +94,48 @@ fn line_changes(comparison: Comparison, sheet: usize, old: &Sheet, to: &SheetMap
                 .collect(),
         }
     };
-    let track = |sheet: &Sheet, line| if axis == Axis::Rows { sheet.row(line) } else { sheet.column(line) };
-    let candidates: BTreeSet<u32> =
-        set_lines(new).into_iter().chain(set_lines(old).into_iter().filter_map(|line| back.get(line))).collect();
+    let track = |sheet: &Sheet, line| {
+        if axis == Axis::Rows {
+            sheet.row(line)
+        } else {
+            sheet.column(line)
+        }
+    };
+    let candidates: BTreeSet<u32> = set_lines(new)
+        .into_iter()
+        .chain(set_lines(old).into_iter().filter_map(|line| back.get(line)))
+        .collect();
     let mut found: Vec<(ChangeKind, (String, String), u32, u32)> = Vec::new();
     for line in candidates {
-        let (was, is) = (lines.get(line).map(|line| track(old, line)), track(new, line));
+        let (was, is) = (
+            lines.get(line).map(|line| track(old, line)),
+            track(new, line),
+        );
         let state = |track: Track| if track.hidden { "hidden" } else { "shown" }.to_owned();
         if was.unwrap_or_default().hidden != is.hidden {
-            found.push((ChangeKind::Hidden, (state(was.unwrap_or_default()), state(is)), line, line));
+            found.push((
+                ChangeKind::Hidden,
+                (state(was.unwrap_or_default()), state(is)),
+                line,
+                line,
+            ));
         }
-        let Some(was) = was.filter(|was| !was.hidden && !is.hidden) else { continue };
+        let Some(was) = was.filter(|was| !was.hidden && !is.hidden) else {
+            continue;
+        };
         if size_differs(was, is, axis) {
-            let size = |track: Track| track.size.map_or("default".into(), |size| format!("{size:.1}"));
+            let size = |track: Track| {
+                track
+                    .size
+                    .map_or("default".into(), |size| format!("{size:.1}"))
+            };
             found.push((ChangeKind::Size, (size(was), size(is)), line, line));
         }
         if !(same_styles && was.style == is.style) {
-            let described =
-                formats::describe_blank(comparison.before.style(was.style), comparison.after.style(is.style));
+            let described = formats::describe_blank(
+                comparison.before.style(was.style),
+                comparison.after.style(is.style),
+            );
             found.extend(
                 described
                     .filter(|_| was.style != 0 || is.style != 0)
@@ -93,7 +150,10 @@ fn line_changes(comparison: Comparison, sheet: usize, old: &Sheet, to: &SheetMap
         joins
     });
     let changes = found.into_iter().map(|(kind, (was, is), first, last)| {
-        let area = Area { sheet, range: axis.range(first, last, used) };
+        let area = Area {
+            sheet,
+            range: axis.range(first, last, used),
+        };
         let name = axis.name(first, last);
         comparison.placed(
             Change::new(kind, format!("{name}: {was}"), format!("{name}: {is}")),
@@ -107,8 +167,13 @@ fn line_changes(comparison: Comparison, sheet: usize, old: &Sheet, to: &SheetMap
 fn size_differs(was: Track, is: Track, axis: Axis) -> bool {
     // Excel fits the other sizes to the content by itself.
     let is_chosen = |track: Track| track.size.is_some() && track.custom_size;
-    let is_default =
-        |size: f32| if axis == Axis::Rows { (12.0..=16.0).contains(&size) } else { (8.0..=9.5).contains(&size) };
+    let is_default = |size: f32| {
+        if axis == Axis::Rows {
+            (12.0..=16.0).contains(&size)
+        } else {
+            (8.0..=9.5).contains(&size)
+        }
+    };
     (is_chosen(was) || is_chosen(is))
         && match (was.size, is.size) {
             (Some(was), Some(is)) => (was - is).abs() > SIZE_TOLERANCE,

@@ -22,7 +22,11 @@ pub(super) fn excuse_other_layouts(
         return;
     }
     for mark in marks.iter().filter(|mark| {
-        mark.effect != Effect::Note && !matches!(mark.kind, Kind::NotRemoved | Kind::NotEdited | Kind::Downstream)
+        mark.effect != Effect::Note
+            && !matches!(
+                mark.kind,
+                Kind::NotRemoved | Kind::NotEdited | Kind::Downstream
+            )
     }) {
         match value(attempt.workbook, mark.pair.ours) {
             Value::Unknown if mark.kind != Kind::ExtraCells => {}
@@ -30,34 +34,53 @@ pub(super) fn excuse_other_layouts(
         }
     }
     pool.seal();
-    for mark in marks
-        .iter_mut()
-        .filter(|mark| mark.effect == Effect::Fail && !matches!(mark.kind, Kind::Downstream | Kind::NumberAsText))
-    {
-        let Some((place, cell)) = mark.pair.their_place.zip(mark.pair.theirs) else { continue };
+    for mark in marks.iter_mut().filter(|mark| {
+        mark.effect == Effect::Fail && !matches!(mark.kind, Kind::Downstream | Kind::NumberAsText)
+    }) {
+        let Some((place, cell)) = mark.pair.their_place.zip(mark.pair.theirs) else {
+            continue;
+        };
         let expected = value(key.reference, Some(cell));
         let is_absent = mark.kind == Kind::MissingValue;
         // Under the same labels, another number is a wrong answer, wherever else the right one stands.
         let is_answered_in_place = || {
             let named = |labels: &Labels, place| {
-                [labels.row(place), labels.column(place)].map(|label| label.as_deref().map(simplified))
+                [labels.row(place), labels.column(place)]
+                    .map(|label| label.as_deref().map(simplified))
             };
-            let has_number =
-                mark.pair.ours.is_some_and(|ours| ours.value.as_number().is_some()) && expected.as_number().is_some();
-            mark.pair.our_place.is_some_and(|ours| has_number && named(labels[0], place) == named(labels[1], ours))
+            let has_number = mark
+                .pair
+                .ours
+                .is_some_and(|ours| ours.value.as_number().is_some())
+                && expected.as_number().is_some();
+            mark.pair
+                .our_place
+                .is_some_and(|ours| has_number && named(labels[0], place) == named(labels[1], ours))
         };
-        if pool.holds(&expected, &key.reference.style(cell.style).number_format) && !is_answered_in_place() {
+        if pool.holds(&expected, &key.reference.style(cell.style).number_format)
+            && !is_answered_in_place()
+        {
             (mark.kind, mark.effect) = (Kind::Misplaced, Effect::Review);
         } else if mark.need != Need::Stay
             && expected.as_text().is_some()
             && pool.has_text()
-            && mark.pair.ours.is_none_or(|ours| ours.value.as_text().is_none())
+            && mark
+                .pair
+                .ours
+                .is_none_or(|ours| ours.value.as_text().is_none())
         {
             (mark.kind, mark.effect) = (Kind::Wording, Effect::Review);
         } else if is_absent
             && (pool.has_unknown
-                || key.reference.sheets[place.sheet].pivots.iter().any(|pivot| pivot.range.contains(place.at))
-                    && attempt.workbook.sheets.iter().any(|sheet| !sheet.pivots.is_empty()))
+                || key.reference.sheets[place.sheet]
+                    .pivots
+                    .iter()
+                    .any(|pivot| pivot.range.contains(place.at))
+                    && attempt
+                        .workbook
+                        .sheets
+                        .iter()
+                        .any(|sheet| !sheet.pivots.is_empty()))
         {
             // A script can define a pivot table without filling its cells, and Excel fills them on opening.
             mark.effect = Effect::Review;
@@ -68,7 +91,9 @@ pub(super) fn excuse_other_layouts(
 /// A pivot table's cells are constants, but they follow from its source range like any formula.
 pub(super) fn trace_pivots(marks: &mut [Mark], reference: &Workbook) {
     let is_in = |mark: &Mark, area: Area| {
-        mark.pair.their_place.is_some_and(|place| place.sheet == area.sheet && area.range.contains(place.at))
+        mark.pair
+            .their_place
+            .is_some_and(|place| place.sheet == area.sheet && area.range.contains(place.at))
     };
     for (sheet, pivot) in reference
         .sheets
@@ -77,10 +102,19 @@ pub(super) fn trace_pivots(marks: &mut [Mark], reference: &Workbook) {
         .flat_map(|(index, sheet)| sheet.pivots.iter().map(move |pivot| (index, pivot)))
     {
         let sources = reference.areas_of(&pivot.source, sheet);
-        if marks.iter().any(|mark| mark.effect == Effect::Fail && sources.iter().any(|source| is_in(mark, *source))) {
-            let results = marks
-                .iter_mut()
-                .filter(|mark| mark.kind == Kind::WrongValue && is_in(mark, Area { sheet, range: pivot.range }));
+        if marks.iter().any(|mark| {
+            mark.effect == Effect::Fail && sources.iter().any(|source| is_in(mark, *source))
+        }) {
+            let results = marks.iter_mut().filter(|mark| {
+                mark.kind == Kind::WrongValue
+                    && is_in(
+                        mark,
+                        Area {
+                            sheet,
+                            range: pivot.range,
+                        },
+                    )
+            });
             results.for_each(|mark| mark.kind = Kind::Downstream);
         }
     }
@@ -88,15 +122,24 @@ pub(super) fn trace_pivots(marks: &mut [Mark], reference: &Workbook) {
 
 /// A formula that reads a doubtful cell is doubtful too. One that is wrong with no wrong input is a cause itself.
 pub(super) fn trace(marks: &mut [Mark], attempt: Attempt) {
-    let is_failed_formula =
-        |mark: &Mark| mark.effect == Effect::Fail && mark.pair.ours.is_some_and(|cell| cell.formula.is_some());
+    let is_failed_formula = |mark: &Mark| {
+        mark.effect == Effect::Fail && mark.pair.ours.is_some_and(|cell| cell.formula.is_some())
+    };
     if !marks.iter().any(is_failed_formula) {
         return;
     }
     let dependents = std::cell::LazyCell::new(|| Dependents::new(attempt.workbook));
     let downstream_of = |marks: &[Mark], chosen: &dyn Fn(&Mark) -> bool| {
-        let places: Vec<_> = marks.iter().filter(|mark| chosen(mark)).filter_map(|mark| mark.pair.our_place).collect();
-        if places.is_empty() { Default::default() } else { dependents.of(places) }
+        let places: Vec<_> = marks
+            .iter()
+            .filter(|mark| chosen(mark))
+            .filter_map(|mark| mark.pair.our_place)
+            .collect();
+        if places.is_empty() {
+            Default::default()
+        } else {
+            dependents.of(places)
+        }
     };
     let doubtful = downstream_of(marks, &|mark| {
         matches!(
@@ -110,18 +153,27 @@ pub(super) fn trace(marks: &mut [Mark], attempt: Attempt) {
                 | Kind::FaultyReference
         )
     });
-    for mark in marks
-        .iter_mut()
-        .filter(|mark| is_failed_formula(mark) && mark.pair.our_place.is_some_and(|place| doubtful.contains(&place)))
-    {
+    for mark in marks.iter_mut().filter(|mark| {
+        is_failed_formula(mark)
+            && mark
+                .pair
+                .our_place
+                .is_some_and(|place| doubtful.contains(&place))
+    }) {
         mark.effect = Effect::Review;
     }
     if marks.iter().any(|mark| mark.kind == Kind::Downstream)
-        && marks.iter().all(|mark| mark.effect != Effect::Fail || mark.kind == Kind::Downstream)
+        && marks
+            .iter()
+            .all(|mark| mark.effect != Effect::Fail || mark.kind == Kind::Downstream)
     {
         let explained = downstream_of(marks, &|_| true);
         for mark in marks.iter_mut().filter(|mark| {
-            mark.kind == Kind::Downstream && mark.pair.our_place.is_some_and(|place| !explained.contains(&place))
+            mark.kind == Kind::Downstream
+                && mark
+                    .pair
+                    .our_place
+                    .is_some_and(|place| !explained.contains(&place))
         }) {
             mark.kind = Kind::WrongValue;
         }

@@ -4,7 +4,9 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tieout_workbook::typed::{parse_number, possible_dates};
-use tieout_workbook::{Address, Calculation, Cell, Mapping, Origin, Pair, Place, PlaceSet, Sameness, Value, Workbook};
+use tieout_workbook::{
+    Address, Calculation, Cell, Mapping, Origin, Pair, Place, PlaceSet, Sameness, Value, Workbook,
+};
 
 use super::key::{Key, Need, equivalent};
 use super::pool::simplified;
@@ -42,18 +44,36 @@ pub(super) struct Marker<'a> {
 
 impl<'a> Marker<'a> {
     pub(super) fn marks(key: Key<'a>, attempt: Attempt<'a>) -> Vec<Mark<'a>> {
-        let sameness = Sameness { ours: attempt.workbook, theirs: key.reference, mapping: attempt.to_reference };
-        let claims = attempt.calculation.disputes.iter().map(|dispute| (dispute.place, &dispute.stored)).collect();
-        let marker = Self { key, attempt, sameness, claims, volatile: OnceCell::new(), categories: OnceCell::new() };
+        let sameness = Sameness {
+            ours: attempt.workbook,
+            theirs: key.reference,
+            mapping: attempt.to_reference,
+        };
+        let claims = attempt
+            .calculation
+            .disputes
+            .iter()
+            .map(|dispute| (dispute.place, &dispute.stored))
+            .collect();
+        let marker = Self {
+            key,
+            attempt,
+            sameness,
+            claims,
+            volatile: OnceCell::new(),
+            categories: OnceCell::new(),
+        };
         let mut marks = Vec::new();
-        attempt.to_reference.for_each_pair(attempt.workbook, key.reference, |pair| {
-            let pair = Pair {
-                ours: pair.ours.filter(|cell| cell.is_filled()),
-                theirs: pair.theirs.filter(|cell| cell.is_filled()),
-                ..pair
-            };
-            marks.extend(marker.mark(pair));
-        });
+        attempt
+            .to_reference
+            .for_each_pair(attempt.workbook, key.reference, |pair| {
+                let pair = Pair {
+                    ours: pair.ours.filter(|cell| cell.is_filled()),
+                    theirs: pair.theirs.filter(|cell| cell.is_filled()),
+                    ..pair
+                };
+                marks.extend(marker.mark(pair));
+            });
         marks
     }
 
@@ -70,25 +90,42 @@ impl<'a> Marker<'a> {
         {
             return None;
         }
-        if pair.ours.is_none() && pair.their_place.is_some_and(|place| self.key.came_from_saving(place)) {
+        if pair.ours.is_none()
+            && pair
+                .their_place
+                .is_some_and(|place| self.key.came_from_saving(place))
+        {
             return None;
         }
         let (expected, found) = (value(reference, pair.theirs), value(output, pair.ours));
-        let need = || pair.their_place.map_or(Need::NewValue, |place| self.key.need(place, pair.theirs));
-        let is_proved = pair.ours.is_none_or(|cell| !matches!(cell.origin, Origin::Stored | Origin::Unknown));
-        let (kind, effect) =
-            if pair.our_place.is_some_and(|place| self.attempt.calculation.same_as_donor.contains(&place)) {
-                return None;
-            } else if is_proved && is_right(&expected, &found) {
-                self.remark_on_right_value(&pair, same, &expected, &found, need)?
-            } else if pair.theirs.is_none() {
-                self.surplus(&pair)
-            } else if !is_proved || expected == Value::Unknown {
-                (Kind::UnknownValue, Effect::Review)
-            } else {
-                self.doubt(&pair, &found).unwrap_or_else(|| self.fault(&pair, same, &expected, &found, need()))
-            };
-        Some(Mark { pair, kind, effect, need: need() })
+        let need = || {
+            pair.their_place
+                .map_or(Need::NewValue, |place| self.key.need(place, pair.theirs))
+        };
+        let is_proved = pair
+            .ours
+            .is_none_or(|cell| !matches!(cell.origin, Origin::Stored | Origin::Unknown));
+        let (kind, effect) = if pair
+            .our_place
+            .is_some_and(|place| self.attempt.calculation.same_as_donor.contains(&place))
+        {
+            return None;
+        } else if is_proved && is_right(&expected, &found) {
+            self.remark_on_right_value(&pair, same, &expected, &found, need)?
+        } else if pair.theirs.is_none() {
+            self.surplus(&pair)
+        } else if !is_proved || expected == Value::Unknown {
+            (Kind::UnknownValue, Effect::Review)
+        } else {
+            self.doubt(&pair, &found)
+                .unwrap_or_else(|| self.fault(&pair, same, &expected, &found, need()))
+        };
+        Some(Mark {
+            pair,
+            kind,
+            effect,
+            need: need(),
+        })
     }
 
     fn remark_on_right_value(
@@ -100,8 +137,13 @@ impl<'a> Marker<'a> {
         need: impl Fn() -> Need,
     ) -> Option<(Kind, Effect)> {
         if let Some(claim) = pair.our_place.and_then(|place| self.claims.get(&place)) {
-            let is_true_result =
-                pair.their_place.is_some_and(|place| self.key.recomputed().workbook.value(place).agrees_with(claim));
+            let is_true_result = pair.their_place.is_some_and(|place| {
+                self.key
+                    .recomputed()
+                    .workbook
+                    .value(place)
+                    .agrees_with(claim)
+            });
             return Some(if is_true_result {
                 (Kind::StaleReference, Effect::Note)
             } else {
@@ -112,13 +154,21 @@ impl<'a> Marker<'a> {
             return None;
         }
         // An equivalence must not excuse leaving undone what may be the very task, such as trimming spaces.
-        let zero_for_blank = (pair.ours.is_none() || pair.theirs.is_none()) && self.key.prepared.edits_a_value;
-        if !zero_for_blank && self.key.source.is_some() && need() != Need::Stay && self.is_as_in_source(pair) {
+        let zero_for_blank =
+            (pair.ours.is_none() || pair.theirs.is_none()) && self.key.prepared.edits_a_value;
+        if !zero_for_blank
+            && self.key.source.is_some()
+            && need() != Need::Stay
+            && self.is_as_in_source(pair)
+        {
             return Some((Kind::NotEdited, Effect::Review));
         }
         let has_formula = |cell: Option<&Cell>| cell.is_some_and(|cell| cell.formula.is_some());
-        (has_formula(pair.theirs) && !has_formula(pair.ours) && !expected.is_blank() && !found.is_blank())
-            .then_some((Kind::PastedValue, Effect::Note))
+        (has_formula(pair.theirs)
+            && !has_formula(pair.ours)
+            && !expected.is_blank()
+            && !found.is_blank())
+        .then_some((Kind::PastedValue, Effect::Note))
     }
 
     /// The output has something where the reference has nothing.
@@ -128,8 +178,17 @@ impl<'a> Marker<'a> {
         };
         // Keeping a whole sheet, or hiding a row instead of deleting it, may well be allowed.
         let is_plainly_left = self.attempt.to_reference.sheet(place.sheet).is_some()
-            && !self.attempt.workbook.sheets[place.sheet].row(place.at.row).hidden;
-        (Kind::NotRemoved, if is_plainly_left { Effect::Fail } else { Effect::Review })
+            && !self.attempt.workbook.sheets[place.sheet]
+                .row(place.at.row)
+                .hidden;
+        (
+            Kind::NotRemoved,
+            if is_plainly_left {
+                Effect::Fail
+            } else {
+                Effect::Review
+            },
+        )
     }
 
     /// A reason why a mismatch proves nothing.
@@ -141,7 +200,10 @@ impl<'a> Marker<'a> {
         let (our_place, ours) = pair.our_place.zip(pair.ours)?;
         let is_volatile = (reference.formula.is_some() && self.key.volatile().contains(&place))
             || (ours.formula.is_some()
-                && self.volatile.get_or_init(|| self.attempt.workbook.volatile_cells()).contains(&our_place));
+                && self
+                    .volatile
+                    .get_or_init(|| self.attempt.workbook.volatile_cells())
+                    .contains(&our_place));
         if is_volatile {
             return Some((Kind::Volatile, Effect::Review));
         }
@@ -160,9 +222,18 @@ impl<'a> Marker<'a> {
             .then_some((Kind::EngineGap, Effect::Review))
     }
 
-    fn fault(&self, pair: &Pair, same: bool, expected: &Value, found: &Value, need: Need) -> (Kind, Effect) {
+    fn fault(
+        &self,
+        pair: &Pair,
+        same: bool,
+        expected: &Value,
+        found: &Value,
+        need: Need,
+    ) -> (Kind, Effect) {
         let reference = self.key.reference;
-        let Some((place, cell)) = pair.their_place.zip(pair.theirs) else { return (Kind::ExtraCells, Effect::Review) };
+        let Some((place, cell)) = pair.their_place.zip(pair.theirs) else {
+            return (Kind::ExtraCells, Effect::Review);
+        };
         let left_as_it_was = || need != Need::Stay && self.is_as_in_source(pair);
         let claims_the_answer = pair
             .our_place
@@ -176,12 +247,21 @@ impl<'a> Marker<'a> {
             _ => Kind::WrongValue,
         };
         let named = |kind: Option<Kind>| {
-            (kind.filter(|_| matches!(wrong, Kind::WrongValue | Kind::Damaged)).unwrap_or(wrong), Effect::Fail)
+            (
+                kind.filter(|_| matches!(wrong, Kind::WrongValue | Kind::Damaged))
+                    .unwrap_or(wrong),
+                Effect::Fail,
+            )
         };
         match (expected, found) {
             (Value::Number(expected), Value::Number(found)) => {
                 let is_typed = pair.ours.is_some_and(|cell| cell.formula.is_none());
-                match numbers::rounding(*expected, *found, &reference.style(cell.style).number_format, is_typed) {
+                match numbers::rounding(
+                    *expected,
+                    *found,
+                    &reference.style(cell.style).number_format,
+                    is_typed,
+                ) {
                     // Only a result may be rounded: a typed figure that had to stay must stay as it is.
                     Some(_)
                         if need == Need::Stay
@@ -190,29 +270,37 @@ impl<'a> Marker<'a> {
                     {
                         named(None)
                     }
-                    Some(Effect::Note) if (need != Need::Stay || cell.formula.is_some()) && !left_as_it_was() => {
+                    Some(Effect::Note)
+                        if (need != Need::Stay || cell.formula.is_some()) && !left_as_it_was() =>
+                    {
                         (Kind::Rounding, Effect::Note)
                     }
                     Some(_) => (Kind::Rounding, Effect::Review),
                     None if reference.is_date(cell) && expected.floor() == found.floor() => {
                         (Kind::Rounding, Effect::Review)
                     }
-                    None => named(
-                        numbers::named_fault(*expected, *found)
-                            .or_else(|| self.is_neighbours(place, *found).then_some(Kind::ShiftedPeriod)),
-                    ),
+                    None => named(numbers::named_fault(*expected, *found).or_else(|| {
+                        self.is_neighbours(place, *found)
+                            .then_some(Kind::ShiftedPeriod)
+                    })),
                 }
             }
-            (Value::Number(number), Value::Text(text)) | (Value::Text(text), Value::Number(number))
+            (Value::Number(number), Value::Text(text))
+            | (Value::Text(text), Value::Number(number))
                 if spells(text, *number)
-                    || (expected.as_number().is_some() && reference.shown(cell).text.trim() == text.trim()) =>
+                    || (expected.as_number().is_some()
+                        && reference.shown(cell).text.trim() == text.trim()) =>
             {
                 (Kind::NumberAsText, Effect::Review)
             }
-            (Value::Text(expected), Value::Text(found)) if simplified(expected) == simplified(found) => {
+            (Value::Text(expected), Value::Text(found))
+                if simplified(expected) == simplified(found) =>
+            {
                 (Kind::Wording, Effect::Review)
             }
-            (Value::Text(_), Value::Text(found)) if need != Need::Stay && !self.is_category(place, found) => {
+            (Value::Text(_), Value::Text(found))
+                if need != Need::Stay && !self.is_category(place, found) =>
+            {
                 (Kind::Wording, Effect::Review)
             }
             // A dash or "n/a" is one way to write nothing.
@@ -234,17 +322,31 @@ impl<'a> Marker<'a> {
     }
 
     fn is_as_in_source(&self, pair: &Pair) -> bool {
-        let Some(((source, mapping), place)) = self.attempt.source.zip(pair.our_place) else { return false };
+        let Some(((source, mapping), place)) = self.attempt.source.zip(pair.our_place) else {
+            return false;
+        };
         let their_place = mapping.place(place);
-        let pair = Pair { their_place, theirs: their_place.and_then(|place| source.cell(place)), ..*pair };
-        Sameness { ours: self.attempt.workbook, theirs: source, mapping }.same_content(&pair)
+        let pair = Pair {
+            their_place,
+            theirs: their_place.and_then(|place| source.cell(place)),
+            ..*pair
+        };
+        Sameness {
+            ours: self.attempt.workbook,
+            theirs: source,
+            mapping,
+        }
+        .same_content(&pair)
     }
 
     /// Whether the reference has this number one period earlier or later.
     fn is_neighbours(&self, Place { sheet, at }: Place, found: f64) -> bool {
         let steps = [(0, -1), (0, 1), (-1, 0), (1, 0)];
         let neighbours = steps.iter().filter_map(|(down, across)| {
-            Some(Address::new(at.row.checked_add_signed(*down)?, at.col.checked_add_signed(*across)?))
+            Some(Address::new(
+                at.row.checked_add_signed(*down)?,
+                at.col.checked_add_signed(*across)?,
+            ))
         });
         found != 0.0
             && neighbours
@@ -258,7 +360,10 @@ impl<'a> Marker<'a> {
             let sheets = self.key.reference.sheets.iter().enumerate();
             sheets
                 .flat_map(|(sheet, content)| {
-                    content.cells().iter().filter_map(move |cell| Some((sheet, cell.at.col, cell.value.as_text()?)))
+                    content
+                        .cells()
+                        .iter()
+                        .filter_map(move |cell| Some((sheet, cell.at.col, cell.value.as_text()?)))
                 })
                 .collect()
         });
@@ -270,12 +375,19 @@ fn is_right(expected: &Value, found: &Value) -> bool {
     equivalent(expected, found)
         || match (expected, found) {
             (Value::Text(a), Value::Text(b)) => a.trim().lines().eq(b.trim().lines()),
-            (Value::Text(text), Value::Empty) | (Value::Empty, Value::Text(text)) => text.trim().is_empty(),
+            (Value::Text(text), Value::Empty) | (Value::Empty, Value::Text(text)) => {
+                text.trim().is_empty()
+            }
             _ => false,
         }
 }
 
 fn spells(text: &str, number: f64) -> bool {
-    let figures = ['.', ','].into_iter().filter_map(|mark| parse_number(text, mark)).map(|typed| typed.value);
-    figures.chain(possible_dates(text)).any(|reading| numbers::equal(reading, number))
+    let figures = ['.', ',']
+        .into_iter()
+        .filter_map(|mark| parse_number(text, mark))
+        .map(|typed| typed.value);
+    figures
+        .chain(possible_dates(text))
+        .any(|reading| numbers::equal(reading, number))
 }

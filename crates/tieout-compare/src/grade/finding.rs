@@ -142,13 +142,19 @@ impl Grade {
     pub fn is_beyond_doubt(&self) -> bool {
         use FindingKind::{MissingOutput, Unreadable, Untouched};
         self.findings.first().is_none_or(|first| {
-            first.effect == Effect::Fail && matches!(first.kind, MissingOutput | Unreadable | Untouched)
+            first.effect == Effect::Fail
+                && matches!(first.kind, MissingOutput | Unreadable | Untouched)
         })
     }
 }
 
 impl Finding {
-    pub fn new(kind: FindingKind, effect: Effect, expected: impl Into<Json>, found: impl Into<Json>) -> Self {
+    pub fn new(
+        kind: FindingKind,
+        effect: Effect,
+        expected: impl Into<Json>,
+        found: impl Into<Json>,
+    ) -> Self {
         Self {
             kind,
             effect,
@@ -178,7 +184,11 @@ impl Finding {
             (Downstream, _) => 2,
             _ => 1,
         };
-        (tier, self.effect, self.cells.is_some() && self.kind != MissingSheet)
+        (
+            tier,
+            self.effect,
+            self.cells.is_some() && self.kind != MissingSheet,
+        )
     }
 }
 
@@ -205,14 +215,19 @@ impl fmt::Display for FindingKind {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_place(f, self.sheet.as_deref(), self.range.as_deref())?;
-        let label = |name, label: &Option<String>| label.as_ref().map(|label| format!("{name} {label:?}"));
+        let label =
+            |name, label: &Option<String>| label.as_ref().map(|label| format!("{name} {label:?}"));
         let moved = self
             .output_sheet
             .as_ref()
             .zip(self.output_range.as_ref())
-            .filter(|(sheet, range)| (Some(*sheet), Some(*range)) != (self.sheet.as_ref(), self.range.as_ref()));
+            .filter(|(sheet, range)| {
+                (Some(*sheet), Some(*range)) != (self.sheet.as_ref(), self.range.as_ref())
+            });
         let remarks = [
-            self.cells.filter(|cells| *cells > 1).map(|cells| format!("{cells} cells, the first shown")),
+            self.cells
+                .filter(|cells| *cells > 1)
+                .map(|cells| format!("{cells} cells, the first shown")),
             label("row", &self.row_label),
             label("column", &self.column_label),
             moved.map(|(sheet, range)| format!("at {sheet}!{range} in the output")),
@@ -224,7 +239,17 @@ impl fmt::Display for Finding {
                 .unwrap_or_default()
         };
         write!(f, "{}{}: ", self.kind, bracketed(Some(&remarks)))?;
-        write!(f, "expected {}{}, ", Brief(&self.expected), bracketed(self.expected_formula.as_deref()))?;
-        write!(f, "found {}{}", Brief(&self.found), bracketed(self.found_formula.as_deref()))
+        write!(
+            f,
+            "expected {}{}, ",
+            Brief(&self.expected),
+            bracketed(self.expected_formula.as_deref())
+        )?;
+        write!(
+            f,
+            "found {}{}",
+            Brief(&self.found),
+            bracketed(self.found_formula.as_deref())
+        )
     }
 }

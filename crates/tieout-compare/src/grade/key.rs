@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use tieout_workbook::{Cell, Dependents, Mapping, Origin, Pair, Place, PlaceSet, Sameness, Value, Values, Workbook};
+use tieout_workbook::{
+    Cell, Dependents, Mapping, Origin, Pair, Place, PlaceSet, Sameness, Value, Values, Workbook,
+};
 
 use super::{Effect, Finding, FindingKind};
 use crate::diff::{Comparison, Diff, json, value};
@@ -51,54 +53,90 @@ pub(super) struct Key<'a> {
 }
 
 impl Prepared {
-    pub(super) fn new(index: usize, reference: &Workbook, source: Option<(usize, &Workbook, Mapping)>) -> Self {
+    pub(super) fn new(
+        index: usize,
+        reference: &Workbook,
+        source: Option<(usize, &Workbook, Mapping)>,
+    ) -> Self {
         let source_workbook = source.as_ref().map(|(_, workbook, _)| *workbook);
-        let prepared =
-            Self { reference: index, source: source.map(|(index, _, mapping)| (index, mapping)), ..Self::default() };
+        let prepared = Self {
+            reference: index,
+            source: source.map(|(index, _, mapping)| (index, mapping)),
+            ..Self::default()
+        };
         let key = Key {
             prepared: &prepared,
             reference,
             source: source_workbook.zip(prepared.source.as_ref().map(|(_, mapping)| mapping)),
         };
-        let (mut required, mut edits_a_value, mut errors, mut results) = (0, false, Vec::new(), Vec::new());
+        let (mut required, mut edits_a_value, mut errors, mut results) =
+            (0, false, Vec::new(), Vec::new());
         let (nothing, unmapped) = (Workbook::default(), Mapping::default());
         let (source, mapping) = key.source.unwrap_or((&nothing, &unmapped));
-        let sameness = Sameness { ours: reference, theirs: source, mapping };
+        let sameness = Sameness {
+            ours: reference,
+            theirs: source,
+            mapping,
+        };
         mapping.for_each_pair(reference, source, |pair| {
             if key.need_of(&pair, source, sameness) == Need::NewValue {
                 required += 1;
                 edits_a_value = edits_a_value || !sameness.same_content(&pair);
-                let Some((place, cell)) = pair.our_place.zip(pair.ours) else { return };
+                let Some((place, cell)) = pair.our_place.zip(pair.ours) else {
+                    return;
+                };
                 errors.extend(matches!(cell.value, Value::Error(_)).then_some(place));
                 results.extend((cell.origin == Origin::Stored).then_some(place));
             }
         });
         let stale = if !results.is_empty() && reference.formula_cells().nth(SMALL).is_none() {
-            results.into_iter().filter(|place| key.is_stale(*place)).collect()
+            results
+                .into_iter()
+                .filter(|place| key.is_stale(*place))
+                .collect()
         } else {
             Vec::new()
         };
         let note = |kind, places: &[Place], expected: &dyn Fn(Place) -> serde_json::Value| {
             let first = *places.first()?;
-            let (sheet, range) = (Some(reference.sheets[first.sheet].name.clone()), Some(first.at.to_string()));
+            let (sheet, range) = (
+                Some(reference.sheets[first.sheet].name.clone()),
+                Some(first.at.to_string()),
+            );
             Some(Finding {
                 sheet,
                 range,
                 cells: Some(places.len()),
-                ..Finding::new(kind, Effect::Note, expected(first), json(reference.value(first)))
+                ..Finding::new(
+                    kind,
+                    Effect::Note,
+                    expected(first),
+                    json(reference.value(first)),
+                )
             })
         };
         let notes = [
-            note(FindingKind::FaultyReference, &errors, &|_| "a reference without errors".into()),
-            note(FindingKind::StaleReference, &stale, &|place| json(key.recomputed().workbook.value(place))),
+            note(FindingKind::FaultyReference, &errors, &|_| {
+                "a reference without errors".into()
+            }),
+            note(FindingKind::StaleReference, &stale, &|place| {
+                json(key.recomputed().workbook.value(place))
+            }),
         ];
-        Self { required, edits_a_value, notes: notes.into_iter().flatten().collect(), ..prepared }
+        Self {
+            required,
+            edits_a_value,
+            notes: notes.into_iter().flatten().collect(),
+            ..prepared
+        }
     }
 }
 
 impl<'a> Key<'a> {
     pub(super) fn need(self, place: Place, cell: Option<&'a Cell>) -> Need {
-        let Some((source, mapping)) = self.source else { return Need::NewValue };
+        let Some((source, mapping)) = self.source else {
+            return Need::NewValue;
+        };
         let their_place = mapping.place(place);
         let pair = Pair {
             our_place: Some(place),
@@ -106,7 +144,15 @@ impl<'a> Key<'a> {
             their_place,
             theirs: their_place.and_then(|place| source.cell(place)),
         };
-        match self.need_of(&pair, source, Sameness { ours: self.reference, theirs: source, mapping }) {
+        match self.need_of(
+            &pair,
+            source,
+            Sameness {
+                ours: self.reference,
+                theirs: source,
+                mapping,
+            },
+        ) {
             // A cell that the source lacks cannot have had to stay.
             Need::Stay if their_place.is_none() => Need::Edit,
             need => need,
@@ -116,7 +162,9 @@ impl<'a> Key<'a> {
     /// Whether the reference holds something where the source is empty, and yet nobody edited the cell.
     pub(super) fn came_from_saving(self, place: Place) -> bool {
         let was_empty = self.source.is_some_and(|(source, mapping)| {
-            mapping.place(place).is_some_and(|place| !source.cell(place).is_some_and(Cell::is_filled))
+            mapping
+                .place(place)
+                .is_some_and(|place| !source.cell(place).is_some_and(Cell::is_filled))
         });
         was_empty && self.need(place, self.reference.cell(place)) == Need::Stay
     }
@@ -130,7 +178,13 @@ impl<'a> Key<'a> {
         match (same, new == old || equivalent(&new, &old)) {
             (true, true) => Need::Stay,
             (false, true) => Need::Edit,
-            (true, false) if pair.our_place.is_some_and(|place| self.volatile().contains(&place)) => Need::Stay,
+            (true, false)
+                if pair
+                    .our_place
+                    .is_some_and(|place| self.volatile().contains(&place)) =>
+            {
+                Need::Stay
+            }
             (_, false) => Need::NewValue,
         }
     }
@@ -138,7 +192,14 @@ impl<'a> Key<'a> {
     /// From the source to the reference.
     pub(super) fn diff(self) -> Option<&'a Diff> {
         let (before, mapping) = self.source?;
-        Some(self.prepared.diff.get_or_init(|| Comparison { before, after: self.reference, mapping }.diff()))
+        Some(self.prepared.diff.get_or_init(|| {
+            Comparison {
+                before,
+                after: self.reference,
+                mapping,
+            }
+            .diff()
+        }))
     }
 
     /// Whether the rules can see anything that the reference changes.
@@ -147,21 +208,29 @@ impl<'a> Key<'a> {
     }
 
     pub(super) fn volatile(self) -> &'a PlaceSet {
-        self.prepared.volatile.get_or_init(|| self.reference.volatile_cells())
+        self.prepared
+            .volatile
+            .get_or_init(|| self.reference.volatile_cells())
     }
 
     pub(super) fn recomputed(self) -> &'a Recomputed {
         self.prepared.recomputed.get_or_init(|| {
             let mut workbook = self.reference.clone();
             // Results that we computed ourselves cannot disagree with the engine.
-            let has_excels_results =
-                workbook.formula_cells().any(|(_, cell, _)| matches!(cell.origin, Origin::Stored | Origin::Inherited));
+            let has_excels_results = workbook
+                .formula_cells()
+                .any(|(_, cell, _)| matches!(cell.origin, Origin::Stored | Origin::Inherited));
             if !has_excels_results {
-                return Recomputed { workbook, gaps: PlaceSet::default() };
+                return Recomputed {
+                    workbook,
+                    gaps: PlaceSet::default(),
+                };
             }
             let disputes = workbook.calculate(Values::Computed).disputes;
-            let doubtful =
-                disputes.iter().map(|dispute| dispute.place).filter(|place| !workbook.is_plain_arithmetic(*place));
+            let doubtful = disputes
+                .iter()
+                .map(|dispute| dispute.place)
+                .filter(|place| !workbook.is_plain_arithmetic(*place));
             let mut gaps: PlaceSet = doubtful.collect();
             if !gaps.is_empty() {
                 gaps.extend(Dependents::new(&workbook).of(gaps.clone()));
@@ -175,9 +244,13 @@ impl<'a> Key<'a> {
     /// Whether a stored result is provably not what its formula gives.
     pub(super) fn is_stale(self, place: Place) -> bool {
         let Recomputed { workbook, gaps } = self.recomputed();
-        let is_computed = workbook.cell(place).is_some_and(|cell| cell.origin == Origin::Computed);
+        let is_computed = workbook
+            .cell(place)
+            .is_some_and(|cell| cell.origin == Origin::Computed);
         is_computed
-            && !workbook.value(place).agrees_with(self.reference.value(place))
+            && !workbook
+                .value(place)
+                .agrees_with(self.reference.value(place))
             && !gaps.contains(&place)
             && !self.volatile().contains(&place)
     }

@@ -13,27 +13,52 @@ pub(super) fn equal(a: f64, b: f64) -> bool {
 
 /// The fewest decimals that write a number in full, up to 10.
 pub(super) fn decimals(number: f64) -> i32 {
-    (0..10).find(|places| (round_half_up(number, *places) - number).abs() <= 1e-12 * number.abs()).unwrap_or(10)
+    (0..10)
+        .find(|places| (round_half_up(number, *places) - number).abs() <= 1e-12 * number.abs())
+        .unwrap_or(10)
 }
 
 /// What a difference means if it is only rounding: a note where the reference shows that rounding itself, a review
 /// where it does not. `format` is the reference cell's.
-pub(super) fn rounding(expected: f64, found: f64, format: &str, found_is_typed: bool) -> Option<Effect> {
+pub(super) fn rounding(
+    expected: f64,
+    found: f64,
+    format: &str,
+    found_is_typed: bool,
+) -> Option<Effect> {
     let (own, theirs) = (decimals(expected), decimals(found));
     let is_close = (expected - found).abs() <= MAX_ROUNDING * expected.abs();
-    let same_at = |places| equal(round_half_up(expected, places), round_half_up(found, places));
+    let same_at = |places| {
+        equal(
+            round_half_up(expected, places),
+            round_half_up(found, places),
+        )
+    };
     let found_is_rounded = found != 0.0 && theirs < own && same_at(theirs);
     // A typed 1250.54 against 1250.5 is another amount, but 1250.5371 is the same one before rounding.
-    let reference_is_rounded = own < theirs && same_at(own) && (!found_is_typed || theirs >= own + 2);
+    let reference_is_rounded =
+        own < theirs && same_at(own) && (!found_is_typed || theirs >= own + 2);
     match shown_decimals(format) {
         Some(shown) if found_is_rounded && theirs >= shown => Some(Effect::Note),
         Some(shown) if same_at(shown) && own <= shown && is_close => {
-            Some(if reference_is_rounded { Effect::Note } else { Effect::Review })
+            Some(if reference_is_rounded {
+                Effect::Note
+            } else {
+                Effect::Review
+            })
         }
         Some(shown) if same_at(shown) && is_close => {
-            Some(if (expected - found).abs() <= 5e-4 * expected.abs() { Effect::Note } else { Effect::Review })
+            Some(if (expected - found).abs() <= 5e-4 * expected.abs() {
+                Effect::Note
+            } else {
+                Effect::Review
+            })
         }
-        None if reference_is_rounded && is_close => Some(if own > 0 { Effect::Note } else { Effect::Review }),
+        None if reference_is_rounded && is_close => Some(if own > 0 {
+            Effect::Note
+        } else {
+            Effect::Review
+        }),
         _ if reference_is_rounded && own > 0 && !found_is_typed => Some(Effect::Review),
         _ => (found_is_rounded && is_close).then_some(Effect::Review),
     }
@@ -42,8 +67,12 @@ pub(super) fn rounding(expected: f64, found: f64, format: &str, found_is_typed: 
 pub(super) fn named_fault(expected: f64, found: f64) -> Option<FindingKind> {
     // Loose enough for a value that was rounded too.
     let times = |factor: f64| expected != 0.0 && (found / expected / factor - 1.0).abs() < 1e-3;
-    [(-1.0, FindingKind::WrongSign), (100.0, FindingKind::Factor100), (1000.0, FindingKind::Factor1000)]
-        .into_iter()
-        .find(|(factor, _)| times(*factor) || times(1.0 / factor))
-        .map(|(_, kind)| kind)
+    [
+        (-1.0, FindingKind::WrongSign),
+        (100.0, FindingKind::Factor100),
+        (1000.0, FindingKind::Factor1000),
+    ]
+    .into_iter()
+    .find(|(factor, _)| times(*factor) || times(1.0 / factor))
+    .map(|(_, kind)| kind)
 }

@@ -21,7 +21,9 @@ impl Pool {
             Value::Number(number) => self.numbers.push(*number),
             Value::Text(text) => self.add_text(text),
             Value::Unknown => self.has_unknown = true,
-            Value::Bool(_) | Value::Error(_) => drop(self.texts.insert(simplified(&value.to_string()))),
+            Value::Bool(_) | Value::Error(_) => {
+                drop(self.texts.insert(simplified(&value.to_string())))
+            }
             Value::Empty => {}
         }
     }
@@ -41,16 +43,22 @@ impl Pool {
 
     /// `format` is the reference cell's, whose rounding counts.
     pub(super) fn holds(&self, expected: &Value, format: &str) -> bool {
-        let Value::Number(expected) = expected else { return self.texts.contains(&simplified(&expected.to_string())) };
+        let Value::Number(expected) = expected else {
+            return self.texts.contains(&simplified(&expected.to_string()));
+        };
         let next = self.numbers.partition_point(|number| number < expected);
         let nearest = &self.numbers[next.saturating_sub(1)..self.numbers.len().min(next + 1)];
         nearest.iter().any(|found| {
-            numbers::equal(*expected, *found) || numbers::rounding(*expected, *found, format, false).is_some()
+            numbers::equal(*expected, *found)
+                || numbers::rounding(*expected, *found, format, false).is_some()
         })
     }
 }
 
 /// Letters and digits only, in lower case.
 pub(super) fn simplified(text: &str) -> String {
-    text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text.chars()
+        .filter(|character| character.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }

@@ -30,14 +30,23 @@ impl Task {
             return Err(TaskError::NoReference);
         }
         for file in &reference.files {
-            if let Content::Unreadable { reason, ours: false } = &file.content {
-                return Err(TaskError::UnreadableReference { name: file.name.clone(), reason: reason.clone() });
+            if let Content::Unreadable {
+                reason,
+                ours: false,
+            } = &file.content
+            {
+                return Err(TaskError::UnreadableReference {
+                    name: file.name.clone(),
+                    reason: reason.clone(),
+                });
             }
         }
         let pairs = pair_files(&reference.files, 0..reference.files.len(), &sources);
         let mut prepared = Vec::new();
         for (index, file) in reference.files.iter_mut().enumerate() {
-            let Some(workbook) = file.workbook_mut() else { continue };
+            let Some(workbook) = file.workbook_mut() else {
+                continue;
+            };
             let source = pairs
                 .iter()
                 .find(|(ours, _)| *ours == index)
@@ -49,16 +58,38 @@ impl Task {
             };
             // Either may have been saved by a script, and then has Excel's results only through the other.
             let mapping = align(workbook, source);
-            workbook.calculate_with(Values::Auto, &[Donor { workbook: source, mapping: &mapping }]);
-            source.calculate_with(Values::Auto, &[Donor { workbook, mapping: &mapping.inverse(source.sheets.len()) }]);
-            prepared.push(Prepared::new(index, workbook, Some((source_index, source, mapping))));
+            workbook.calculate_with(
+                Values::Auto,
+                &[Donor {
+                    workbook: source,
+                    mapping: &mapping,
+                }],
+            );
+            source.calculate_with(
+                Values::Auto,
+                &[Donor {
+                    workbook,
+                    mapping: &mapping.inverse(source.sheets.len()),
+                }],
+            );
+            prepared.push(Prepared::new(
+                index,
+                workbook,
+                Some((source_index, source, mapping)),
+            ));
         }
-        let unpaired =
-            sources.iter_mut().enumerate().filter(|(index, _)| pairs.iter().all(|(_, source)| source != index));
+        let unpaired = sources
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, _)| pairs.iter().all(|(_, source)| source != index));
         for workbook in unpaired.filter_map(|(_, file)| file.workbook_mut()) {
             workbook.calculate(Values::Auto);
         }
-        Ok(Self { sources, reference, prepared })
+        Ok(Self {
+            sources,
+            reference,
+            prepared,
+        })
     }
 
     pub fn sources(&self) -> &[File] {
@@ -71,18 +102,31 @@ impl Task {
 
     /// Each reference workbook that has a source, that source, and what the reference changes in it.
     pub fn changes(&self) -> Vec<(&File, &File, &Diff)> {
-        let with_source = |key: Key<'_>| Some((key.prepared.reference, key.prepared.source.as_ref()?.0));
+        let with_source =
+            |key: Key<'_>| Some((key.prepared.reference, key.prepared.source.as_ref()?.0));
         self.keys()
             .filter_map(|key| with_source(key).zip(key.diff()))
-            .map(|((reference, source), diff)| (&self.reference.files[reference], &self.sources[source], diff))
+            .map(|((reference, source), diff)| {
+                (
+                    &self.reference.files[reference],
+                    &self.sources[source],
+                    diff,
+                )
+            })
             .collect()
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = Key<'_>> {
         self.prepared.iter().filter_map(|prepared| {
-            let source =
-                prepared.source.as_ref().and_then(|(index, mapping)| Some((self.sources[*index].workbook()?, mapping)));
-            Some(Key { prepared, reference: self.reference.files[prepared.reference].workbook()?, source })
+            let source = prepared
+                .source
+                .as_ref()
+                .and_then(|(index, mapping)| Some((self.sources[*index].workbook()?, mapping)));
+            Some(Key {
+                prepared,
+                reference: self.reference.files[prepared.reference].workbook()?,
+                source,
+            })
         })
     }
 }
@@ -93,12 +137,20 @@ pub(super) fn pair_files(
     chosen: impl IntoIterator<Item = usize>,
     theirs: &[File],
 ) -> Vec<(usize, usize)> {
-    let (our_indexes, ours): (Vec<usize>, Vec<&Workbook>) =
-        chosen.into_iter().filter_map(|index| Some((index, ours[index].workbook()?))).unzip();
-    let (their_indexes, theirs): (Vec<usize>, Vec<&Workbook>) =
-        theirs.iter().enumerate().filter_map(|(index, file)| Some((index, file.workbook()?))).unzip();
+    let (our_indexes, ours): (Vec<usize>, Vec<&Workbook>) = chosen
+        .into_iter()
+        .filter_map(|index| Some((index, ours[index].workbook()?)))
+        .unzip();
+    let (their_indexes, theirs): (Vec<usize>, Vec<&Workbook>) = theirs
+        .iter()
+        .enumerate()
+        .filter_map(|(index, file)| Some((index, file.workbook()?)))
+        .unzip();
     if ours.is_empty() || theirs.is_empty() {
         return Vec::new();
     }
-    pair_workbooks(&ours, &theirs).into_iter().map(|(i, j)| (our_indexes[i], their_indexes[j])).collect()
+    pair_workbooks(&ours, &theirs)
+        .into_iter()
+        .map(|(i, j)| (our_indexes[i], their_indexes[j]))
+        .collect()
 }

@@ -22,14 +22,32 @@ pub(super) fn grade(key: Key, attempt: Attempt, elsewhere: Pool) -> (Vec<Finding
     causes::trace_pivots(&mut marks, key.reference);
     let tally = tally(&marks, key);
 
-    let comparison = Comparison { before: key.reference, after: attempt.workbook, mapping: attempt.to_reference };
+    let comparison = Comparison {
+        before: key.reference,
+        after: attempt.workbook,
+        mapping: attempt.to_reference,
+    };
     let mut findings = Vec::new();
-    for change in comparison.structure().into_iter().chain(comparison.appearance()) {
+    for change in comparison
+        .structure()
+        .into_iter()
+        .chain(comparison.appearance())
+    {
         let mut finding = from_change(&change, comparison);
-        if let Some(lost) = change.area_before.filter(|_| change.kind == ChangeKind::SheetRemoved) {
-            let is_on_it = |mark: &Mark| mark.pair.their_place.is_some_and(|place| place.sheet == lost.sheet);
-            finding.effect =
-                marks.iter().filter(|mark| is_on_it(mark)).map(|mark| mark.effect).fold(Effect::Review, Effect::min);
+        if let Some(lost) = change
+            .area_before
+            .filter(|_| change.kind == ChangeKind::SheetRemoved)
+        {
+            let is_on_it = |mark: &Mark| {
+                mark.pair
+                    .their_place
+                    .is_some_and(|place| place.sheet == lost.sheet)
+            };
+            finding.effect = marks
+                .iter()
+                .filter(|mark| is_on_it(mark))
+                .map(|mark| mark.effect)
+                .fold(Effect::Review, Effect::min);
             // The one finding says all there is to say of cells that only had to stay.
             marks.retain(|mark| !(is_on_it(mark) && mark.kind == Kind::Damaged));
         }
@@ -38,20 +56,32 @@ pub(super) fn grade(key: Key, attempt: Attempt, elsewhere: Pool) -> (Vec<Finding
     findings.extend(not_compared(key, attempt));
     findings.extend(cell_findings(&marks, key, attempt, labels));
     if key.reference.damaged {
-        findings.iter_mut().for_each(|finding| finding.effect = finding.effect.max(Effect::Review));
+        findings
+            .iter_mut()
+            .for_each(|finding| finding.effect = finding.effect.max(Effect::Review));
     }
     findings.extend(key.prepared.notes.iter().cloned());
     (findings, tally)
 }
 
 fn tally(marks: &[Mark], key: Key) -> Tally {
-    let count =
-        |test: &dyn Fn(&Mark) -> bool| marks.iter().filter(|mark| mark.effect != Effect::Note && test(mark)).count();
+    let count = |test: &dyn Fn(&Mark) -> bool| {
+        marks
+            .iter()
+            .filter(|mark| mark.effect != Effect::Note && test(mark))
+            .count()
+    };
     let extra = count(&|mark| mark.kind == Kind::ExtraCells);
     let open = count(&|mark| mark.kind != Kind::ExtraCells && mark.need == Need::NewValue);
-    let damaged =
-        count(&|mark| mark.need != Need::NewValue && mark.effect == Effect::Fail && mark.kind != Kind::Downstream);
-    Tally { required: key.prepared.required, fixed: key.prepared.required.saturating_sub(open), damaged, extra }
+    let damaged = count(&|mark| {
+        mark.need != Need::NewValue && mark.effect == Effect::Fail && mark.kind != Kind::Downstream
+    });
+    Tally {
+        required: key.prepared.required,
+        fixed: key.prepared.required.saturating_sub(open),
+        damaged,
+        extra,
+    }
 }
 
 fn cell_findings(marks: &[Mark], key: Key, attempt: Attempt, labels: [&Labels; 2]) -> Vec<Finding> {
@@ -63,8 +93,12 @@ fn cell_findings(marks: &[Mark], key: Key, attempt: Attempt, labels: [&Labels; 2
     let keyed = marks.iter().filter_map(|mark| {
         let place = mark.pair.their_place.or(mark.pair.our_place)?;
         // Cells that are off by the same ratio tell one story. One that is off otherwise stays on its own line.
-        let ratio =
-            || Some((mark.pair.ours?.value.as_number()? / mark.pair.theirs?.value.as_number()? * 1e4).round() as i64);
+        let ratio = || {
+            Some(
+                (mark.pair.ours?.value.as_number()? / mark.pair.theirs?.value.as_number()? * 1e4)
+                    .round() as i64,
+            )
+        };
         let story = (keep_apart && is_own_story(mark)).then(|| ratio().ok_or(place));
         let formula: Option<FormulaId> = mark
             .pair
@@ -73,18 +107,38 @@ fn cell_findings(marks: &[Mark], key: Key, attempt: Attempt, labels: [&Labels; 2
             .filter(|_| matches!(mark.kind, Kind::WrongValue | Kind::Damaged));
         Some((
             place,
-            (mark.kind, mark.effect, mark.pair.their_place.is_some(), mark.pair.ours.is_some(), formula, story),
+            (
+                mark.kind,
+                mark.effect,
+                mark.pair.their_place.is_some(),
+                mark.pair.ours.is_some(),
+                formula,
+                story,
+            ),
             mark,
         ))
     });
-    fold(keyed).into_iter().map(|block| from_block(&block, key.reference, attempt, labels)).collect()
+    fold(keyed)
+        .into_iter()
+        .map(|block| from_block(&block, key.reference, attempt, labels))
+        .collect()
 }
 
-fn from_block(block: &Block<&Mark>, reference: &Workbook, attempt: Attempt, labels: [&Labels; 2]) -> Finding {
-    let Mark { pair, kind, effect, .. } = *block.items[0];
+fn from_block(
+    block: &Block<&Mark>,
+    reference: &Workbook,
+    attempt: Attempt,
+    labels: [&Labels; 2],
+) -> Finding {
+    let Mark {
+        pair, kind, effect, ..
+    } = *block.items[0];
     let output = attempt.workbook;
     let in_output = span(block.items.iter().filter_map(|mark| mark.pair.our_place));
-    let first = Place { sheet: block.area.sheet, at: block.area.range.start };
+    let first = Place {
+        sheet: block.area.sheet,
+        at: block.area.range.start,
+    };
     let (labels, sheet) = match pair.their_place {
         Some(_) => (labels[0], &reference.sheets[first.sheet]),
         None => (
@@ -92,7 +146,9 @@ fn from_block(block: &Block<&Mark>, reference: &Workbook, attempt: Attempt, labe
             attempt
                 .to_reference
                 .sheet(first.sheet)
-                .map_or(&output.sheets[first.sheet], |to| &reference.sheets[to.sheet]),
+                .map_or(&output.sheets[first.sheet], |to| {
+                    &reference.sheets[to.sheet]
+                }),
         ),
     };
     let stored = attempt
@@ -101,7 +157,10 @@ fn from_block(block: &Block<&Mark>, reference: &Workbook, attempt: Attempt, labe
         .iter()
         .filter(|_| (kind, effect) == (Kind::FalseStoredResult, Effect::Review))
         .find(|dispute| Some(dispute.place) == pair.our_place);
-    let found = stored.map_or_else(|| value(output, pair.ours), |dispute| dispute.stored.clone());
+    let found = stored.map_or_else(
+        || value(output, pair.ours),
+        |dispute| dispute.stored.clone(),
+    );
     Finding {
         sheet: Some(sheet.name.clone()),
         range: Some(block.area.range.to_string()),
@@ -112,7 +171,12 @@ fn from_block(block: &Block<&Mark>, reference: &Workbook, attempt: Attempt, labe
         cells: Some(block.items.len()),
         output_sheet: in_output.map(|area| output.sheets[area.sheet].name.clone()),
         output_range: in_output.map(|area| area.range.to_string()),
-        ..Finding::new(kind, effect, json(&value(reference, pair.theirs)), json(&found))
+        ..Finding::new(
+            kind,
+            effect,
+            json(&value(reference, pair.theirs)),
+            json(&found),
+        )
     }
 }
 
@@ -143,8 +207,15 @@ fn from_change(change: &Change, comparison: Comparison) -> Finding {
         .and_then(|sheet| comparison.mapping.sheet(sheet))
         .map(|to| comparison.before.sheets[to.sheet].name.clone());
     Finding {
-        sheet: change.area_before.map(|area| name(comparison.before, area)).or(counterpart).or(change.sheet.clone()),
-        range: change.area_before.or(change.area_after).map(|area| area.range.to_string()),
+        sheet: change
+            .area_before
+            .map(|area| name(comparison.before, area))
+            .or(counterpart)
+            .or(change.sheet.clone()),
+        range: change
+            .area_before
+            .or(change.area_after)
+            .map(|area| area.range.to_string()),
         output_sheet: change.area_after.map(|area| name(comparison.after, area)),
         output_range: change.area_after.map(|area| area.range.to_string()),
         ..Finding::new(kind, Effect::Review, change.before.clone(), found)
@@ -154,22 +225,34 @@ fn from_change(change: &Change, comparison: Comparison) -> Finding {
 /// What stands in the way of a proof although no difference was seen.
 fn not_compared(key: Key, attempt: Attempt) -> Vec<Finding> {
     let (reference, output) = (key.reference, attempt.workbook);
-    let gap = |effect, expected: &str, found: &str| Finding::new(Kind::NotCompared, effect, expected, found);
+    let gap = |effect, expected: &str, found: &str| {
+        Finding::new(Kind::NotCompared, effect, expected, found)
+    };
     let mut findings = Vec::new();
     findings.extend(
-        output.warnings.first().filter(|_| output.damaged).map(|warning| gap(Effect::Review, "a sound file", warning)),
+        output
+            .warnings
+            .first()
+            .filter(|_| output.damaged)
+            .map(|warning| gap(Effect::Review, "a sound file", warning)),
     );
     findings.extend(
-        reference.warnings.first().filter(|_| reference.damaged).map(|warning| Finding {
-            kind: Kind::FaultyReference,
-            ..gap(Effect::Review, "a sound reference", warning)
-        }),
+        reference
+            .warnings
+            .first()
+            .filter(|_| reference.damaged)
+            .map(|warning| Finding {
+                kind: Kind::FaultyReference,
+                ..gap(Effect::Review, "a sound reference", warning)
+            }),
     );
     match (reference.kind, output.kind) {
         (FileKind::OpenXml, FileKind::OpenXml) | (FileKind::Delimited, _) => {}
-        (FileKind::Legacy, _) => {
-            findings.push(gap(Effect::Note, "the reference's formats and charts", "its file format does not give them"))
-        }
+        (FileKind::Legacy, _) => findings.push(gap(
+            Effect::Note,
+            "the reference's formats and charts",
+            "its file format does not give them",
+        )),
         (FileKind::OpenXml, _) => findings.push(gap(
             Effect::Review,
             "the reference's formats and charts",
@@ -178,21 +261,41 @@ fn not_compared(key: Key, attempt: Attempt) -> Vec<Finding> {
     }
     // The diff overlooks what libraries drop on saving. That is no excuse for what the reference adds.
     fn pictures(workbook: &Workbook) -> impl Iterator<Item = &[u8]> {
-        workbook.sheets.iter().flat_map(|sheet| &sheet.pictures).map(|picture| &*picture.bytes)
+        workbook
+            .sheets
+            .iter()
+            .flat_map(|sheet| &sheet.pictures)
+            .map(|picture| &*picture.bytes)
     }
     let rules = |workbook: &Workbook| {
-        workbook.sheets.iter().map(|sheet| sheet.validations.len() + sheet.conditional_formats.len()).sum::<usize>()
+        workbook
+            .sheets
+            .iter()
+            .map(|sheet| sheet.validations.len() + sheet.conditional_formats.len())
+            .sum::<usize>()
     };
     let source = key.source.map(|(source, _)| source);
-    let adds_pictures = pictures(reference).count() > source.map_or(0, |source| pictures(source).count());
+    let adds_pictures =
+        pictures(reference).count() > source.map_or(0, |source| pictures(source).count());
     if adds_pictures
-        && pictures(reference)
-            .any(|added| !pictures(output).chain(source.into_iter().flat_map(pictures)).any(|other| other == added))
+        && pictures(reference).any(|added| {
+            !pictures(output)
+                .chain(source.into_iter().flat_map(pictures))
+                .any(|other| other == added)
+        })
     {
-        findings.push(gap(Effect::Review, "the picture that the reference adds", "none, or another"));
+        findings.push(gap(
+            Effect::Review,
+            "the picture that the reference adds",
+            "none, or another",
+        ));
     }
     if rules(reference) > source.map_or(0, rules) && rules(output) < rules(reference) {
-        findings.push(gap(Effect::Review, "the validations and conditional formats that the reference adds", "fewer"));
+        findings.push(gap(
+            Effect::Review,
+            "the validations and conditional formats that the reference adds",
+            "fewer",
+        ));
     }
     findings
 }

@@ -3,7 +3,10 @@ use tieout_compare::{File, Side, Task};
 use crate::fixture::{BUDGET, book, files, grade, outline};
 
 fn said(text: &str) -> Side {
-    Side { files: Vec::new(), text: text.into() }
+    Side {
+        files: Vec::new(),
+        text: text.into(),
+    }
 }
 
 #[test]
@@ -23,22 +26,52 @@ fn only_a_plain_answer_is_settled() {
         ("$42", "€42", "review"),
         ("Net income rose", "Profit went up", "review"),
     ] {
-        let grade = Task::new(Vec::new(), said(reference)).unwrap().grade(said(output)).grade;
-        assert_eq!(grade.verdict.to_string(), verdict, "{output} for {reference}");
+        let grade = Task::new(Vec::new(), said(reference))
+            .unwrap()
+            .grade(said(output))
+            .grade;
+        assert_eq!(
+            grade.verdict.to_string(),
+            verdict,
+            "{output} for {reference}"
+        );
     }
 }
 
 #[test]
 fn a_source_returned_with_an_answer_is_not_untouched() {
     let task = Task::new(vec![book(BUDGET)], said("6910")).unwrap();
-    assert_eq!(outline(&task.grade(Side { files: vec![book(BUDGET)], text: "6,910".into() }).grade), "pass");
+    assert_eq!(
+        outline(
+            &task
+                .grade(Side {
+                    files: vec![book(BUDGET)],
+                    text: "6,910".into()
+                })
+                .grade
+        ),
+        "pass"
+    );
     assert!(outline(&task.grade(files([book(BUDGET)])).grade).starts_with("fail: untouched"));
 }
 
 #[test]
 fn a_document_passes_only_if_it_is_the_references_own() {
     let memo = |text: &str| File::load("memo.md", text.into());
-    assert_eq!(outline(&grade(None, memo("Margin 4%"), memo("Margin 4%"))), "pass");
-    assert_eq!(outline(&grade(None, memo("Margin 4%"), memo("Margin 5%"))), "review: document");
-    assert!(outline(&grade(Some(memo("Draft")), memo("Margin 4%"), memo("Draft"))).starts_with("fail: untouched"));
+    assert_eq!(
+        outline(&grade(None, memo("Margin 4%"), memo("Margin 4%"))),
+        "pass"
+    );
+    assert_eq!(
+        outline(&grade(None, memo("Margin 4%"), memo("Margin 5%"))),
+        "review: document"
+    );
+    assert!(
+        outline(&grade(
+            Some(memo("Draft")),
+            memo("Margin 4%"),
+            memo("Draft")
+        ))
+        .starts_with("fail: untouched")
+    );
 }

@@ -18,15 +18,24 @@ const BEST_RATIO: u64 = 1032;
 pub(super) fn check(pdf: &Pdf) -> Result<(), Error> {
     let mut left = MAX_OTHER_BYTES;
     for object in pdf.objects() {
-        let Object::Stream(stream) = object else { continue };
+        let Object::Stream(stream) = object else {
+            continue;
+        };
         let side = |key: &[u8]| stream.dict().get::<f64>(key);
         let fits = match side(b"Width").zip(side(b"Height")) {
             Some((width, height)) => {
                 // A scan in black and white takes an eighth of a byte a pixel, and is often at 600 dpi or more.
-                let allowed = if side(b"BitsPerComponent").is_none_or(|bits| bits == 1.0) { 2 } else { 1 };
+                let allowed = if side(b"BitsPerComponent").is_none_or(|bits| bits == 1.0) {
+                    2
+                } else {
+                    1
+                };
                 width * height <= (allowed * MAX_PIXELS) as f64 && image_fits(&stream)
             }
-            None => left.checked_sub(expanded_size(&stream, left)).map(|rest| left = rest).is_some(),
+            None => left
+                .checked_sub(expanded_size(&stream, left))
+                .map(|rest| left = rest)
+                .is_some(),
         };
         if !fits {
             let (megabytes, megapixels) = (MAX_OTHER_BYTES >> 20, MAX_PIXELS / 1_000_000);
@@ -39,7 +48,8 @@ pub(super) fn check(pdf: &Pdf) -> Result<(), Error> {
 }
 
 fn image_fits(stream: &Stream<'_>) -> bool {
-    let surely_small = stream.filters().len() < 2 && stream.raw_data().len() as u64 * BEST_RATIO <= MAX_IMAGE_BYTES;
+    let surely_small = stream.filters().len() < 2
+        && stream.raw_data().len() as u64 * BEST_RATIO <= MAX_IMAGE_BYTES;
     surely_small || expanded_size(stream, MAX_IMAGE_BYTES) <= MAX_IMAGE_BYTES
 }
 
@@ -47,7 +57,11 @@ fn image_fits(stream: &Stream<'_>) -> bool {
 fn expanded_size(stream: &Stream<'_>, limit: u64) -> u64 {
     let raw = stream.raw_data();
     let mut reader: Box<dyn Read> = Box::new(&raw[..]);
-    for _ in stream.filters().iter().take_while(|filter| **filter == Filter::FlateDecode) {
+    for _ in stream
+        .filters()
+        .iter()
+        .take_while(|filter| **filter == Filter::FlateDecode)
+    {
         reader = Box::new(ZlibDecoder::new(reader));
     }
     let mut counted = reader.take(limit + 1);

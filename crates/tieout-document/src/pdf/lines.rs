@@ -6,7 +6,11 @@ use super::words::{CELL_GAP, WORD_GAP, Word};
 const SAME_LINE: f64 = 0.5;
 
 pub(super) fn arrange(mut words: Vec<Word>) -> String {
-    words.sort_by(|a, b| a.turns.cmp(&b.turns).then(a.baseline.total_cmp(&b.baseline)));
+    words.sort_by(|a, b| {
+        a.turns
+            .cmp(&b.turns)
+            .then(a.baseline.total_cmp(&b.baseline))
+    });
     let mut text = String::new();
     let mut rest = &mut words[..];
     while !rest.is_empty() {
@@ -15,14 +19,21 @@ pub(super) fn arrange(mut words: Vec<Word>) -> String {
         rest = below;
     }
     // Glyphs with no known letters, and nothing else, are no text.
-    if text.chars().all(|c| c == '\u{fffd}' || c.is_whitespace()) { String::new() } else { text }
+    if text.chars().all(|c| c == '\u{fffd}' || c.is_whitespace()) {
+        String::new()
+    } else {
+        text
+    }
 }
 
 fn line_length(words: &[Word]) -> usize {
     let mut anchor = &words[0];
     for (index, word) in words.iter().enumerate().skip(1) {
         // A huge watermark must not gather the rows around it into one line.
-        let size = anchor.size.max(word.size).min(1.6 * anchor.size.min(word.size));
+        let size = anchor
+            .size
+            .max(word.size)
+            .min(1.6 * anchor.size.min(word.size));
         if word.turns != anchor.turns || word.baseline - anchor.baseline > SAME_LINE * size {
             return index;
         }

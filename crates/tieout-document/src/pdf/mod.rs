@@ -32,41 +32,79 @@ impl Pdf {
         guarded("read the PDF", || {
             let file = hayro_syntax::Pdf::new(bytes).map_err(|error| match error {
                 LoadPdfError::Decryption(_) => Error::Encrypted,
-                LoadPdfError::Invalid => Error::broken("PDF", "it is cut off, damaged or another kind of file"),
+                LoadPdfError::Invalid => {
+                    Error::broken("PDF", "it is cut off, damaged or another kind of file")
+                }
             })?;
             match file.pages().len() {
                 0 => return Err(Error::broken("PDF", "it has no pages")),
-                pages if pages > MAX_PAGES => return Err(Error::TooLarge(format!("more than {MAX_PAGES} pages"))),
+                pages if pages > MAX_PAGES => {
+                    return Err(Error::TooLarge(format!("more than {MAX_PAGES} pages")));
+                }
                 _ => limits::check(&file)?,
             }
             let pages: Vec<String> = words::by_page(&file).map(lines::arrange).collect();
             let page_has_text: Vec<bool> = pages.iter().map(|text| !text.is_empty()).collect();
             let numbered = (1..).zip(&pages).filter(|(_, text)| !text.is_empty());
-            let text = numbered.map(|(number, text)| format!("[Page {number}]\n{text}")).collect::<Vec<_>>().join("\n");
+            let text = numbered
+                .map(|(number, text)| format!("[Page {number}]\n{text}"))
+                .collect::<Vec<_>>()
+                .join("\n");
             let warnings = match page_has_text.iter().filter(|has_text| !**has_text).count() {
                 0 => Vec::new(),
-                bare => vec![format!("{bare} of {} pages have no text (a scan?); see their pictures", pages.len())],
+                bare => vec![format!(
+                    "{bare} of {} pages have no text (a scan?); see their pictures",
+                    pages.len()
+                )],
             };
-            Ok((Self { file, page_has_text }, text, warnings))
+            Ok((
+                Self {
+                    file,
+                    page_has_text,
+                },
+                text,
+                warnings,
+            ))
         })
     }
 
     pub(crate) fn pages(&self) -> Vec<Figure> {
-        (1..).zip(&self.page_has_text).map(|(number, &has_text)| Figure::Page { number, has_text }).collect()
+        (1..)
+            .zip(&self.page_has_text)
+            .map(|(number, &has_text)| Figure::Page { number, has_text })
+            .collect()
     }
 
     pub(crate) fn draw(&self, number: usize) -> Result<Picture, Error> {
         let failed = |why: &str| Error::Failed(format!("draw page {number}: {why}"));
         guarded("draw the page", || {
-            let page = self.file.pages().get(number.wrapping_sub(1)).ok_or_else(|| failed("there is none"))?;
+            let page = self
+                .file
+                .pages()
+                .get(number.wrapping_sub(1))
+                .ok_or_else(|| failed("there is none"))?;
             let (width, height) = page.render_dimensions();
             let scale = PIXELS_PER_POINT.min(picture::MAX_SIDE as f32 / width.max(height));
             if !(width * scale >= 1.0 && height * scale >= 1.0) {
                 return Err(failed("it has no area"));
             }
-            let size = PixmapSettings { x_scale: scale, y_scale: scale, bg_color: WHITE };
-            let pixmap = hayro::render(page, &RenderCache::new(), &settings(), &RenderSettings::default(), &size);
-            let rgb = pixmap.data().iter().flat_map(|pixel| [pixel.r, pixel.g, pixel.b]).collect();
+            let size = PixmapSettings {
+                x_scale: scale,
+                y_scale: scale,
+                bg_color: WHITE,
+            };
+            let pixmap = hayro::render(
+                page,
+                &RenderCache::new(),
+                &settings(),
+                &RenderSettings::default(),
+                &size,
+            );
+            let rgb = pixmap
+                .data()
+                .iter()
+                .flat_map(|pixel| [pixel.r, pixel.g, pixel.b])
+                .collect();
             let pixels = RgbImage::from_raw(pixmap.width().into(), pixmap.height().into(), rgb);
             Picture::compact(&pixels.ok_or_else(|| failed("its size is wrong"))?)
         })
@@ -78,15 +116,26 @@ fn settings() -> InterpreterSettings {
     let standard = InterpreterSettings::default();
     let standard_font = standard.font_resolver.clone();
     let font_resolver = Arc::new(move |query: &FontQuery| {
-        let FontQuery::Fallback(wanted) = query else { return standard_font(query) };
-        let sample = match wanted.character_collection.as_ref().map(|collection| &collection.family) {
+        let FontQuery::Fallback(wanted) = query else {
+            return standard_font(query);
+        };
+        let sample = match wanted
+            .character_collection
+            .as_ref()
+            .map(|collection| &collection.family)
+        {
             Some(CidFamily::AdobeGB1 | CidFamily::AdobeCNS1) => '中',
             Some(CidFamily::AdobeJapan1) => 'あ',
             Some(CidFamily::AdobeKorea1) => '한',
             _ => return standard_font(query),
         };
         let found = fonts::system_with(sample, wanted.is_bold);
-        found.map(|file| (Arc::new(file.bytes) as FontData, file.index)).or_else(|| standard_font(query))
+        found
+            .map(|file| (Arc::new(file.bytes) as FontData, file.index))
+            .or_else(|| standard_font(query))
     });
-    InterpreterSettings { font_resolver, ..standard }
+    InterpreterSettings {
+        font_resolver,
+        ..standard
+    }
 }

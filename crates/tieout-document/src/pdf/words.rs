@@ -4,8 +4,8 @@ use hayro::hayro_interpret::font::{Glyph, GlyphRun};
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_interpret::util::TransformExt;
 use hayro::hayro_interpret::{
-    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
-    InterpreterSettings, SoftMask, interpret_page,
+    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
+    InterpreterCache, InterpreterSettings, SoftMask, interpret_page,
 };
 use hayro::hayro_syntax::Pdf;
 use hayro::kurbo::{Affine, BezPath, Point, Rect};
@@ -37,8 +37,19 @@ pub(super) fn by_page(pdf: &Pdf) -> impl Iterator<Item = Vec<Word>> {
         let (width, height) = page.render_dimensions();
         let area = Rect::new(0.0, 0.0, width.into(), height.into());
         let upright = page.initial_transform(true).to_kurbo();
-        let mut context = Context::new(upright, area, &cache, page.xref(), InterpreterSettings::default());
-        let mut collector = Collector { area, words: Vec::new(), after_space: false, last_run: None };
+        let mut context = Context::new(
+            upright,
+            area,
+            &cache,
+            page.xref(),
+            InterpreterSettings::default(),
+        );
+        let mut collector = Collector {
+            area,
+            words: Vec::new(),
+            after_space: false,
+            last_run: None,
+        };
         interpret_page(page, &mut context, &mut collector);
         collector.words
     })
@@ -65,7 +76,9 @@ impl Collector {
         }
         let along = transform * Point::new(EM, 0.0) - origin;
         let size = (transform * Point::new(0.0, EM) - origin).hypot();
-        let turns = (along.atan2() / std::f64::consts::FRAC_PI_2).round().rem_euclid(4.0) as u8;
+        let turns = (along.atan2() / std::f64::consts::FRAC_PI_2)
+            .round()
+            .rem_euclid(4.0) as u8;
         let (left, baseline) = match turns {
             0 => (origin.x, origin.y),
             1 => (origin.y, -origin.x),
@@ -90,7 +103,14 @@ impl Collector {
                 }
                 word.right = right;
             }
-            None => self.words.push(Word { text: text.to_owned(), turns, left, right, baseline, size }),
+            None => self.words.push(Word {
+                text: text.to_owned(),
+                turns,
+                left,
+                right,
+                baseline,
+                size,
+            }),
         }
     }
 }
@@ -98,7 +118,10 @@ impl Collector {
 impl<'a> Device<'a> for Collector {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
         // Text that is both filled and outlined, as imitated bold is, comes twice.
-        let start = run.glyphs().first().map(|glyph| (props.transform * glyph.transform(), glyph.char_code()));
+        let start = run
+            .glyphs()
+            .first()
+            .map(|glyph| (props.transform * glyph.transform(), glyph.char_code()));
         if std::mem::replace(&mut self.last_run, start) == start {
             return;
         }

@@ -26,10 +26,27 @@ pub(crate) struct Evidence {
 
 impl Evidence {
     /// For a task with nothing to show.
-    pub(super) fn bare(metadata: &Metadata, settings: &Settings, ruling: Ruling, reason: String) -> Self {
-        let (protocol, prompt_version, task) = (protocol(), settings.version(), metadata.task_text());
-        let brief = Brief { format: FORMAT, protocol, prompt_version, task, ruling, reason, ..Brief::default() };
-        Self { brief, draft: Draft::default() }
+    pub(super) fn bare(
+        metadata: &Metadata,
+        settings: &Settings,
+        ruling: Ruling,
+        reason: String,
+    ) -> Self {
+        let (protocol, prompt_version, task) =
+            (protocol(), settings.version(), metadata.task_text());
+        let brief = Brief {
+            format: FORMAT,
+            protocol,
+            prompt_version,
+            task,
+            ruling,
+            reason,
+            ..Brief::default()
+        };
+        Self {
+            brief,
+            draft: Draft::default(),
+        }
     }
 
     pub(crate) fn read(folder: &Path) -> Result<Self, Error> {
@@ -38,7 +55,10 @@ impl Evidence {
 
     pub(super) fn write(&self, folder: &Path) -> Result<(), Error> {
         let path = folder.join(CACHE).join(EVIDENCE);
-        replace(&path, serde_json::to_vec(self).map_err(|error| Error::file(&path, error))?)
+        replace(
+            &path,
+            serde_json::to_vec(self).map_err(|error| Error::file(&path, error))?,
+        )
     }
 }
 
@@ -66,7 +86,13 @@ impl Stamp {
     }
 
     pub(super) fn write(self, folder: &Path) -> Result<(), Error> {
-        replace_json(&folder.join(CACHE).join(STAMP), &Self { format: FORMAT, ..self })
+        replace_json(
+            &folder.join(CACHE).join(STAMP),
+            &Self {
+                format: FORMAT,
+                ..self
+            },
+        )
     }
 }
 
@@ -87,27 +113,62 @@ impl Unit {
         let metadata = Metadata::read(&folder)?;
         let mut bytes = 0;
         let [source, reference, output] = Side::ALL.map(|side| {
-            let linked = WalkDir::new(folder.join(LINKED).join(side.to_string())).min_depth(1).into_iter().flatten();
-            let paths = metadata.files(side).into_iter().map(|name| folder.join(name));
+            let linked = WalkDir::new(folder.join(LINKED).join(side.to_string()))
+                .min_depth(1)
+                .into_iter()
+                .flatten();
+            let paths = metadata
+                .files(side)
+                .into_iter()
+                .map(|name| folder.join(name));
             let hash = |path: PathBuf| {
                 bytes += path.metadata().map_or(0, |file| file.len());
-                (path.strip_prefix(&folder).unwrap_or(&path).to_string_lossy().into_owned(), hash_file(&path))
+                (
+                    path.strip_prefix(&folder)
+                        .unwrap_or(&path)
+                        .to_string_lossy()
+                        .into_owned(),
+                    hash_file(&path),
+                )
             };
-            paths.chain(linked.map(walkdir::DirEntry::into_path)).map(hash).collect::<BTreeMap<_, _>>()
+            paths
+                .chain(linked.map(walkdir::DirEntry::into_path))
+                .map(hash)
+                .collect::<BTreeMap<_, _>>()
         });
         let mut task = metadata.essence();
         let outputs = task["outputs"].take();
-        let dataset_side = digest(&json!([env!("CARGO_PKG_VERSION"), context, task, source, reference]));
-        Ok(Self { fingerprint: digest(&json!([dataset_side, outputs, output])), folder, dataset_side, bytes })
+        let dataset_side = digest(&json!([
+            env!("CARGO_PKG_VERSION"),
+            context,
+            task,
+            source,
+            reference
+        ]));
+        Ok(Self {
+            fingerprint: digest(&json!([dataset_side, outputs, output])),
+            folder,
+            dataset_side,
+            bytes,
+        })
     }
 
     pub(super) fn preprocess_fingerprint(&self, stages: Stages) -> String {
-        format!("{}{}", self.fingerprint, if stages.source_documents { "+sources" } else { "" })
+        format!(
+            "{}{}",
+            self.fingerprint,
+            if stages.source_documents {
+                "+sources"
+            } else {
+                ""
+            }
+        )
     }
 
     pub(super) fn is_done(&self, stages: Stages) -> bool {
         let stamp = Stamp::read(&self.folder);
-        let all_there = |paths: &[PathBuf]| paths.iter().all(|path| self.folder.join(path).is_file());
+        let all_there =
+            |paths: &[PathBuf]| paths.iter().all(|path| self.folder.join(path).is_file());
         let is_preprocessed = || {
             stamp.preprocess == Some(self.preprocess_fingerprint(stages))
                 && all_there(&stamp.pages)

@@ -41,8 +41,12 @@ impl Job {
         let (mut gallery, mut briefs) = (Gallery::default(), Vec::new());
         for unit in &self.units {
             gallery.forget_output();
-            let brief =
-                self.answer(unit, task.as_ref().map_err(String::as_str), &mut gallery, dataset_cases.clone())?;
+            let brief = self.answer(
+                unit,
+                task.as_ref().map_err(String::as_str),
+                &mut gallery,
+                dataset_cases.clone(),
+            )?;
             briefs.extend((self.stages == Stages::default()).then_some(brief));
         }
         Ok(briefs)
@@ -53,10 +57,16 @@ impl Job {
         if let Some(reason) = metadata.exclusion() {
             return Err(reason);
         }
-        let [sources, files] =
-            [Side::Source, Side::Reference].map(|side| load::files(&self.task, metadata, side, &self.settings, cases));
-        Task::new(sources, compare::Side { files, text: metadata.task.reference_text() })
-            .map_err(|error| error.to_string())
+        let [sources, files] = [Side::Source, Side::Reference]
+            .map(|side| load::files(&self.task, metadata, side, &self.settings, cases));
+        Task::new(
+            sources,
+            compare::Side {
+                files,
+                text: metadata.task.reference_text(),
+            },
+        )
+        .map_err(|error| error.to_string())
     }
 
     fn answer(
@@ -69,37 +79,68 @@ impl Job {
         let (folder, settings) = (&unit.folder, &self.settings);
         let (metadata, mut stamp) = (Metadata::read(folder)?, Stamp::read(folder));
         let files = load::files(folder, &metadata, Side::Output, settings, &mut cases);
-        let output = compare::Side { files, text: metadata.output_text() };
+        let output = compare::Side {
+            files,
+            text: metadata.output_text(),
+        };
         let is_missing = output.files.is_empty() && output.text.trim().is_empty();
-        let graded = task.ok().filter(|_| !is_missing).map(|task| task.grade(output));
+        let graded = task
+            .ok()
+            .filter(|_| !is_missing)
+            .map(|task| task.grade(output));
         let (ruling, reason) = match (task, &graded) {
             (Err(reason), _) => (Ruling::Excluded, reason.to_owned()),
-            (_, None) => (Ruling::Missing, "No output was handed in for this task.".into()),
+            (_, None) => (
+                Ruling::Missing,
+                "No output was handed in for this task.".into(),
+            ),
             (_, Some(graded)) => (ruling(&graded.grade), reason(&graded.grade)),
         };
         let mut evidence = Evidence::bare(&metadata, settings, ruling, reason);
-        let findings = graded.as_ref().map_or(&[][..], |graded| &graded.grade.findings);
-        evidence.brief.findings = findings.iter().take(SAVED_FINDINGS).map(saved_finding).collect();
+        let findings = graded
+            .as_ref()
+            .map_or(&[][..], |graded| &graded.grade.findings);
+        evidence.brief.findings = findings
+            .iter()
+            .take(SAVED_FINDINGS)
+            .map(saved_finding)
+            .collect();
         evidence.brief.findings_total = findings.len();
 
         if self.stages.preprocess {
             let sources = task.map_or(&[][..], Task::sources);
             let references = task.map_or(&[][..], |task| &task.reference().files);
-            let sides = [sources, references, graded.as_ref().map_or(&[][..], |graded| &graded.output.files)];
+            let sides = [
+                sources,
+                references,
+                graded
+                    .as_ref()
+                    .map_or(&[][..], |graded| &graded.output.files),
+            ];
             let preprocessor = Preprocessor::new(folder, settings, gallery, &mut cases)?;
             stamp.pages = preprocessor.run(&metadata, sides, self.stages.source_documents)?;
-            (stamp.preprocess, stamp.cases) = (Some(unit.preprocess_fingerprint(self.stages)), cases.0);
+            (stamp.preprocess, stamp.cases) =
+                (Some(unit.preprocess_fingerprint(self.stages)), cases.0);
         }
         if self.stages.prompts {
             // No stamp may vouch for pictures that are being replaced.
             Stamp::withdraw(folder)?;
             eval_set::remove(&folder.join(CACHE).join("screenshots"))?;
-            if let Some((task, graded)) = task.ok().zip(graded.as_ref()).filter(|_| ruling != Ruling::Unreadable) {
+            if let Some((task, graded)) = task
+                .ok()
+                .zip(graded.as_ref())
+                .filter(|_| ruling != Ruling::Unreadable)
+            {
                 self.illustrate(unit, task, graded, gallery, &mut evidence)?;
             }
             evidence.write(folder)?;
             stamp.prompts = Some(unit.fingerprint.clone());
-            stamp.pictures = evidence.brief.pictures.iter().map(|picture| picture.path.clone()).collect();
+            stamp.pictures = evidence
+                .brief
+                .pictures
+                .iter()
+                .map(|picture| picture.path.clone())
+                .collect();
         }
         if self.stages != Stages::default() {
             stamp.write(folder)?;
@@ -115,7 +156,13 @@ impl Job {
         gallery: &mut Gallery,
         evidence: &mut Evidence,
     ) -> Result<(), Error> {
-        let gathered = Case { task, graded, text: &evidence.brief.task, settings: &self.settings }.gather(gallery);
+        let gathered = Case {
+            task,
+            graded,
+            text: &evidence.brief.task,
+            settings: &self.settings,
+        }
+        .gather(gallery);
         for (picture, bytes) in gathered.draft.pictures.iter().zip(&gathered.pictures) {
             replace(&unit.folder.join(&picture.path), bytes)?;
         }
@@ -129,15 +176,26 @@ impl Job {
 /// Records a task whose worker died. One that only ran out of time stays undone, so the next build tries again.
 pub(super) fn save_failure(unit: &Unit, stages: Stages, evidence: &Evidence) -> Result<(), Error> {
     let mut stamp = Stamp::default();
-    stamp.cases.push(("WORKER_FAIL".into(), format!("error={}", evidence.brief.reason.replace(char::is_control, " "))));
+    stamp.cases.push((
+        "WORKER_FAIL".into(),
+        format!(
+            "error={}",
+            evidence.brief.reason.replace(char::is_control, " ")
+        ),
+    ));
     let mut metadata = Metadata::read(&unit.folder)?;
     if stages.preprocess && !metadata.is_preprocessed() {
-        metadata.task.fields.insert("preprocess_info".into(), Value::Array(Vec::new()));
+        metadata
+            .task
+            .fields
+            .insert("preprocess_info".into(), Value::Array(Vec::new()));
         metadata.write(&unit.folder)?;
     }
     evidence.write(&unit.folder)?;
     if evidence.brief.ruling != Ruling::Interrupted {
-        stamp.preprocess = stages.preprocess.then(|| unit.preprocess_fingerprint(stages));
+        stamp.preprocess = stages
+            .preprocess
+            .then(|| unit.preprocess_fingerprint(stages));
         stamp.prompts = stages.prompts.then(|| unit.fingerprint.clone());
     }
     stamp.write(&unit.folder)
@@ -158,25 +216,45 @@ fn ruling(grade: &Grade) -> Ruling {
 
 fn reason(grade: &Grade) -> String {
     const NAMED: usize = 5;
-    let mut lines: Vec<String> = grade.findings.iter().take(NAMED).map(|f| shortened(&f.to_string(), 500)).collect();
+    let mut lines: Vec<String> = grade
+        .findings
+        .iter()
+        .take(NAMED)
+        .map(|f| shortened(&f.to_string(), 500))
+        .collect();
     if grade.verdict == Verdict::Pass {
         lines.insert(0, "The output matches the reference.".into());
     }
     if grade.findings.len() > NAMED {
-        lines.push(format!("And {} more findings.", grade.findings.len() - NAMED));
+        lines.push(format!(
+            "And {} more findings.",
+            grade.findings.len() - NAMED
+        ));
     }
     lines.join("\n")
 }
 
 fn saved_finding(finding: &compare::Finding) -> Finding {
     let side = |value: &Value, formula: &Option<String>| {
-        let formula = formula.as_ref().map(|formula| format!(" ({formula})")).unwrap_or_default();
+        let formula = formula
+            .as_ref()
+            .map(|formula| format!(" ({formula})"))
+            .unwrap_or_default();
         shortened(&format!("{}{formula}", compare::Brief(value)), 500)
     };
     let details = [
-        finding.row_label.as_ref().map(|label| format!("row {label}")),
-        finding.column_label.as_ref().map(|label| format!("column {label}")),
-        finding.cells.filter(|cells| *cells > 1).map(|cells| format!("{cells} cells, the first shown")),
+        finding
+            .row_label
+            .as_ref()
+            .map(|label| format!("row {label}")),
+        finding
+            .column_label
+            .as_ref()
+            .map(|label| format!("column {label}")),
+        finding
+            .cells
+            .filter(|cells| *cells > 1)
+            .map(|cells| format!("{cells} cells, the first shown")),
         (finding.effect == Effect::Note).then(|| "only a note".into()),
     ];
     Finding {

@@ -26,23 +26,40 @@ pub(super) fn files(
     let model = folder.parent().map(name_of).unwrap_or_default();
     let find_image = |name: &str| {
         let linked = folder.join(LINKED).join(side.to_string()).join(name);
-        let own = names.iter().find(|own| fold(own) == fold(name)).map(|own| folder.join(own));
-        is_plain_name(name).then_some(linked).into_iter().chain(own).find_map(|path| read(&path).ok())
+        let own = names
+            .iter()
+            .find(|own| fold(own) == fold(name))
+            .map(|own| folder.join(own));
+        is_plain_name(name)
+            .then_some(linked)
+            .into_iter()
+            .chain(own)
+            .find_map(|path| read(&path).ok())
     };
     let open = |name: &String| {
-        let shown = if side == Side::Output { anonymous(name, &model) } else { name.clone() };
+        let shown = if side == Side::Output {
+            anonymous(name, &model)
+        } else {
+            name.clone()
+        };
         let mut file = match read(&folder.join(name)) {
             Ok(bytes) if settings.extensions.plain_text.has(name) => as_plain_text(&shown, bytes),
             Ok(bytes) => File::load(&shown, bytes),
             Err(reason) => {
                 let mut file = File::load(&shown, Vec::new());
-                file.content = Content::Unreadable { reason, ours: false };
+                file.content = Content::Unreadable {
+                    reason,
+                    ours: false,
+                };
                 file
             }
         };
         match &mut file.content {
             Content::Document(document) => {
-                document.link_images(find_image).iter().for_each(|target| cases.missing_image(side, target));
+                document
+                    .link_images(find_image)
+                    .iter()
+                    .for_each(|target| cases.missing_image(side, target));
             }
             Content::Unreadable { reason, .. } => cases.unreadable(side, name, reason),
             Content::Workbook(_) => {}
@@ -56,7 +73,10 @@ fn read(path: &Path) -> Result<Vec<u8>, String> {
     // Organizing makes no links, so one in an eval set could only lead to something that is not the task's.
     match path.symlink_metadata() {
         Ok(file) if !file.is_file() => Err("it is a link or a folder, not a file".into()),
-        Ok(file) if file.len() > MAX_FILE_BYTES => Err(format!("it is past the limit of {} MB", MAX_FILE_BYTES >> 20)),
+        Ok(file) if file.len() > MAX_FILE_BYTES => Err(format!(
+            "it is past the limit of {} MB",
+            MAX_FILE_BYTES >> 20
+        )),
         Ok(_) => fs::read(path).map_err(|error| error.to_string()),
         Err(_) => Err("the file does not exist".into()),
     }
@@ -75,12 +95,21 @@ fn as_plain_text(name: &str, bytes: Vec<u8>) -> File {
 /// An output's name without the model's, which the judge must not learn: `7_gpt-5.xlsx` becomes `7_model.xlsx`.
 fn anonymous(name: &str, model: &str) -> String {
     let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
-    let family = model.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+    let family = model
+        .split(|c: char| !c.is_alphabetic())
+        .next()
+        .unwrap_or_default();
     let mut stem = stem.to_owned();
     for word in [model, family].into_iter().filter(|word| word.len() >= 3) {
-        let pieces =
-            stem.to_ascii_lowercase().match_indices(&word.to_ascii_lowercase()).map(|(at, _)| at).collect::<Vec<_>>();
-        pieces.into_iter().rev().for_each(|at| stem.replace_range(at..at + word.len(), "model"));
+        let pieces = stem
+            .to_ascii_lowercase()
+            .match_indices(&word.to_ascii_lowercase())
+            .map(|(at, _)| at)
+            .collect::<Vec<_>>();
+        pieces
+            .into_iter()
+            .rev()
+            .for_each(|at| stem.replace_range(at..at + word.len(), "model"));
     }
     stem + extension
 }

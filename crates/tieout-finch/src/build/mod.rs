@@ -74,28 +74,50 @@ impl Build {
     ) -> Result<Vec<Built>, Error> {
         let mut folders = eval_set::subfolders(root)?;
         folders.retain(|folder| {
-            folder.join(MANIFEST).is_file() || eval_set::task_folders(folder).is_ok_and(|t| !t.is_empty())
+            folder.join(MANIFEST).is_file()
+                || eval_set::task_folders(folder).is_ok_and(|t| !t.is_empty())
         });
         if folders.is_empty() {
-            return Err(Error::file(root, "it holds no model's tasks; run `tieout finch organize` first"));
+            return Err(Error::file(
+                root,
+                "it holds no model's tasks; run `tieout finch organize` first",
+            ));
         }
         let chosen = eval_set::choose_models(root, folders.clone(), models)?;
-        let units = chosen.iter().map(|folder| self.units(eval_set::task_folders(folder)?));
+        let units = chosen
+            .iter()
+            .map(|folder| self.units(eval_set::task_folders(folder)?));
         let units = units.collect::<Result<Vec<_>, _>>()?;
-        let stale: Vec<Unit> = units.par_iter().flatten().filter(|unit| !unit.is_done(stages)).cloned().collect();
+        let stale: Vec<Unit> = units
+            .par_iter()
+            .flatten()
+            .filter(|unit| !unit.is_done(stages))
+            .cloned()
+            .collect();
         let jobs = by_task(&stale);
         let work = |job: &Vec<Unit>| self.work(job, stages).map(|_| progress(jobs.len()));
-        self.pool.map(&jobs, work).into_iter().collect::<Result<(), Error>>()?;
+        self.pool
+            .map(&jobs, work)
+            .into_iter()
+            .collect::<Result<(), Error>>()?;
         if stages.preprocess {
             write_special_cases(root, &folders)?;
         }
         let finish = |(folder, units): (&PathBuf, &Vec<Unit>)| {
-            let redone: Vec<&Unit> = stale.iter().filter(|unit| unit.folder.parent() == Some(folder)).collect();
+            let redone: Vec<&Unit> = stale
+                .iter()
+                .filter(|unit| unit.folder.parent() == Some(folder))
+                .collect();
             if stages.prompts {
                 write_prompts(folder, units, !redone.is_empty())?;
             }
             let interrupted = redone.iter().filter(|unit| !unit.is_done(stages)).count();
-            Ok(Built { model: name_of(folder), tasks: units.len(), unchanged: units.len() - redone.len(), interrupted })
+            Ok(Built {
+                model: name_of(folder),
+                tasks: units.len(),
+                unchanged: units.len() - redone.len(),
+                interrupted,
+            })
         };
         chosen.par_iter().zip(&units).map(finish).collect()
     }
@@ -103,20 +125,33 @@ impl Build {
     /// What the rules say of some task folders, in which nothing is written.
     pub(crate) fn apply_rules(&self, folders: &[PathBuf]) -> Result<Vec<Brief>, Error> {
         let work = |unit: &Unit| self.work(std::slice::from_ref(unit), Stages::default());
-        let briefs = self.pool.map(&self.units(folders.to_vec())?, work).into_iter().collect::<Result<Vec<_>, _>>()?;
+        let briefs = self
+            .pool
+            .map(&self.units(folders.to_vec())?, work)
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()?;
         Ok(briefs.concat())
     }
 
     fn units(&self, folders: Vec<PathBuf>) -> Result<Vec<Unit>, Error> {
-        folders.into_par_iter().map(|folder| Unit::new(folder, &self.context)).collect()
+        folders
+            .into_par_iter()
+            .map(|folder| Unit::new(folder, &self.context))
+            .collect()
     }
 
     /// Runs one task's job. If the worker dies, finds out whose file did it: the dataset's, or which model's.
     fn work(&self, units: &[Unit], stages: Stages) -> Result<Vec<Brief>, Error> {
-        let Some(first) = units.first() else { return Ok(Vec::new()) };
+        let Some(first) = units.first() else {
+            return Ok(Vec::new());
+        };
         let run = |units: &[Unit]| {
-            let job =
-                Job { task: first.folder.clone(), units: units.to_vec(), stages, settings: self.settings.clone() };
+            let job = Job {
+                task: first.folder.clone(),
+                units: units.to_vec(),
+                stages,
+                settings: self.settings.clone(),
+            };
             match self.pool.run(&job) {
                 Ok(done) => done.map(Ok).map_err(Error::Settings),
                 Err(failure @ Failure::CannotStart(_)) => Err(Error::Settings(failure.to_string())),
@@ -129,7 +164,10 @@ impl Build {
         };
         let of_dataset = run(&[])?.err();
         let mut briefs = Vec::new();
-        for unit in units.iter().filter(|unit| stages == Stages::default() || !unit.is_done(stages)) {
+        for unit in units
+            .iter()
+            .filter(|unit| stages == Stages::default() || !unit.is_done(stages))
+        {
             // A worker may also have been killed from outside, so only a job that ran out of time is not repeated.
             let is_known = units.len() == 1 && matches!(first_failure, Failure::TimedOut(_));
             let outcome = match &of_dataset {
@@ -139,13 +177,21 @@ impl Build {
             };
             match outcome {
                 Ok(done) => briefs.extend(done),
-                Err(failure) => briefs.push(self.give_up(unit, stages, &failure, of_dataset.is_some())?),
+                Err(failure) => {
+                    briefs.push(self.give_up(unit, stages, &failure, of_dataset.is_some())?)
+                }
             }
         }
         Ok(briefs)
     }
 
-    fn give_up(&self, unit: &Unit, stages: Stages, failure: &Failure, of_dataset: bool) -> Result<Brief, Error> {
+    fn give_up(
+        &self,
+        unit: &Unit,
+        stages: Stages,
+        failure: &Failure,
+        of_dataset: bool,
+    ) -> Result<Brief, Error> {
         let (ruling, cure) = match failure {
             Failure::TimedOut(_) => (Ruling::Interrupted, "; run again, or raise --task-timeout"),
             Failure::OutOfMemory(_) if of_dataset => (Ruling::Excluded, "; raise --worker-memory"),
@@ -153,9 +199,21 @@ impl Build {
             _ if of_dataset => (Ruling::Excluded, ""),
             _ => (Ruling::Crashed, ""),
         };
-        let reason = format!("on the {}, {failure}{cure}", if of_dataset { "source or reference" } else { "output" });
+        let reason = format!(
+            "on the {}, {failure}{cure}",
+            if of_dataset {
+                "source or reference"
+            } else {
+                "output"
+            }
+        );
         warn!("{}: {reason}", unit.folder.display());
-        let evidence = Evidence::bare(&Metadata::read(&unit.folder)?, &self.settings, ruling, reason);
+        let evidence = Evidence::bare(
+            &Metadata::read(&unit.folder)?,
+            &self.settings,
+            ruling,
+            reason,
+        );
         if stages != Stages::default() {
             job::save_failure(unit, stages, &evidence)?;
         }
@@ -166,7 +224,11 @@ impl Build {
 /// The jobs, the largest first, so that no worker is left with a long one at the end.
 fn by_task(units: &[Unit]) -> Vec<Vec<Unit>> {
     let mut jobs = BTreeMap::<&str, Vec<Unit>>::new();
-    units.iter().for_each(|unit| jobs.entry(&unit.dataset_side).or_default().push(unit.clone()));
+    units.iter().for_each(|unit| {
+        jobs.entry(&unit.dataset_side)
+            .or_default()
+            .push(unit.clone())
+    });
     let mut jobs: Vec<Vec<Unit>> = jobs.into_values().collect();
     jobs.sort_by_key(|units| std::cmp::Reverse(units.iter().map(|unit| unit.bytes).sum::<u64>()));
     jobs
@@ -178,17 +240,31 @@ fn write_special_cases(root: &Path, model_folders: &[PathBuf]) -> Result<(), Err
     for model in model_folders {
         for task in eval_set::task_folders(model)? {
             let place = format!("model={}\tid={}", name_of(model), name_of(&task));
-            log.extend(Stamp::read(&task).cases.iter().map(|(tag, fields)| format!("[{tag}]\t{place}\t{fields}\n")));
+            log.extend(
+                Stamp::read(&task)
+                    .cases
+                    .iter()
+                    .map(|(tag, fields)| format!("[{tag}]\t{place}\t{fields}\n")),
+            );
         }
     }
     let path = root.join(SPECIAL_CASES);
-    if log.is_empty() { eval_set::remove(&path) } else { replace(&path, log) }
+    if log.is_empty() {
+        eval_set::remove(&path)
+    } else {
+        replace(&path, log)
+    }
 }
 
 fn write_prompts(model_folder: &Path, units: &[Unit], has_changed: bool) -> Result<(), Error> {
     let (path, stamp_path) = (model_folder.join(PROMPTS), model_folder.join(PROMPTS_STAMP));
     let fingerprints: Vec<&str> = units.iter().map(|unit| unit.fingerprint.as_str()).collect();
-    let stamp = || digest(&json!([fingerprints, path.metadata().map(|file| file.len()).ok()]));
+    let stamp = || {
+        digest(&json!([
+            fingerprints,
+            path.metadata().map(|file| file.len()).ok()
+        ]))
+    };
     if !has_changed && read_text(&stamp_path).is_ok_and(|saved| saved == stamp()) {
         return Ok(());
     }
@@ -196,8 +272,11 @@ fn write_prompts(model_folder: &Path, units: &[Unit], has_changed: bool) -> Resu
     replace_with(&path, |out| {
         units.iter().try_for_each(|Unit { folder, .. }| {
             let Evidence { brief, draft } = Evidence::read(folder).map_err(io::Error::other)?;
-            let parts =
-                if draft.rubric.is_empty() { Vec::new() } else { draft.parts(folder).map_err(io::Error::other)? };
+            let parts = if draft.rubric.is_empty() {
+                Vec::new()
+            } else {
+                draft.parts(folder).map_err(io::Error::other)?
+            };
             prompts::write_line(out, &name_of(folder), &parts, &brief)
         })
     })?;

@@ -21,8 +21,13 @@ pub(super) struct Cases(pub(super) Vec<(String, String)>);
 
 impl Cases {
     fn add(&mut self, tag: &str, side: Side, fields: &[(&str, &str)]) {
-        let fields = fields.iter().map(|(name, value)| format!("\t{name}={}", value.replace(char::is_control, " ")));
-        self.0.push((tag.into(), format!("kind={side}{}", fields.collect::<String>())));
+        let fields = fields
+            .iter()
+            .map(|(name, value)| format!("\t{name}={}", value.replace(char::is_control, " ")));
+        self.0.push((
+            tag.into(),
+            format!("kind={side}{}", fields.collect::<String>()),
+        ));
     }
 
     pub(super) fn missing_image(&mut self, side: Side, target: &str) {
@@ -76,7 +81,15 @@ impl<'a> Preprocessor<'a> {
         cases: &'a mut Cases,
     ) -> Result<Self, Error> {
         eval_set::remove(&folder.join(PREPROCESSED))?;
-        Ok(Self { folder, settings, gallery, cases, items: Vec::new(), written: Vec::new(), stems: BTreeSet::new() })
+        Ok(Self {
+            folder,
+            settings,
+            gallery,
+            cases,
+            items: Vec::new(),
+            written: Vec::new(),
+            stems: BTreeSet::new(),
+        })
     }
 
     /// Rewrites the metadata and returns the files written. `sides` holds the files that were opened.
@@ -90,27 +103,59 @@ impl<'a> Preprocessor<'a> {
         let order = [Side::Reference, Side::Output, Side::Source];
         for side in order {
             let names = metadata.files(side);
-            let (images, others): (Vec<_>, Vec<_>) =
-                names.iter().cloned().partition(|name| self.settings.extensions.images.has(name));
-            updated.set_files(side, if side == Side::Source { &names } else { &others });
+            let (images, others): (Vec<_>, Vec<_>) = names
+                .iter()
+                .cloned()
+                .partition(|name| self.settings.extensions.images.has(name));
+            updated.set_files(
+                side,
+                if side == Side::Source {
+                    &names
+                } else {
+                    &others
+                },
+            );
             if !images.is_empty() && (side != Side::Source || with_sources) {
                 self.items.push(json!({"type": "img", "value": images, "description": IMAGE_FILES, "kind": side}));
             }
         }
         for side in order {
-            for (index, (name, file)) in metadata.files(side).iter().zip(sides[side as usize]).enumerate() {
-                let warnings =
-                    file.workbook().map(|workbook| &workbook.warnings[..]).or(file.document().map(Document::warnings));
+            for (index, (name, file)) in metadata
+                .files(side)
+                .iter()
+                .zip(sides[side as usize])
+                .enumerate()
+            {
+                let warnings = file
+                    .workbook()
+                    .map(|workbook| &workbook.warnings[..])
+                    .or(file.document().map(Document::warnings));
                 for warning in warnings.unwrap_or_default() {
-                    self.cases.add("READ_WARNING", side, &[("file", name), ("error", warning)]);
+                    self.cases
+                        .add("READ_WARNING", side, &[("file", name), ("error", warning)]);
                 }
-                if let Some(document) = file.document().filter(|_| side != Side::Source || with_sources) {
+                if let Some(document) = file
+                    .document()
+                    .filter(|_| side != Side::Source || with_sources)
+                {
                     let place = format!("{PREPROCESSED}/{}", self.free_stem(name));
-                    self.document(&Item { side, index, file, name, place }, document)?;
+                    self.document(
+                        &Item {
+                            side,
+                            index,
+                            file,
+                            name,
+                            place,
+                        },
+                        document,
+                    )?;
                 }
             }
         }
-        updated.task.fields.insert("preprocess_info".into(), self.items.into());
+        updated
+            .task
+            .fields
+            .insert("preprocess_info".into(), self.items.into());
         updated.write(self.folder)?;
         Ok(self.written)
     }
@@ -118,55 +163,108 @@ impl<'a> Preprocessor<'a> {
     /// The name without its extension, unless another file has that too.
     fn free_stem(&mut self, name: &str) -> String {
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-        if self.stems.insert(fold(stem)) { stem.into() } else { name.into() }
+        if self.stems.insert(fold(stem)) {
+            stem.into()
+        } else {
+            name.into()
+        }
     }
 
     fn document(&mut self, of: &Item<'_>, document: &Document) -> Result<(), Error> {
         let (text, picture) = match document.kind() {
             Kind::Pdf => ("PDF text content", "PDF page screenshot"),
-            Kind::Word => ("Word document text content", "Word document page screenshot"),
+            Kind::Word => (
+                "Word document text content",
+                "Word document page screenshot",
+            ),
             Kind::Slides => ("Slides text content", ""),
             Kind::Markdown => ("Markdown text content", "Markdown embedded image"),
             Kind::Image | Kind::Text => return Ok(()),
         };
         let item = |kind: &str, value: Value, description: &str| json!({"type": kind, "value": value, "description": description, "source_file": of.name, "kind": of.side});
         if !document.text().trim().is_empty() {
-            self.write(format!("{}/text1.txt", of.place), document.text().as_bytes())?;
+            self.write(
+                format!("{}/text1.txt", of.place),
+                document.text().as_bytes(),
+            )?;
             self.items.push(item("text", document.text().into(), text));
         }
         let paths = self.figures(of, document)?;
-        let in_one_item = if document.kind() == Kind::Markdown { 1 } else { usize::MAX };
-        self.items.extend(paths.chunks(in_one_item).map(|paths| item("img", json!(paths), picture)));
+        let in_one_item = if document.kind() == Kind::Markdown {
+            1
+        } else {
+            usize::MAX
+        };
+        self.items.extend(
+            paths
+                .chunks(in_one_item)
+                .map(|paths| item("img", json!(paths), picture)),
+        );
         Ok(())
     }
 
     fn figures(&mut self, of: &Item<'_>, document: &Document) -> Result<Vec<String>, Error> {
         let mut figures = document.figures().unwrap_or_else(|error| {
-            self.cases.add("DOCX_EXPORT_PDF_FAIL", of.side, &[("file", of.name), ("error", &error.to_string())]);
+            self.cases.add(
+                "DOCX_EXPORT_PDF_FAIL",
+                of.side,
+                &[("file", of.name), ("error", &error.to_string())],
+            );
             Vec::new()
         });
-        figures.retain(|figure| matches!(figure, Figure::Page { .. }) || document.kind() == Kind::Markdown);
+        figures.retain(|figure| {
+            matches!(figure, Figure::Page { .. }) || document.kind() == Kind::Markdown
+        });
         let most = self.settings.limits.max_images;
         if figures.len() > most {
-            let error = format!("only the first {most} of {} are drawn, since no prompt holds more", figures.len());
-            self.cases.add("PAGE_LIMIT", of.side, &[("file", of.name), ("error", &error)]);
+            let error = format!(
+                "only the first {most} of {} are drawn, since no prompt holds more",
+                figures.len()
+            );
+            self.cases.add(
+                "PAGE_LIMIT",
+                of.side,
+                &[("file", of.name), ("error", &error)],
+            );
         }
         let mut paths = Vec::new();
         for (number, figure) in (1..).zip(figures).take(most) {
-            let shot = Shot { side: of.side, file: of.index, subject: Subject::Figure(figure) };
-            match self.gallery.draw(shot, of.file).map(|drawn| drawn.picture().clone()).map_err(str::to_owned) {
+            let shot = Shot {
+                side: of.side,
+                file: of.index,
+                subject: Subject::Figure(figure),
+            };
+            match self
+                .gallery
+                .draw(shot, of.file)
+                .map(|drawn| drawn.picture().clone())
+                .map_err(str::to_owned)
+            {
                 Ok(picture) => {
-                    let stem = if matches!(figure, Figure::Page { .. }) { "page" } else { "pic" };
-                    paths.push(
-                        self.write(format!("{}/{stem}{number}.{}", of.place, picture.extension()), &picture.bytes)?,
-                    );
+                    let stem = if matches!(figure, Figure::Page { .. }) {
+                        "page"
+                    } else {
+                        "pic"
+                    };
+                    paths.push(self.write(
+                        format!("{}/{stem}{number}.{}", of.place, picture.extension()),
+                        &picture.bytes,
+                    )?);
                 }
                 Err(error) => {
-                    let tag = if document.kind() == Kind::Word { "DOCX_PAGE_RENDER_FAIL" } else { "PICTURE_FAIL" };
+                    let tag = if document.kind() == Kind::Word {
+                        "DOCX_PAGE_RENDER_FAIL"
+                    } else {
+                        "PICTURE_FAIL"
+                    };
                     self.cases.add(
                         tag,
                         of.side,
-                        &[("file", of.name), ("page", &number.to_string()), ("error", &error)],
+                        &[
+                            ("file", of.name),
+                            ("page", &number.to_string()),
+                            ("error", &error),
+                        ],
                     );
                 }
             }

@@ -128,7 +128,10 @@ pub struct Picture {
 impl Picture {
     /// `None` if the saved path leads out of the task's folder, as it may in an eval set from elsewhere.
     pub(crate) fn path_in(&self, task_folder: &Path) -> Option<PathBuf> {
-        let is_inside = self.path.components().all(|step| matches!(step, Component::Normal(_)));
+        let is_inside = self
+            .path
+            .components()
+            .all(|step| matches!(step, Component::Normal(_)));
         is_inside.then(|| task_folder.join(&self.path))
     }
 }

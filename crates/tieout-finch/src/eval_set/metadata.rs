@@ -22,8 +22,11 @@ pub(crate) struct Metadata {
 impl Metadata {
     pub(crate) fn read(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(METADATA);
-        let broken = |error| Error::file(&path, format!("{error}; run `tieout finch organize` again"));
-        Ok(Self { task: Task::new(serde_json::from_str(&read_text(&path)?).map_err(broken)?) })
+        let broken =
+            |error| Error::file(&path, format!("{error}; run `tieout finch organize` again"));
+        Ok(Self {
+            task: Task::new(serde_json::from_str(&read_text(&path)?).map_err(broken)?),
+        })
     }
 
     pub(crate) fn write(&self, folder: &Path) -> Result<(), Error> {
@@ -40,14 +43,28 @@ impl Metadata {
 
     /// The names of a side's files in the task's folder, the images that preprocessing moved coming last.
     pub(crate) fn files(&self, side: Side) -> Vec<String> {
-        let items = self.task.fields.get("preprocess_info").and_then(Value::as_array).into_iter().flatten();
-        let moved = items.filter(|item| item["description"] == IMAGE_FILES).flat_map(|item| {
-            names_of(item.get("value")).into_iter().filter(|name| self.side_of_image(name, item) == side)
-        });
+        let items = self
+            .task
+            .fields
+            .get("preprocess_info")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten();
+        let moved = items
+            .filter(|item| item["description"] == IMAGE_FILES)
+            .flat_map(|item| {
+                names_of(item.get("value"))
+                    .into_iter()
+                    .filter(|name| self.side_of_image(name, item) == side)
+            });
         let mut files = Vec::new();
         // Finch's scripts keep a path as it was written, though they copy the file by its base name.
         for path in self.listed(side).into_iter().chain(moved) {
-            let name = path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+            let name = path
+                .rsplit(['/', '\\'])
+                .next()
+                .unwrap_or_default()
+                .to_owned();
             if is_plain_name(&name) && !files.contains(&name) {
                 files.push(name);
             }
@@ -59,7 +76,14 @@ impl Metadata {
     fn side_of_image(&self, name: &str, item: &Value) -> Side {
         match serde_json::from_value(item["kind"].clone()) {
             Ok(side) => side,
-            Err(_) if self.listed(Side::Source).iter().any(|source| source.ends_with(name)) => Side::Source,
+            Err(_)
+                if self
+                    .listed(Side::Source)
+                    .iter()
+                    .any(|source| source.ends_with(name)) =>
+            {
+                Side::Source
+            }
             Err(_) if name.contains("_ref_") || name.contains("reference") => Side::Reference,
             Err(_) => Side::Output,
         }

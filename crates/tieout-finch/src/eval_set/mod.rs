@@ -26,8 +26,15 @@ pub(crate) const JOURNAL: &str = "journal.jsonl";
 pub(crate) const VERDICTS: &str = "verdicts.json";
 pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const RESULTS: &str = "results.xlsx";
-pub(crate) const RESERVED_IN_MODEL_FOLDER: [&str; 7] =
-    [MANIFEST, PROMPTS, PROMPTS_STAMP, JOURNAL, VERDICTS, SUMMARY, RESULTS];
+pub(crate) const RESERVED_IN_MODEL_FOLDER: [&str; 7] = [
+    MANIFEST,
+    PROMPTS,
+    PROMPTS_STAMP,
+    JOURNAL,
+    VERDICTS,
+    SUMMARY,
+    RESULTS,
+];
 
 pub(crate) const METADATA: &str = "metadata.json";
 pub(crate) const CACHE: &str = "_cache";
@@ -54,17 +61,30 @@ impl Manifest {
 }
 
 pub(crate) fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 pub(crate) fn subfolders(root: &Path) -> Result<Vec<PathBuf>, Error> {
-    let entries = root.read_dir().map_err(Error::io("read the folder", root))?.flatten();
-    let paths: BTreeSet<PathBuf> = entries.filter(|entry| !is_clutter(&entry.file_name())).map(|e| e.path()).collect();
+    let entries = root
+        .read_dir()
+        .map_err(Error::io("read the folder", root))?
+        .flatten();
+    let paths: BTreeSet<PathBuf> = entries
+        .filter(|entry| !is_clutter(&entry.file_name()))
+        .map(|e| e.path())
+        .collect();
     Ok(paths.into_iter().filter(|path| path.is_dir()).collect())
 }
 
 /// The folders that `wanted` names, with commas or spaces between names. No names, or `all`, means every one.
-pub(crate) fn choose_models(root: &Path, folders: Vec<PathBuf>, wanted: &[String]) -> Result<Vec<PathBuf>, Error> {
+pub(crate) fn choose_models(
+    root: &Path,
+    folders: Vec<PathBuf>,
+    wanted: &[String],
+) -> Result<Vec<PathBuf>, Error> {
     let known: Vec<String> = folders.iter().map(|folder| name_of(folder)).collect();
     let split = |text: &str, at: char| -> Vec<String> {
         let text = text.trim();
@@ -74,7 +94,10 @@ pub(crate) fn choose_models(root: &Path, folders: Vec<PathBuf>, wanted: &[String
             text.split(at).map(String::from).collect()
         }
     };
-    let names = wanted.iter().flat_map(|text| split(text, ',')).flat_map(|text| split(&text, ' '));
+    let names = wanted
+        .iter()
+        .flat_map(|text| split(text, ','))
+        .flat_map(|text| split(&text, ' '));
     let names: Vec<String> = names.filter(|name| !name.is_empty()).collect();
     if names.is_empty() || names.iter().any(|name| name.eq_ignore_ascii_case("all")) {
         return Ok(folders);
@@ -82,9 +105,18 @@ pub(crate) fn choose_models(root: &Path, folders: Vec<PathBuf>, wanted: &[String
     for name in names.iter().filter(|name| !known.contains(name)) {
         warn!("{} has no model {name:?}", root.display());
     }
-    let chosen: Vec<PathBuf> = folders.into_iter().filter(|folder| names.contains(&name_of(folder))).collect();
+    let chosen: Vec<PathBuf> = folders
+        .into_iter()
+        .filter(|folder| names.contains(&name_of(folder)))
+        .collect();
     if chosen.is_empty() {
-        return Err(Error::file(root, format!("--models names none of its models, which are: {}", known.join(", "))));
+        return Err(Error::file(
+            root,
+            format!(
+                "--models names none of its models, which are: {}",
+                known.join(", ")
+            ),
+        ));
     }
     Ok(chosen)
 }
@@ -92,9 +124,16 @@ pub(crate) fn choose_models(root: &Path, folders: Vec<PathBuf>, wanted: &[String
 /// A model's task folders, ordered by their ids as text, as Finch orders them.
 pub(crate) fn task_folders(model_folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let Some(manifest) = Manifest::read(model_folder)? else {
-        return Ok(subfolders(model_folder)?.into_iter().filter(|folder| folder.join(METADATA).is_file()).collect());
+        return Ok(subfolders(model_folder)?
+            .into_iter()
+            .filter(|folder| folder.join(METADATA).is_file())
+            .collect());
     };
-    let ids: BTreeSet<&String> = manifest.tasks.iter().filter(|id| is_plain_name(id)).collect();
+    let ids: BTreeSet<&String> = manifest
+        .tasks
+        .iter()
+        .filter(|id| is_plain_name(id))
+        .collect();
     Ok(ids.into_iter().map(|id| model_folder.join(id)).collect())
 }
 

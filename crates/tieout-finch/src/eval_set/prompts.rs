@@ -18,12 +18,21 @@ use crate::Error;
 use crate::tasks::text_of;
 
 /// Writes one task's line. Without parts it has an `error`, as Finch's lines have.
-pub(crate) fn write_line(out: &mut dyn Write, id: &str, parts: &[Part], brief: &Brief) -> io::Result<()> {
+pub(crate) fn write_line(
+    out: &mut dyn Write,
+    id: &str,
+    parts: &[Part],
+    brief: &Brief,
+) -> io::Result<()> {
     write!(out, "{{\"task_id\":{},\"content_parts\":[", json!(id))?;
     for (index, part) in parts.iter().enumerate() {
         out.write_all(if index == 0 { b"" } else { b"," })?;
         match part {
-            Part::Text(text) => write!(out, "{{\"type\":\"text\",\"text\":{}}}", serde_json::to_string(text)?)?,
+            Part::Text(text) => write!(
+                out,
+                "{{\"type\":\"text\",\"text\":{}}}",
+                serde_json::to_string(text)?
+            )?,
             Part::Image(Image { media_type, bytes }) => {
                 let data = BASE64_STANDARD.encode(bytes);
                 write!(
@@ -35,7 +44,11 @@ pub(crate) fn write_line(out: &mut dyn Write, id: &str, parts: &[Part], brief: &
     }
     out.write_all(b"]")?;
     if parts.is_empty() {
-        write!(out, ",\"error\":{}", json!(format!("{:?}: {}", brief.ruling, brief.reason)))?;
+        write!(
+            out,
+            ",\"error\":{}",
+            json!(format!("{:?}: {}", brief.ruling, brief.reason))
+        )?;
     }
     writeln!(out, ",\"tieout\":{}}}", serde_json::to_string(brief)?)
 }
@@ -79,46 +92,79 @@ pub(crate) struct PromptFile {
 
 impl PromptFile {
     pub(crate) fn index(path: &Path) -> Result<Self, Error> {
-        let mut reader = BufReader::with_capacity(1 << 20, File::open(path).map_err(Error::io("read", path))?);
+        let mut reader =
+            BufReader::with_capacity(1 << 20, File::open(path).map_err(Error::io("read", path))?);
         let (mut entries, mut bytes, mut start) = (Vec::new(), Vec::new(), 0);
         for number in 1.. {
             bytes.clear();
-            let length = reader.read_until(b'\n', &mut bytes).map_err(Error::io("read", path))?;
+            let length = reader
+                .read_until(b'\n', &mut bytes)
+                .map_err(Error::io("read", path))?;
             refuse_lfs_pointer(path, &bytes)?;
             match without_mark(&bytes).trim_ascii() {
                 _ if length == 0 => break,
                 [] => {}
-                text => entries.push(Entry { start, length, ..Entry::parse(text, number) }),
+                text => entries.push(Entry {
+                    start,
+                    length,
+                    ..Entry::parse(text, number)
+                }),
             }
             start += length as u64;
         }
-        if entries.iter().any(|entry| entry.brief.as_ref().is_some_and(|brief| brief.format > FORMAT)) {
-            return Err(Error::file(path, "these prompts need a later version of tieout"));
+        if entries.iter().any(|entry| {
+            entry
+                .brief
+                .as_ref()
+                .is_some_and(|brief| brief.format > FORMAT)
+        }) {
+            return Err(Error::file(
+                path,
+                "these prompts need a later version of tieout",
+            ));
         }
-        Ok(Self { path: path.to_owned(), entries })
+        Ok(Self {
+            path: path.to_owned(),
+            entries,
+        })
     }
 
     /// The line as it stands in the file.
     pub(crate) fn raw(&self, entry: &Entry) -> Result<Vec<u8>, Error> {
         let mut bytes = vec![0; entry.length];
-        let read = |mut file: File| file.seek(SeekFrom::Start(entry.start)).and_then(|_| file.read_exact(&mut bytes));
-        File::open(&self.path).and_then(read).map_err(Error::io("read", &self.path))?;
+        let read = |mut file: File| {
+            file.seek(SeekFrom::Start(entry.start))
+                .and_then(|_| file.read_exact(&mut bytes))
+        };
+        File::open(&self.path)
+            .and_then(read)
+            .map_err(Error::io("read", &self.path))?;
         Ok(bytes)
     }
 
     /// The prompt, unchanged. The inner error says why it cannot be sent.
     pub(crate) fn parts(&self, entry: &Entry) -> Result<Result<Vec<Part>, String>, Error> {
         let bytes = self.raw(entry)?;
-        let raw = serde_json::from_slice::<Line<'_>>(without_mark(&bytes)).ok().and_then(|line| line.content_parts);
+        let raw = serde_json::from_slice::<Line<'_>>(without_mark(&bytes))
+            .ok()
+            .and_then(|line| line.content_parts);
         let is_same = |raw: &&RawValue| matches!(&entry.content, Content::Prompt(hash) if *hash == hash_bytes(raw.get().as_bytes()));
-        let raw = raw.filter(is_same).ok_or_else(|| Error::file(&self.path, "it changed during the run; run again"))?;
+        let raw = raw
+            .filter(is_same)
+            .ok_or_else(|| Error::file(&self.path, "it changed during the run; run again"))?;
         let part = |part: &Value| match part["text"].as_str() {
             Some(text) => Some(Part::Text(text.to_owned())),
             None => Image::from_data_url(part["image_url"]["url"].as_str()?).map(Part::Image),
         };
-        let parts =
-            serde_json::from_str::<Vec<Value>>(raw.get()).ok().and_then(|parts| parts.iter().map(part).collect());
-        Ok(parts.ok_or_else(|| format!("line {} has a part that is neither text nor an inline image", entry.line)))
+        let parts = serde_json::from_str::<Vec<Value>>(raw.get())
+            .ok()
+            .and_then(|parts| parts.iter().map(part).collect());
+        Ok(parts.ok_or_else(|| {
+            format!(
+                "line {} has a part that is neither text nor an inline image",
+                entry.line
+            )
+        }))
     }
 }
 
@@ -129,19 +175,39 @@ fn without_mark(line: &[u8]) -> &[u8] {
 impl Entry {
     fn parse(text: &[u8], number: usize) -> Self {
         let entry = |id: String, content, brief| {
-            let id = if id.is_empty() { format!("task_{number}") } else { id };
-            Self { id, line: number, content, brief, start: 0, length: 0 }
+            let id = if id.is_empty() {
+                format!("task_{number}")
+            } else {
+                id
+            };
+            Self {
+                id,
+                line: number,
+                content,
+                brief,
+                start: 0,
+                length: 0,
+            }
         };
         let line: Line<'_> = match serde_json::from_slice(text) {
             Ok(line) => line,
             Err(error) => {
-                return entry(String::new(), Content::Damaged(format!("line {number} is no record: {error}")), None);
+                return entry(
+                    String::new(),
+                    Content::Damaged(format!("line {number} is no record: {error}")),
+                    None,
+                );
             }
         };
-        let parts = line.content_parts.map(RawValue::get).filter(|parts| parts.contains('{'));
+        let parts = line
+            .content_parts
+            .map(RawValue::get)
+            .filter(|parts| parts.contains('{'));
         let content = match (parts, text_of(line.error.as_ref())) {
             (Some(parts), _) => Content::Prompt(hash_bytes(parts.as_bytes())),
-            (None, error) if error.is_empty() => Content::Damaged(format!("line {number} has no content_parts")),
+            (None, error) if error.is_empty() => {
+                Content::Damaged(format!("line {number} has no content_parts"))
+            }
             (None, error) => Content::Absent(error),
         };
         entry(text_of(line.task_id.as_ref()), content, line.tieout)

@@ -79,7 +79,15 @@ impl Section {
         lines: impl IntoIterator<Item = impl AsRef<str>>,
         room: usize,
     ) -> Self {
-        let (mut section, mut used) = (Self { kind, heading, lines: Vec::new(), total: 0 }, 0);
+        let (mut section, mut used) = (
+            Self {
+                kind,
+                heading,
+                lines: Vec::new(),
+                total: 0,
+            },
+            0,
+        );
         for line in lines {
             for piece in pieces(line.as_ref()) {
                 if used <= room {
@@ -93,8 +101,18 @@ impl Section {
     }
 
     /// Some of `total` lines, the most telling first, each with its place.
-    pub(crate) fn ranked(kind: Kind, heading: String, lines: Vec<(u32, String)>, total: usize) -> Self {
-        Self { kind, heading, total: total.max(lines.len()), lines }
+    pub(crate) fn ranked(
+        kind: Kind,
+        heading: String,
+        lines: Vec<(u32, String)>,
+        total: usize,
+    ) -> Self {
+        Self {
+            kind,
+            heading,
+            total: total.max(lines.len()),
+            lines,
+        }
     }
 
     fn frame(&self) -> usize {
@@ -102,7 +120,12 @@ impl Section {
     }
 
     fn need(&self) -> usize {
-        self.frame() + self.lines.iter().map(|(_, line)| chars(line) + 1).sum::<usize>()
+        self.frame()
+            + self
+                .lines
+                .iter()
+                .map(|(_, line)| chars(line) + 1)
+                .sum::<usize>()
     }
 
     /// Keeps the lines that fit, and returns the room used.
@@ -122,13 +145,21 @@ impl Section {
         } else {
             self.lines.truncate(kept);
         }
-        if self.lines.is_empty() { 0 } else { self.need() }
+        if self.lines.is_empty() {
+            0
+        } else {
+            self.need()
+        }
     }
 
     fn text(&self) -> String {
         let mut lines: Vec<&(u32, String)> = self.lines.iter().collect();
         lines.sort_by_key(|(place, _)| *place);
-        let body = lines.iter().map(|(_, line)| line.as_str()).collect::<Vec<_>>().join("\n");
+        let body = lines
+            .iter()
+            .map(|(_, line)| line.as_str())
+            .collect::<Vec<_>>()
+            .join("\n");
         let rest = match self.total - self.lines.len() {
             0 => String::new(),
             count => format!("\n({count} more lines are left out)"),
@@ -138,7 +169,10 @@ impl Section {
         }
         // The code follows from the content, so the content cannot hold its own closing line.
         let code = &hash_bytes(body.as_bytes())[..12];
-        format!("{}\n<<<DATA {code}\n{body}\nDATA {code}>>>{rest}", self.heading)
+        format!(
+            "{}\n<<<DATA {code}\n{body}\nDATA {code}>>>{rest}",
+            self.heading
+        )
     }
 }
 
@@ -150,9 +184,14 @@ fn pieces(line: &str) -> impl Iterator<Item = &str> {
     let mut rest = Some(line);
     std::iter::from_fn(move || {
         let line = rest.take()?;
-        let Some((limit, _)) = line.char_indices().nth(MAX_LINE_CHARS) else { return Some(line) };
+        let Some((limit, _)) = line.char_indices().nth(MAX_LINE_CHARS) else {
+            return Some(line);
+        };
         // At a space if there is one, so that no figure is cut in two.
-        let end = line[..limit].rfind([' ', '\t']).filter(|end| *end > limit / 2).unwrap_or(limit);
+        let end = line[..limit]
+            .rfind([' ', '\t'])
+            .filter(|end| *end > limit / 2)
+            .unwrap_or(limit);
         rest = Some(&line[end..]);
         Some(&line[..end])
     })
@@ -175,7 +214,8 @@ pub(crate) struct Draft {
 impl Draft {
     /// The room for sections and captions.
     fn room(&self, limits: Limits) -> usize {
-        let fixed = chars(&self.rubric) + chars(&self.reply) + chars(&self.left_out) + LEFT_OUT_CHARS;
+        let fixed =
+            chars(&self.rubric) + chars(&self.reply) + chars(&self.left_out) + LEFT_OUT_CHARS;
         limits.max_text_chars.saturating_sub(fixed)
     }
 
@@ -185,54 +225,111 @@ impl Draft {
         self.sections.retain(|section| section.total > 0);
         self.sections.sort_by_key(|section| section.kind);
         let whole = self.room(limits);
-        let captions = |pictures: &[Picture]| pictures.iter().map(|picture| chars(&picture.caption)).sum::<usize>();
+        let captions = |pictures: &[Picture]| {
+            pictures
+                .iter()
+                .map(|picture| chars(&picture.caption))
+                .sum::<usize>()
+        };
         while self.pictures.len() > limits.max_images || captions(&self.pictures) > whole / 4 {
             self.pictures.pop();
         }
         let mut room = whole - captions(&self.pictures);
-        let need =
-            |kind| self.sections.iter().filter(|s| s.kind == kind && !s.lines.is_empty()).map(Section::need).sum();
+        let need = |kind| {
+            self.sections
+                .iter()
+                .filter(|s| s.kind == kind && !s.lines.is_empty())
+                .map(Section::need)
+                .sum()
+        };
         let reserves = Kind::ALL.map(|kind| (whole * kind.reserve() / 100).min(need(kind)));
         for (rank, kind) in Kind::ALL.into_iter().enumerate() {
             let allowance = room.saturating_sub(reserves[rank + 1..].iter().sum());
-            room -= share_out(self.sections.iter_mut().filter(|section| section.kind == kind).collect(), allowance);
+            room -= share_out(
+                self.sections
+                    .iter_mut()
+                    .filter(|section| section.kind == kind)
+                    .collect(),
+                allowance,
+            );
         }
     }
 
     /// The same evidence in half the room, or `None` if hardly any would be left.
     pub(crate) fn halved(mut self) -> Option<Self> {
-        let used: usize = self.sections.iter().filter(|section| !section.lines.is_empty()).map(Section::need).sum();
+        let used: usize = self
+            .sections
+            .iter()
+            .filter(|section| !section.lines.is_empty())
+            .map(Section::need)
+            .sum();
         if used < 1500 && self.pictures.is_empty() {
             return None;
         }
         let fixed = self.limits.max_text_chars - self.room(self.limits);
         let max_text_chars = (fixed + (used / 2).max(1400)).min(self.limits.max_text_chars);
-        self.fit(Limits { max_text_chars, max_images: self.pictures.len() / 2 });
+        self.fit(Limits {
+            max_text_chars,
+            max_images: self.pictures.len() / 2,
+        });
         Some(self)
     }
 
     pub(crate) fn shares(&self) -> Vec<Share> {
         let of_kind = |kind: Kind| {
             let sections = self.sections.iter().filter(|section| section.kind == kind);
-            let (shown, total) = sections.fold((0, 0), |(shown, total), s| (shown + s.lines.len(), total + s.total));
-            Share { kind: kind.name(), shown, total }
+            let (shown, total) = sections.fold((0, 0), |(shown, total), s| {
+                (shown + s.lines.len(), total + s.total)
+            });
+            Share {
+                kind: kind.name(),
+                shown,
+                total,
+            }
         };
-        let pictures = Share { kind: "pictures".into(), shown: self.pictures.len(), total: self.pictures_total };
-        Kind::ALL.map(of_kind).into_iter().chain([pictures]).filter(|share| share.total > 0).collect()
+        let pictures = Share {
+            kind: "pictures".into(),
+            shown: self.pictures.len(),
+            total: self.pictures_total,
+        };
+        Kind::ALL
+            .map(of_kind)
+            .into_iter()
+            .chain([pictures])
+            .filter(|share| share.total > 0)
+            .collect()
     }
 
     /// The prompt. Its pictures are read from the task's folder.
     pub(crate) fn parts(&self, folder: &Path) -> Result<Vec<Part>, Error> {
         let mut parts = vec![Part::Text(self.rubric.clone())];
-        parts.extend(self.sections.iter().filter(|section| !section.lines.is_empty()).map(|s| Part::Text(s.text())));
+        parts.extend(
+            self.sections
+                .iter()
+                .filter(|section| !section.lines.is_empty())
+                .map(|s| Part::Text(s.text())),
+        );
         for picture in &self.pictures {
-            let path = picture.path_in(folder).ok_or_else(|| Error::file(folder, "a picture lies outside it"))?;
+            let path = picture
+                .path_in(folder)
+                .ok_or_else(|| Error::file(folder, "a picture lies outside it"))?;
             let image = Image::new(fs::read(&path).map_err(Error::io("read", &path))?);
             parts.extend([Part::Text(picture.caption.clone()), Part::Image(image)]);
         }
-        let cut = self.shares().into_iter().filter(|share| share.shown < share.total);
-        let cut: Vec<_> =
-            cut.map(|share| format!("{}: {} of {}", share.kind, share.total - share.shown, share.total)).collect();
+        let cut = self
+            .shares()
+            .into_iter()
+            .filter(|share| share.shown < share.total);
+        let cut: Vec<_> = cut
+            .map(|share| {
+                format!(
+                    "{}: {} of {}",
+                    share.kind,
+                    share.total - share.shown,
+                    share.total
+                )
+            })
+            .collect();
         if !cut.is_empty() {
             let shares: String = cut.join("; ").chars().take(LEFT_OUT_CHARS).collect();
             parts.push(Part::Text(self.left_out.replacen("{shares}", &shares, 1)));
@@ -246,7 +343,9 @@ impl Draft {
 fn share_out(mut sections: Vec<&mut Section>, allowance: usize) -> usize {
     // A few sections that say something are better than many that are only headings.
     let kept = sections.len().min((allowance / 500).max(2));
-    sections.drain(kept..).for_each(|section| section.lines.clear());
+    sections
+        .drain(kept..)
+        .for_each(|section| section.lines.clear());
     sections.sort_by_cached_key(|section| section.need());
     let mut left = allowance;
     for (index, section) in sections.iter_mut().enumerate() {
@@ -262,8 +361,19 @@ mod tests {
     use super::*;
 
     fn text_of(draft: &Draft) -> String {
-        let text = |part| if let Part::Text(text) = part { text } else { String::new() };
-        draft.parts(Path::new("")).unwrap().into_iter().map(text).collect()
+        let text = |part| {
+            if let Part::Text(text) = part {
+                text
+            } else {
+                String::new()
+            }
+        };
+        draft
+            .parts(Path::new(""))
+            .unwrap()
+            .into_iter()
+            .map(text)
+            .collect()
     }
 
     fn section(kind: Kind, lines: usize, width: usize) -> Section {
@@ -277,11 +387,24 @@ mod tests {
 
     #[test]
     fn disagreements_crowd_out_context_but_not_the_answers() {
-        let sections = [Kind::Context, Kind::Answers, Kind::Disagreements].map(|kind| section(kind, 900, 40)).into();
-        let mut draft = Draft { sections, left_out: "{shares}".into(), ..Draft::default() };
-        draft.fit(Limits { max_text_chars: 10_000, max_images: 0 });
+        let sections = [Kind::Context, Kind::Answers, Kind::Disagreements]
+            .map(|kind| section(kind, 900, 40))
+            .into();
+        let mut draft = Draft {
+            sections,
+            left_out: "{shares}".into(),
+            ..Draft::default()
+        };
+        draft.fit(Limits {
+            max_text_chars: 10_000,
+            max_images: 0,
+        });
         let text = text_of(&draft);
-        assert!(text.contains("Disagreements 100 ") && text.contains("Answers 0 ") && !text.contains("Context 0 "));
+        assert!(
+            text.contains("Disagreements 100 ")
+                && text.contains("Answers 0 ")
+                && !text.contains("Context 0 ")
+        );
         assert!(text.contains("context: 900 of 900"));
     }
 

@@ -44,8 +44,15 @@ impl Gallery {
     /// `file` is the one that the shot names. The error says why there is no picture.
     pub(crate) fn draw(&mut self, shot: Shot, file: &File) -> Result<&Drawn, &str> {
         // A fault in a painter costs one picture, and the text is still there to judge by.
-        let guarded = || catch_unwind(AssertUnwindSafe(|| paint(shot.subject, file))).ok().flatten();
-        let drawn = self.0.entry(shot).or_insert_with(|| guarded().unwrap_or(Err("the painter failed".into())));
+        let guarded = || {
+            catch_unwind(AssertUnwindSafe(|| paint(shot.subject, file)))
+                .ok()
+                .flatten()
+        };
+        let drawn = self
+            .0
+            .entry(shot)
+            .or_insert_with(|| guarded().unwrap_or(Err("the painter failed".into())));
         drawn.as_ref().map_err(String::as_str)
     }
 
@@ -57,10 +64,13 @@ impl Gallery {
 
 fn paint(subject: Subject, file: &File) -> Option<Result<Drawn, String>> {
     let drawn = match subject {
-        Subject::Cells { sheet, tile } => SheetView::new(file.workbook()?, sheet)?.draw(&tile).map(Drawn::Workbook),
+        Subject::Cells { sheet, tile } => SheetView::new(file.workbook()?, sheet)?
+            .draw(&tile)
+            .map(Drawn::Workbook),
         Subject::Chart { sheet, chart } => {
             let workbook = file.workbook()?;
-            draw_chart(workbook, workbook.sheets.get(sheet)?.charts.get(chart)?).map(Drawn::Workbook)
+            draw_chart(workbook, workbook.sheets.get(sheet)?.charts.get(chart)?)
+                .map(Drawn::Workbook)
         }
         Subject::Figure(figure) => file.document()?.draw(figure).map(Drawn::Document),
     };

@@ -50,10 +50,19 @@ impl<'a> Case<'a> {
 
     pub(crate) fn gather(&self, gallery: &mut Gallery) -> Gathered {
         let (of_reference, of_output) = (self.task.changes(), self.graded.changes(self.task));
-        let of_reference = of_reference.iter().map(|(file, source, diff)| (Side::Reference, *file, *source, *diff));
-        let of_output = of_output.iter().map(|(file, source, diff)| (Side::Output, *file, *source, diff));
+        let of_reference = of_reference
+            .iter()
+            .map(|(file, source, diff)| (Side::Reference, *file, *source, *diff));
+        let of_output = of_output
+            .iter()
+            .map(|(file, source, diff)| (Side::Output, *file, *source, diff));
         let edit = |(side, file, source, diff)| {
-            Some(Edit { side, file: self.index_of(side, file)?, source: self.index_of(Side::Source, source)?, diff })
+            Some(Edit {
+                side,
+                file: self.index_of(side, file)?,
+                source: self.index_of(Side::Source, source)?,
+                diff,
+            })
         };
         let edits: Vec<Edit<'_>> = of_reference.chain(of_output).filter_map(edit).collect();
         let places = places::find(self, &edits);
@@ -72,20 +81,31 @@ impl<'a> Case<'a> {
             reply: self.settings.caption("reply", &[]),
             limits: self.settings.limits,
         };
-        draft.sections.extend(cells::sections(self, &places, &edits));
+        draft
+            .sections
+            .extend(cells::sections(self, &places, &edits));
         draft.fit(self.settings.limits);
         drawn.bytes.truncate(draft.pictures.len());
-        Gathered { draft, pictures: drawn.bytes, gaps: drawn.gaps }
+        Gathered {
+            draft,
+            pictures: drawn.bytes,
+            gaps: drawn.gaps,
+        }
     }
 
     fn index_of(&self, side: Side, file: &File) -> Option<usize> {
-        self.files(side).iter().position(|other| std::ptr::eq(other, file))
+        self.files(side)
+            .iter()
+            .position(|other| std::ptr::eq(other, file))
     }
 
     /// A caption about one file. Names are quoted, because anyone can write anything in them.
     fn caption(&self, name: &str, side: Side, file: &File, more: &[(&str, &str)]) -> String {
         let (side, file) = (side.to_string().to_uppercase(), quoted(&file.name));
-        self.settings.caption(name, &[&[("side", side.as_str()), ("file", file.as_str())], more].concat())
+        self.settings.caption(
+            name,
+            &[&[("side", side.as_str()), ("file", file.as_str())], more].concat(),
+        )
     }
 
     fn room(&self) -> usize {

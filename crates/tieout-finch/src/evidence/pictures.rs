@@ -43,35 +43,66 @@ struct Planner<'c, 'a> {
 }
 
 pub(super) fn draw(case: &Case<'_>, places: &[Place], gallery: &mut Gallery) -> Pictures {
-    let mut planner = Planner { case, views: BTreeMap::new(), wishes: Vec::new(), gaps: Vec::new() };
+    let mut planner = Planner {
+        case,
+        views: BTreeMap::new(),
+        wishes: Vec::new(),
+        gaps: Vec::new(),
+    };
     planner.wish_for_places(places);
     planner.wish_for_charts();
     planner.wish_for_documents();
-    let Planner { mut wishes, gaps, .. } = planner;
+    let Planner {
+        mut wishes, gaps, ..
+    } = planner;
     wishes.sort_by_key(|wish| wish.rank);
-    let mut all = Pictures { wanted: wishes.iter().map(|wish| wish.shots.len()).sum(), gaps, ..Pictures::default() };
+    let mut all = Pictures {
+        wanted: wishes.iter().map(|wish| wish.shots.len()).sum(),
+        gaps,
+        ..Pictures::default()
+    };
     for Wish { group, shots, .. } in wishes {
         let is_full = all.bytes.iter().map(Vec::len).sum::<usize>() > MAX_BYTES;
-        let room = if is_full { 0 } else { case.settings.limits.max_images - all.pictures.len() };
+        let room = if is_full {
+            0
+        } else {
+            case.settings.limits.max_images - all.pictures.len()
+        };
         // With room for one picture in all, half a pair is better than none.
-        let count = if shots.len() <= room || all.pictures.is_empty() { room } else { 0 };
+        let count = if shots.len() <= room || all.pictures.is_empty() {
+            room
+        } else {
+            0
+        };
         for &shot in shots.iter().rev().take(count).rev() {
             let file = &case.files(shot.side)[shot.file];
             let mut picture = describe(case, shot, file, group);
             match gallery.draw(shot, file) {
                 Ok(drawn) => {
-                    let name = format!("{}.{}", &hash_bytes(&drawn.picture().bytes)[..20], drawn.picture().extension());
+                    let name = format!(
+                        "{}.{}",
+                        &hash_bytes(&drawn.picture().bytes)[..20],
+                        drawn.picture().extension()
+                    );
                     picture.path = format!("{CACHE}/screenshots/{name}").into();
                     if let Drawn::Workbook(drawing) = drawn {
-                        picture.marks =
-                            marked(places, shot).filter_map(|range| drawing.locate(range)).take(100).collect();
-                        all.gaps
-                            .extend(drawing.warnings.iter().map(|warning| format!("{} {warning}", picture.caption)));
+                        picture.marks = marked(places, shot)
+                            .filter_map(|range| drawing.locate(range))
+                            .take(100)
+                            .collect();
+                        all.gaps.extend(
+                            drawing
+                                .warnings
+                                .iter()
+                                .map(|warning| format!("{} {warning}", picture.caption)),
+                        );
                     }
                     all.bytes.push(drawn.picture().bytes.clone());
                     all.pictures.push(picture);
                 }
-                Err(why) => all.gaps.push(format!("{} missing, because {why}", picture.caption)),
+                Err(why) => all
+                    .gaps
+                    .push(format!("{} missing, because {why}", picture.caption)),
             }
         }
     }
@@ -79,27 +110,60 @@ pub(super) fn draw(case: &Case<'_>, places: &[Place], gallery: &mut Gallery) -> 
 }
 
 fn marked(places: &[Place], shot: Shot) -> impl Iterator<Item = Range> {
-    let spots =
-        places.iter().filter(|place| place.why == Why::Disagreement).filter_map(move |place| place.on(shot.side));
+    let spots = places
+        .iter()
+        .filter(|place| place.why == Why::Disagreement)
+        .filter_map(move |place| place.on(shot.side));
     let is_here = move |spot: &Spot| matches!(shot.subject, Subject::Cells { sheet, .. } if (spot.file, spot.sheet) == (shot.file, sheet));
     spots.filter(is_here).map(|spot| spot.range)
 }
 
-fn describe(case: &Case<'_>, Shot { side, subject, .. }: Shot, file: &File, group: usize) -> Picture {
-    let sheet_of = |index: usize| file.workbook().and_then(|workbook| workbook.sheets.get(index));
+fn describe(
+    case: &Case<'_>,
+    Shot { side, subject, .. }: Shot,
+    file: &File,
+    group: usize,
+) -> Picture {
+    let sheet_of = |index: usize| {
+        file.workbook()
+            .and_then(|workbook| workbook.sheets.get(index))
+    };
     let (caption, sheet, range, detail) = match subject {
-        Subject::Cells { sheet, tile } => ("sheet_picture", sheet_of(sheet), tile.range.to_string(), tile.to_string()),
+        Subject::Cells { sheet, tile } => (
+            "sheet_picture",
+            sheet_of(sheet),
+            tile.range.to_string(),
+            tile.to_string(),
+        ),
         Subject::Chart { sheet, chart } => {
-            let corner =
-                sheet_of(sheet).map(|sheet| sheet.charts[chart].anchor.from.cell.to_string()).unwrap_or_default();
+            let corner = sheet_of(sheet)
+                .map(|sheet| sheet.charts[chart].anchor.from.cell.to_string())
+                .unwrap_or_default();
             ("chart_picture", sheet_of(sheet), corner.clone(), corner)
         }
         Subject::Figure(figure) => ("document_picture", None, String::new(), figure.to_string()),
     };
     let sheet = sheet.map(|sheet| sheet.name.clone()).unwrap_or_default();
-    let caption =
-        case.caption(caption, side, file, &[("sheet", &quoted(&sheet)), ("range", &detail), ("figure", &detail)]);
-    Picture { side, file: file.name.clone(), sheet, range, caption, group, path: Default::default(), marks: Vec::new() }
+    let caption = case.caption(
+        caption,
+        side,
+        file,
+        &[
+            ("sheet", &quoted(&sheet)),
+            ("range", &detail),
+            ("figure", &detail),
+        ],
+    );
+    Picture {
+        side,
+        file: file.name.clone(),
+        sheet,
+        range,
+        caption,
+        group,
+        path: Default::default(),
+        marks: Vec::new(),
+    }
 }
 
 impl<'a> Planner<'_, 'a> {
@@ -119,13 +183,16 @@ impl<'a> Planner<'_, 'a> {
 
     /// Whether a picture that is already wished for holds all of a range.
     fn shows(&self, side: Side, spot: Spot) -> bool {
-        self.wishes.iter().flat_map(|wish| &wish.shots).any(|shot| match shot.subject {
-            Subject::Cells { sheet, tile } => {
-                (shot.side, shot.file, sheet) == (side, spot.file, spot.sheet)
-                    && tile.range.union(spot.range) == tile.range
-            }
-            _ => false,
-        })
+        self.wishes
+            .iter()
+            .flat_map(|wish| &wish.shots)
+            .any(|shot| match shot.subject {
+                Subject::Cells { sheet, tile } => {
+                    (shot.side, shot.file, sheet) == (side, spot.file, spot.sheet)
+                        && tile.range.union(spot.range) == tile.range
+                }
+                _ => false,
+            })
     }
 
     fn wish_for_places(&mut self, places: &[Place]) {
@@ -133,28 +200,53 @@ impl<'a> Planner<'_, 'a> {
         for place in places {
             let has_cells = |(side, spot): &(Side, Spot)| {
                 let workbook = self.case.files(*side)[spot.file].workbook();
-                workbook.and_then(|workbook| workbook.sheets.get(spot.sheet)).is_some_and(|sheet| !sheet.is_chart_sheet)
+                workbook
+                    .and_then(|workbook| workbook.sheets.get(spot.sheet))
+                    .is_some_and(|sheet| !sheet.is_chart_sheet)
             };
-            let sides = [Side::Reference, Side::Output].into_iter().filter_map(|side| Some((side, place.on(side)?)));
+            let sides = [Side::Reference, Side::Output]
+                .into_iter()
+                .filter_map(|side| Some((side, place.on(side)?)));
             let spots: Vec<(Side, Spot)> = sides.filter(has_cells).collect();
-            let Some(&(side, first)) = spots.first() else { continue };
-            if self.shows(side, Spot { range: first.range.start.into(), ..first }) {
+            let Some(&(side, first)) = spots.first() else {
+                continue;
+            };
+            if self.shows(
+                side,
+                Spot {
+                    range: first.range.start.into(),
+                    ..first
+                },
+            ) {
                 continue;
             }
             if count == MAX_PLACES {
                 unpictured += 1;
                 continue;
             }
-            let Some(shared) = self.view(side, first.file, first.sheet).map(|view| view.tile_around(first.range))
+            let Some(shared) = self
+                .view(side, first.file, first.sheet)
+                .map(|view| view.tile_around(first.range))
             else {
                 continue;
             };
             let mut shot = |(side, spot): (Side, Spot)| {
                 // The same range on every side, unless the output has put these cells out of its reach.
                 let is_within = shared.range.contains(spot.range.start);
-                let tile =
-                    if is_within { shared } else { self.view(side, spot.file, spot.sheet)?.tile_around(spot.range) };
-                Some(Shot { side, file: spot.file, subject: Subject::Cells { sheet: spot.sheet, tile } })
+                let tile = if is_within {
+                    shared
+                } else {
+                    self.view(side, spot.file, spot.sheet)?
+                        .tile_around(spot.range)
+                };
+                Some(Shot {
+                    side,
+                    file: spot.file,
+                    subject: Subject::Cells {
+                        sheet: spot.sheet,
+                        tile,
+                    },
+                })
             };
             let source = place
                 .on(Side::Source)
@@ -168,7 +260,9 @@ impl<'a> Planner<'_, 'a> {
             count += 1;
         }
         if unpictured > 0 {
-            self.gaps.push(format!("{unpictured} more places that differ or changed have no picture."));
+            self.gaps.push(format!(
+                "{unpictured} more places that differ or changed have no picture."
+            ));
         }
     }
 
@@ -184,20 +278,28 @@ impl<'a> Planner<'_, 'a> {
             workbooks.flat_map(|(file, workbook)| {
                 let sheets = workbook.sheets.iter().enumerate();
                 sheets.flat_map(move |(sheet, content)| {
-                    content.charts.iter().enumerate().map(move |(n, chart)| (file, sheet, n, workbook, chart))
+                    content
+                        .charts
+                        .iter()
+                        .enumerate()
+                        .map(move |(n, chart)| (file, sheet, n, workbook, chart))
                 })
             })
         };
-        let known: HashSet<String> =
-            charts(Side::Source).map(|(.., workbook, chart)| describe_chart(workbook, chart)).collect();
+        let known: HashSet<String> = charts(Side::Source)
+            .map(|(.., workbook, chart)| describe_chart(workbook, chart))
+            .collect();
         let new = [Side::Reference, Side::Output].map(|side| {
-            let new = charts(side).filter(|(.., workbook, chart)| !known.contains(&describe_chart(workbook, chart)));
+            let new = charts(side)
+                .filter(|(.., workbook, chart)| !known.contains(&describe_chart(workbook, chart)));
             (side, new.collect::<Vec<_>>())
         });
         let mut by_number = BTreeMap::<usize, Vec<Shot>>::new();
         for (side, charts) in new {
             for (number, (file, sheet, chart, _, content)) in charts.into_iter().enumerate() {
-                let range = self.view(side, file, sheet).map(|view| view.cells_under(&content.anchor));
+                let range = self
+                    .view(side, file, sheet)
+                    .map(|view| view.cells_under(&content.anchor));
                 if !range.is_some_and(|range| self.shows(side, Spot { file, sheet, range })) {
                     by_number.entry(number).or_default().push(Shot {
                         side,
@@ -215,11 +317,18 @@ impl<'a> Planner<'_, 'a> {
     fn wish_for_documents(&mut self) {
         let mut by_rank = BTreeMap::<(usize, usize), Vec<Shot>>::new();
         for side in [Side::Reference, Side::Output, Side::Source] {
-            let documents =
-                self.case.files(side).iter().enumerate().filter_map(|(n, file)| Some((n, file, file.document()?)));
+            let documents = self
+                .case
+                .files(side)
+                .iter()
+                .enumerate()
+                .filter_map(|(n, file)| Some((n, file, file.document()?)));
             for (nth, (file, content, document)) in documents.enumerate() {
                 let figures = document.figures().unwrap_or_else(|error| {
-                    self.gaps.push(format!("The pages of {side} file {} are missing: {error}", quoted(&content.name)));
+                    self.gaps.push(format!(
+                        "The pages of {side} file {} are missing: {error}",
+                        quoted(&content.name)
+                    ));
                     document.image_figures()
                 });
                 for (number, figure) in figures.into_iter().enumerate() {
@@ -230,7 +339,11 @@ impl<'a> Planner<'_, 'a> {
                         (Side::Source, _) => 10 * number + 8,
                         _ => 10 * number + 2,
                     };
-                    by_rank.entry((rank, nth)).or_default().push(Shot { side, file, subject: Subject::Figure(figure) });
+                    by_rank.entry((rank, nth)).or_default().push(Shot {
+                        side,
+                        file,
+                        subject: Subject::Figure(figure),
+                    });
                 }
             }
         }

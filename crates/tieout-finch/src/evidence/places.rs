@@ -43,22 +43,55 @@ impl Place {
 }
 
 pub(super) fn find(case: &Case<'_>, edits: &[Edit<'_>]) -> Vec<Place> {
-    let finder = Finder { case, edits, pairs: case.graded.pairs().into_iter().collect() };
-    let findings = case.graded.grade.findings.iter().filter(|finding| finding.effect != Effect::Note);
-    let mut places: Vec<Place> = findings.filter_map(|finding| finder.of_finding(finding)).take(MAX_PLACES).collect();
+    let finder = Finder {
+        case,
+        edits,
+        pairs: case.graded.pairs().into_iter().collect(),
+    };
+    let findings = case
+        .graded
+        .grade
+        .findings
+        .iter()
+        .filter(|finding| finding.effect != Effect::Note);
+    let mut places: Vec<Place> = findings
+        .filter_map(|finding| finder.of_finding(finding))
+        .take(MAX_PLACES)
+        .collect();
     for edit in edits {
-        let areas = edit.diff.changes.iter().filter_map(|change| change.area_after).take(MAX_PLACES);
-        let spots = areas.map(|area| Spot { file: edit.file, sheet: area.sheet, range: area.range });
+        let areas = edit
+            .diff
+            .changes
+            .iter()
+            .filter_map(|change| change.area_after)
+            .take(MAX_PLACES);
+        let spots = areas.map(|area| Spot {
+            file: edit.file,
+            sheet: area.sheet,
+            range: area.range,
+        });
         places.extend(spots.map(|spot| finder.from(edit.side, spot, Why::Change)));
     }
     for side in [Side::Reference, Side::Output] {
-        for (file, workbook) in case.files(side).iter().enumerate().filter_map(|(n, file)| Some((n, file.workbook()?)))
+        for (file, workbook) in case
+            .files(side)
+            .iter()
+            .enumerate()
+            .filter_map(|(n, file)| Some((n, file.workbook()?)))
         {
-            let visible =
-                workbook.sheets.iter().enumerate().filter(|(_, sheet)| sheet.visibility == Visibility::Visible);
-            let tops = visible.filter_map(|(index, sheet)| Some((index, sheet.filled_cells().next()?.at.into())));
-            let all = tops.map(|(sheet, range)| finder.from(side, Spot { file, sheet, range }, Why::NewSheet));
-            let is_edit = edits.iter().any(|edit| edit.side == side && edit.file == file);
+            let visible = workbook
+                .sheets
+                .iter()
+                .enumerate()
+                .filter(|(_, sheet)| sheet.visibility == Visibility::Visible);
+            let tops = visible
+                .filter_map(|(index, sheet)| Some((index, sheet.filled_cells().next()?.at.into())));
+            let all = tops.map(|(sheet, range)| {
+                finder.from(side, Spot { file, sheet, range }, Why::NewSheet)
+            });
+            let is_edit = edits
+                .iter()
+                .any(|edit| edit.side == side && edit.file == file);
             places.extend(all.filter(|place| !is_edit || place.source.is_none()));
         }
     }
@@ -75,20 +108,50 @@ struct Finder<'c, 'a> {
 impl Finder<'_, '_> {
     fn of_finding(&self, finding: &Finding) -> Option<Place> {
         let spot = |side, file: &Option<String>, sheet: &Option<String>, range: &Option<String>| {
-            let is_named = |candidate: &File| file.as_ref().is_none_or(|name| *name == candidate.name);
-            let mut files = self.case.files(side).iter().enumerate().filter(|(_, candidate)| is_named(candidate));
-            let (file, sheet) =
-                files.find_map(|(n, file)| Some((n, file.workbook()?.sheet_index(sheet.as_ref()?)?)))?;
-            Some(Spot { file, sheet, range: range.as_deref().and_then(Range::parse).unwrap_or_default() })
+            let is_named =
+                |candidate: &File| file.as_ref().is_none_or(|name| *name == candidate.name);
+            let mut files = self
+                .case
+                .files(side)
+                .iter()
+                .enumerate()
+                .filter(|(_, candidate)| is_named(candidate));
+            let (file, sheet) = files
+                .find_map(|(n, file)| Some((n, file.workbook()?.sheet_index(sheet.as_ref()?)?)))?;
+            Some(Spot {
+                file,
+                sheet,
+                range: range.as_deref().and_then(Range::parse).unwrap_or_default(),
+            })
         };
-        let reference = spot(Side::Reference, &finding.reference_file, &finding.sheet, &finding.range);
-        let output = spot(Side::Output, &finding.output_file, &finding.output_sheet, &finding.output_range);
+        let reference = spot(
+            Side::Reference,
+            &finding.reference_file,
+            &finding.sheet,
+            &finding.range,
+        );
+        let output = spot(
+            Side::Output,
+            &finding.output_file,
+            &finding.output_sheet,
+            &finding.output_range,
+        );
         let Some(reference) = reference else {
-            let output = output.or_else(|| spot(Side::Output, &finding.output_file, &finding.sheet, &finding.range))?;
+            let output = output.or_else(|| {
+                spot(
+                    Side::Output,
+                    &finding.output_file,
+                    &finding.sheet,
+                    &finding.range,
+                )
+            })?;
             return Some(self.from(Side::Output, output, Why::Disagreement));
         };
         let place = self.from(Side::Reference, reference, Why::Disagreement);
-        Some(Place { output: output.or(place.output), ..place })
+        Some(Place {
+            output: output.or(place.output),
+            ..place
+        })
     }
 
     /// Completes a spot on one side with the same range on the sheets of the same name.
@@ -97,16 +160,38 @@ impl Finder<'_, '_> {
         let twin = |other: Side, file: usize| {
             let (ours, theirs) = (workbook(side, spot.file)?, workbook(other, file)?);
             let only = (ours.sheets.len() == 1 && theirs.sheets.len() == 1).then_some(0);
-            Some(Spot { file, sheet: theirs.sheet_index(&ours.sheets.get(spot.sheet)?.name).or(only)?, ..spot })
+            Some(Spot {
+                file,
+                sheet: theirs
+                    .sheet_index(&ours.sheets.get(spot.sheet)?.name)
+                    .or(only)?,
+                ..spot
+            })
         };
-        let edit = self.edits.iter().find(|edit| edit.side == side && edit.file == spot.file);
+        let edit = self
+            .edits
+            .iter()
+            .find(|edit| edit.side == side && edit.file == spot.file);
         let source = edit.and_then(|edit| twin(Side::Source, edit.source));
         if side == Side::Reference {
-            let pair = self.pairs.iter().find(|(_, reference)| *reference == spot.file);
-            Place { why, source, reference: Some(spot), output: pair.and_then(|pair| twin(Side::Output, pair.0)) }
+            let pair = self
+                .pairs
+                .iter()
+                .find(|(_, reference)| *reference == spot.file);
+            Place {
+                why,
+                source,
+                reference: Some(spot),
+                output: pair.and_then(|pair| twin(Side::Output, pair.0)),
+            }
         } else {
             let pair = self.pairs.iter().find(|(output, _)| *output == spot.file);
-            Place { why, source, reference: pair.and_then(|pair| twin(Side::Reference, pair.1)), output: Some(spot) }
+            Place {
+                why,
+                source,
+                reference: pair.and_then(|pair| twin(Side::Reference, pair.1)),
+                output: Some(spot),
+            }
         }
     }
 }

@@ -12,28 +12,63 @@ use crate::eval_set::Side;
 
 pub(super) fn sections(case: &Case<'_>, edits: &[Edit<'_>], gaps: &[String]) -> Vec<Section> {
     let (settings, room) = (case.settings, case.room());
-    let plain = |kind, heading: String, text: &str| Section::new(kind, heading, text.trim().lines(), room);
+    let plain =
+        |kind, heading: String, text: &str| Section::new(kind, heading, text.trim().lines(), room);
     let mut sections = vec![
-        plain(Kind::Task, settings.caption("instruction", &[]), &case.text.instruction),
-        plain(Kind::Task, settings.caption("constraints", &[]), &case.text.constraints),
-        Section::new(Kind::Files, settings.caption("files", &[]), outline(case).iter().chain(gaps), room),
+        plain(
+            Kind::Task,
+            settings.caption("instruction", &[]),
+            &case.text.instruction,
+        ),
+        plain(
+            Kind::Task,
+            settings.caption("constraints", &[]),
+            &case.text.constraints,
+        ),
+        Section::new(
+            Kind::Files,
+            settings.caption("files", &[]),
+            outline(case).iter().chain(gaps),
+            room,
+        ),
     ];
     sections.extend(disagreements(case));
     sections.extend(differing_lines(case));
-    for (side, text) in [("REFERENCE", &case.task.reference().text), ("OUTPUT", &case.graded.output.text)] {
-        sections.push(plain(Kind::Answers, settings.caption("answer", &[("side", side)]), text));
+    for (side, text) in [
+        ("REFERENCE", &case.task.reference().text),
+        ("OUTPUT", &case.graded.output.text),
+    ] {
+        sections.push(plain(
+            Kind::Answers,
+            settings.caption("answer", &[("side", side)]),
+            text,
+        ));
     }
     let mut described = HashSet::new();
     for side in [Side::Reference, Side::Output, Side::Source] {
-        let kind = |kind| if side == Side::Source { Kind::Sources } else { kind };
+        let kind = |kind| {
+            if side == Side::Source {
+                Kind::Sources
+            } else {
+                kind
+            }
+        };
         for file in case.files(side) {
             if let Some(document) = file.document() {
-                sections.push(plain(kind(Kind::Documents), case.caption("document", side, file, &[]), document.text()));
+                sections.push(plain(
+                    kind(Kind::Documents),
+                    case.caption("document", side, file, &[]),
+                    document.text(),
+                ));
             }
             let mut charts = file.workbook().map(charts).unwrap_or_default();
             // The source's charts are repeated only where neither side kept them as they were.
             charts.retain(|chart| described.insert(chart.clone()) || side != Side::Source);
-            sections.push(plain(kind(Kind::Charts), case.caption("charts", side, file, &[]), &charts.join("\n")));
+            sections.push(plain(
+                kind(Kind::Charts),
+                case.caption("charts", side, file, &[]),
+                &charts.join("\n"),
+            ));
         }
     }
     sections.extend(edits.iter().map(|edit| changes(case, edit)));
@@ -41,19 +76,49 @@ pub(super) fn sections(case: &Case<'_>, edits: &[Edit<'_>], gaps: &[String]) -> 
 }
 
 fn disagreements(case: &Case<'_>) -> Vec<Section> {
-    let has_several = case.files(Side::Reference).len().max(case.files(Side::Output).len()) > 1;
+    let has_several = case
+        .files(Side::Reference)
+        .len()
+        .max(case.files(Side::Output).len())
+        > 1;
     let line = |finding: &Finding| {
-        let files = [("reference", &finding.reference_file), ("output", &finding.output_file)];
-        let files = files.iter().filter_map(|(side, name)| Some(format!("[{side} {}] ", quoted(name.as_ref()?))));
-        format!("{}{finding}", files.filter(|_| has_several).collect::<String>())
+        let files = [
+            ("reference", &finding.reference_file),
+            ("output", &finding.output_file),
+        ];
+        let files = files
+            .iter()
+            .filter_map(|(side, name)| Some(format!("[{side} {}] ", quoted(name.as_ref()?))));
+        format!(
+            "{}{finding}",
+            files.filter(|_| has_several).collect::<String>()
+        )
     };
-    let findings =
-        |are_notes| case.graded.grade.findings.iter().filter(move |f| (f.effect == Effect::Note) == are_notes);
-    let none = findings(false).next().is_none().then(|| "The program found none.".to_owned());
+    let findings = |are_notes| {
+        case.graded
+            .grade
+            .findings
+            .iter()
+            .filter(move |f| (f.effect == Effect::Note) == are_notes)
+    };
+    let none = findings(false)
+        .next()
+        .is_none()
+        .then(|| "The program found none.".to_owned());
     let caption = |name| case.settings.caption(name, &[]);
     vec![
-        Section::new(Kind::Disagreements, caption("disagreements"), findings(false).map(line).chain(none), case.room()),
-        Section::new(Kind::Files, caption("notes"), findings(true).map(line), case.room()),
+        Section::new(
+            Kind::Disagreements,
+            caption("disagreements"),
+            findings(false).map(line).chain(none),
+            case.room(),
+        ),
+        Section::new(
+            Kind::Files,
+            caption("notes"),
+            findings(true).map(line),
+            case.room(),
+        ),
     ]
 }
 
@@ -72,8 +137,12 @@ fn differing_lines(case: &Case<'_>) -> Vec<Section> {
         let (expected, found) = (lines(reference), lines(output));
         let only_in = |side: &str, ours: &[&str], theirs: &[&str]| -> Vec<(usize, String)> {
             let theirs: HashSet<&&str> = theirs.iter().collect();
-            let own = ours.iter().enumerate().filter(|(_, line)| !theirs.contains(line));
-            own.map(|(number, line)| (number, format!("only in the {side}: {line}"))).collect()
+            let own = ours
+                .iter()
+                .enumerate()
+                .filter(|(_, line)| !theirs.contains(line));
+            own.map(|(number, line)| (number, format!("only in the {side}: {line}")))
+                .collect()
         };
         let mut differing = only_in("reference", &expected, &found);
         if 2 * differing.len() >= expected.len() {
@@ -81,12 +150,29 @@ fn differing_lines(case: &Case<'_>) -> Vec<Section> {
         }
         differing.extend(only_in("output", &found, &expected));
         differing.sort_by_key(|(number, _)| *number);
-        let heading = case.caption("differing_lines", Side::Output, output, &[("reference", &quoted(&reference.name))]);
-        Some(Section::new(Kind::Disagreements, heading, differing.into_iter().map(|(_, line)| line), case.room()))
+        let heading = case.caption(
+            "differing_lines",
+            Side::Output,
+            output,
+            &[("reference", &quoted(&reference.name))],
+        );
+        Some(Section::new(
+            Kind::Disagreements,
+            heading,
+            differing.into_iter().map(|(_, line)| line),
+            case.room(),
+        ))
     };
-    let with_an_output =
-        |reference| case.files(Side::Output).iter().take(20).find_map(|output| compare(reference, output));
-    case.files(Side::Reference).iter().filter_map(with_an_output).collect()
+    let with_an_output = |reference| {
+        case.files(Side::Output)
+            .iter()
+            .take(20)
+            .find_map(|output| compare(reference, output))
+    };
+    case.files(Side::Reference)
+        .iter()
+        .filter_map(with_an_output)
+        .collect()
 }
 
 /// A line for each file, and one for each thing that could not be read in it.
@@ -97,20 +183,36 @@ fn outline(case: &Case<'_>) -> Vec<String> {
         if case.files(side).is_empty() {
             lines.push(format!("{name}: no file"));
         }
-        for File { name: file, content, .. } in case.files(side) {
+        for File {
+            name: file,
+            content,
+            ..
+        } in case.files(side)
+        {
             let (what, warnings) = match content {
                 Content::Workbook(workbook) => {
                     let sheets: Vec<String> = workbook.sheets.iter().map(sheet_outline).collect();
-                    (format!("workbook with {}", sheets.join("; ")), &workbook.warnings[..])
+                    (
+                        format!("workbook with {}", sheets.join("; ")),
+                        &workbook.warnings[..],
+                    )
                 }
                 Content::Document(document) => (document.kind().to_string(), document.warnings()),
                 Content::Unreadable { reason, ours: true } => {
                     (format!("the program cannot read it ({reason})"), &[][..])
                 }
-                Content::Unreadable { reason, ours: false } => (format!("unreadable ({reason})"), &[][..]),
+                Content::Unreadable {
+                    reason,
+                    ours: false,
+                } => (format!("unreadable ({reason})"), &[][..]),
             };
             lines.push(format!("{name} {}: {what}", quoted(file)));
-            lines.extend(warnings.iter().take(5).map(|warning| format!("  note: {warning}")));
+            lines.extend(
+                warnings
+                    .iter()
+                    .take(5)
+                    .map(|warning| format!("  note: {warning}")),
+            );
         }
     }
     lines
@@ -124,21 +226,57 @@ fn sheet_outline(sheet: &Sheet) -> String {
         count("pivot tables", sheet.pivots.len()),
         count("pictures", sheet.pictures.len()),
     ];
-    let used = sheet.used_range().map_or("no cells".into(), |range| range.to_string());
-    format!("{} ({used}{})", quoted(&sheet.name), more.into_iter().flatten().collect::<String>())
+    let used = sheet
+        .used_range()
+        .map_or("no cells".into(), |range| range.to_string());
+    format!(
+        "{} ({used}{})",
+        quoted(&sheet.name),
+        more.into_iter().flatten().collect::<String>()
+    )
 }
 
 fn charts(workbook: &Workbook) -> Vec<String> {
     let of_sheet = |sheet: &Sheet| {
-        let describe = |chart| format!("On sheet {}: {}", quoted(&sheet.name), describe_chart(workbook, chart));
+        let describe = |chart| {
+            format!(
+                "On sheet {}: {}",
+                quoted(&sheet.name),
+                describe_chart(workbook, chart)
+            )
+        };
         sheet.charts.iter().map(describe).collect::<Vec<_>>()
     };
     workbook.sheets.iter().flat_map(of_sheet).collect()
 }
 
-fn changes(case: &Case<'_>, Edit { side, file, diff, .. }: &Edit<'_>) -> Section {
-    let none = diff.changes.is_empty().then(|| "Nothing was edited.".to_owned());
-    let lines = diff.changes.iter().chain(&diff.recalculated).map(ToString::to_string);
-    let lines = none.into_iter().chain(diff.warnings.iter().map(|warning| format!("note: {warning}"))).chain(lines);
-    Section::new(Kind::Changes, case.caption("changes", *side, &case.files(*side)[*file], &[]), lines, case.room())
+fn changes(
+    case: &Case<'_>,
+    Edit {
+        side, file, diff, ..
+    }: &Edit<'_>,
+) -> Section {
+    let none = diff
+        .changes
+        .is_empty()
+        .then(|| "Nothing was edited.".to_owned());
+    let lines = diff
+        .changes
+        .iter()
+        .chain(&diff.recalculated)
+        .map(ToString::to_string);
+    let lines = none
+        .into_iter()
+        .chain(
+            diff.warnings
+                .iter()
+                .map(|warning| format!("note: {warning}")),
+        )
+        .chain(lines);
+    Section::new(
+        Kind::Changes,
+        case.caption("changes", *side, &case.files(*side)[*file], &[]),
+        lines,
+        case.room(),
+    )
 }

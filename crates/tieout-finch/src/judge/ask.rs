@@ -23,34 +23,88 @@ pub(super) struct Ballot<'a> {
 
 impl Ballot<'_> {
     /// The vote, and when it was given.
-    pub(super) fn cast(&self, session: &Session, model: &Model) -> Result<(Vote, Option<String>), Error> {
-        let vote = Vote { judge: model.name().into(), number: self.number, ..Vote::default() };
+    pub(super) fn cast(
+        &self,
+        session: &Session,
+        model: &Model,
+    ) -> Result<(Vote, Option<String>), Error> {
+        let vote = Vote {
+            judge: model.name().into(),
+            number: self.number,
+            ..Vote::default()
+        };
         Ok(match self.ask(session, model)? {
             Ok(record) => {
-                let verdict =
-                    record.answer().ok_or_else(|| "the journal has no reply".to_owned()).and_then(Verdict::from_reply);
-                let (error, shrunk) = (verdict.as_ref().err().cloned(), record.notes.get("shrunk").cloned());
-                let Record { provider, cost, seconds, time, .. } = record;
-                (Vote { verdict: verdict.ok(), error, provider, cost, seconds, shrunk, ..vote }, Some(time))
+                let verdict = record
+                    .answer()
+                    .ok_or_else(|| "the journal has no reply".to_owned())
+                    .and_then(Verdict::from_reply);
+                let (error, shrunk) = (
+                    verdict.as_ref().err().cloned(),
+                    record.notes.get("shrunk").cloned(),
+                );
+                let Record {
+                    provider,
+                    cost,
+                    seconds,
+                    time,
+                    ..
+                } = record;
+                (
+                    Vote {
+                        verdict: verdict.ok(),
+                        error,
+                        provider,
+                        cost,
+                        seconds,
+                        shrunk,
+                        ..vote
+                    },
+                    Some(time),
+                )
             }
-            Err(error) => (Vote { error: Some(error), ..vote }, None),
+            Err(error) => (
+                Vote {
+                    error: Some(error),
+                    ..vote
+                },
+                None,
+            ),
         })
     }
 
     fn ask(&self, session: &Session, model: &Model) -> Result<Result<Record, String>, Error> {
-        let brief = self.entry.brief.as_ref().filter(|brief| brief.protocol != UPSTREAM_PROTOCOL);
+        let brief = self
+            .entry
+            .brief
+            .as_ref()
+            .filter(|brief| brief.protocol != UPSTREAM_PROTOCOL);
         // Finch asks for no structured output, and its prompts are sent as it would send them.
         let schema = brief.map(|_| Verdict::schema());
         // A smaller prompt follows from the whole one, so it keeps the key and a second run finds its answer.
-        let content = &digest(&json!([self.entry.id, self.prompt, schema.as_ref().map(|schema| &schema.schema)]));
+        let content = &digest(&json!([
+            self.entry.id,
+            self.prompt,
+            schema.as_ref().map(|schema| &schema.schema)
+        ]));
         let notes = match brief {
             Some(brief) => {
                 json!({"protocol": brief.protocol, "prompt_version": brief.prompt_version, "shown": brief.shown})
             }
             None => json!({"protocol": UPSTREAM_PROTOCOL, "prompt_version": Value::Null}),
         };
-        let (item, repeat) = (&self.entry.id, self.batch.round * VOTES_IN_A_ROUND + self.number);
-        let mut call = Call { model, item, content, repeat, notes, can_shrink: brief.is_some() };
+        let (item, repeat) = (
+            &self.entry.id,
+            self.batch.round * VOTES_IN_A_ROUND + self.number,
+        );
+        let mut call = Call {
+            model,
+            item,
+            content,
+            repeat,
+            notes,
+            can_shrink: brief.is_some(),
+        };
         if let Some(record) = session.recall(self.journal, &call)? {
             return Ok(Ok(record));
         }
@@ -64,16 +118,25 @@ impl Ballot<'_> {
         let folder = self.batch.input.folder().join(item);
         let mut draft = None;
         loop {
-            let request = Request { schema: schema.clone(), ..Request::user(parts) };
-            let too_long =
-                match session.ask(self.journal, &call, &request, |reply| Verdict::from_reply(reply).map(drop))? {
-                    Answer::Replied(record) => return Ok(Ok(*record)),
-                    Answer::Unanswered(why) => return Ok(Err(why)),
-                    Answer::TooLong(message) => message,
-                };
-            let saved =
-                || Evidence::read(&folder).ok().filter(|saved| is_plain_name(item) && Some(&saved.brief) == brief);
-            let Some(smaller) = draft.or_else(|| saved().map(|saved| saved.draft)).and_then(|draft| draft.halved())
+            let request = Request {
+                schema: schema.clone(),
+                ..Request::user(parts)
+            };
+            let too_long = match session.ask(self.journal, &call, &request, |reply| {
+                Verdict::from_reply(reply).map(drop)
+            })? {
+                Answer::Replied(record) => return Ok(Ok(*record)),
+                Answer::Unanswered(why) => return Ok(Err(why)),
+                Answer::TooLong(message) => message,
+            };
+            let saved = || {
+                Evidence::read(&folder)
+                    .ok()
+                    .filter(|saved| is_plain_name(item) && Some(&saved.brief) == brief)
+            };
+            let Some(smaller) = draft
+                .or_else(|| saved().map(|saved| saved.draft))
+                .and_then(|draft| draft.halved())
             else {
                 return Ok(Err(format!(
                     "the prompt is too long for {} and cannot be made smaller: {too_long}",
@@ -82,7 +145,8 @@ impl Ballot<'_> {
             };
             parts = smaller.parts(&folder)?;
             call.notes["shown"] = json!(smaller.shares());
-            call.notes["shrunk"] = json!({"because": too_long, "limits": smaller.limits, "shown": smaller.shares()});
+            call.notes["shrunk"] =
+                json!({"because": too_long, "limits": smaller.limits, "shown": smaller.shares()});
             draft = Some(smaller);
         }
     }

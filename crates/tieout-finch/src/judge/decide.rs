@@ -29,19 +29,29 @@ pub(super) fn by_votes(votes: &[Vote]) -> (Outcome, String) {
         return (Outcome::Unscored, error);
     }
     let verdicts = || votes.iter().filter_map(|vote| vote.verdict.as_ref());
-    let count = |side| verdicts().filter(|verdict| verdict.passes() == side).count();
+    let count = |side| {
+        verdicts()
+            .filter(|verdict| verdict.passes() == side)
+            .count()
+    };
     let (passes, fails, torn) = (count(Some(true)), count(Some(false)), count(None));
     let (outcome, side) = match () {
         () if 2 * passes > votes.len() => (Outcome::Pass, Some(true)),
         () if 2 * fails > votes.len() => (Outcome::Fail, Some(false)),
         () => (Outcome::Review, None),
     };
-    let deciding = verdicts().find(|verdict| verdict.passes() == side).or(verdicts().next());
-    let analysis = deciding.map(|verdict| verdict.detailed_analysis.as_str()).unwrap_or_default();
+    let deciding = verdicts()
+        .find(|verdict| verdict.passes() == side)
+        .or(verdicts().next());
+    let analysis = deciding
+        .map(|verdict| verdict.detailed_analysis.as_str())
+        .unwrap_or_default();
     let reason = match (passes == votes.len() || fails == votes.len(), torn) {
         (true, _) => analysis.to_owned(),
         (false, 0) => format!("[votes: {passes} pass, {fails} fail] {analysis}"),
-        (false, _) => format!("[votes: {passes} pass, {fails} fail, {torn} contradicting itself] {analysis}"),
+        (false, _) => {
+            format!("[votes: {passes} pass, {fails} fail, {torn} contradicting itself] {analysis}")
+        }
     };
     (outcome, reason)
 }

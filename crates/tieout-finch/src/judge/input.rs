@@ -19,31 +19,56 @@ pub struct Input {
 impl Input {
     /// `path` is a prompt file, an eval set or one model's folder. For a file, `workbook` is used as it is given;
     /// otherwise it lies under each model's folder.
-    pub fn find(path: &Path, prompts_name: &str, workbook: &Path, models: &[String]) -> Result<Vec<Self>, Error> {
-        let model_of = |folder: &Path| name_of(&folder.canonicalize().unwrap_or_else(|_| folder.to_owned()));
+    pub fn find(
+        path: &Path,
+        prompts_name: &str,
+        workbook: &Path,
+        models: &[String],
+    ) -> Result<Vec<Self>, Error> {
+        let model_of =
+            |folder: &Path| name_of(&folder.canonicalize().unwrap_or_else(|_| folder.to_owned()));
         if path.is_file() {
-            let folder = std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned()));
+            let folder = std::path::absolute(path)
+                .ok()
+                .and_then(|path| Some(path.parent()?.to_owned()));
             let model = folder.as_deref().map(model_of).unwrap_or_default();
-            return Ok(vec![Self { model, prompts: path.to_owned(), workbook: workbook.to_owned() }]);
+            return Ok(vec![Self {
+                model,
+                prompts: path.to_owned(),
+                workbook: workbook.to_owned(),
+            }]);
         }
         // A path that leads out of the model's folder would be the same file for every model.
         let stays_inside = workbook.is_relative() && !workbook.iter().any(|step| step == "..");
-        let workbook = if stays_inside { workbook.to_owned() } else { name_of(workbook).into() };
-        let input =
-            |model, folder: &Path| Self { model, prompts: folder.join(prompts_name), workbook: folder.join(&workbook) };
+        let workbook = if stays_inside {
+            workbook.to_owned()
+        } else {
+            name_of(workbook).into()
+        };
+        let input = |model, folder: &Path| Self {
+            model,
+            prompts: folder.join(prompts_name),
+            workbook: folder.join(&workbook),
+        };
         if path.join(prompts_name).is_file() {
             return Ok(vec![input(model_of(path), path)]);
         }
         let folders = eval_set::choose_models(path, eval_set::subfolders(path)?, models)?;
-        let (ready, unbuilt): (Vec<Self>, Vec<Self>) =
-            folders.iter().map(|folder| input(name_of(folder), folder)).partition(|input| input.prompts.is_file());
+        let (ready, unbuilt): (Vec<Self>, Vec<Self>) = folders
+            .iter()
+            .map(|folder| input(name_of(folder), folder))
+            .partition(|input| input.prompts.is_file());
         if ready.is_empty() {
-            let problem =
-                format!("no model's folder in it has a {prompts_name}; run `tieout finch prompts` on it first");
+            let problem = format!(
+                "no model's folder in it has a {prompts_name}; run `tieout finch prompts` on it first"
+            );
             return Err(Error::file(path, problem));
         }
         for input in unbuilt {
-            warn!("{} is skipped: it has no {prompts_name}; run `tieout finch prompts`", input.model);
+            warn!(
+                "{} is skipped: it has no {prompts_name}; run `tieout finch prompts`",
+                input.model
+            );
         }
         Ok(ready)
     }

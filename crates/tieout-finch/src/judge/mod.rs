@@ -38,7 +38,8 @@ impl FromStr for JudgeKind {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        serde_json::from_value(name.to_lowercase().into()).map_err(|_| "choose rules, llm or cascade")
+        serde_json::from_value(name.to_lowercase().into())
+            .map_err(|_| "choose rules, llm or cascade")
     }
 }
 
@@ -89,7 +90,10 @@ impl<'a> Judging<'a> {
     ) -> Result<Self, Error> {
         let open = |input: Input| {
             let mut prompts = PromptFile::index(&input.prompts)?;
-            if prompts.entries.iter().all(|entry| matches!(entry.content, Content::Damaged(_)))
+            if prompts
+                .entries
+                .iter()
+                .all(|entry| matches!(entry.content, Content::Damaged(_)))
                 && !prompts.entries.is_empty()
             {
                 return Err(Error::file(
@@ -97,27 +101,55 @@ impl<'a> Judging<'a> {
                     "no line has content_parts; give a file that `finch prompts` wrote",
                 ));
             }
-            prompts.entries.truncate(options.limit.unwrap_or(usize::MAX));
-            prompts.entries.retain(|entry| options.shard.is_none_or(|shard| shard.holds(&entry.id)));
+            prompts
+                .entries
+                .truncate(options.limit.unwrap_or(usize::MAX));
+            prompts
+                .entries
+                .retain(|entry| options.shard.is_none_or(|shard| shard.holds(&entry.id)));
             brief_upstream_tasks(&input, &mut prompts.entries, options.kind, build)?;
-            let manifest = Manifest::read(input.folder()).ok().flatten().unwrap_or_default();
-            if let Some((built, asked)) = manifest.shard.zip(options.shard).filter(|(built, asked)| built != asked) {
+            let manifest = Manifest::read(input.folder())
+                .ok()
+                .flatten()
+                .unwrap_or_default();
+            if let Some((built, asked)) = manifest
+                .shard
+                .zip(options.shard)
+                .filter(|(built, asked)| built != asked)
+            {
                 return Err(Error::file(
                     input.folder(),
                     format!("it was built as shard {built}, so it cannot give {asked}"),
                 ));
             }
-            let journal = (!judges.is_empty()).then(|| session.open(&input.workbook.with_file_name(JOURNAL), judges));
+            let journal = (!judges.is_empty())
+                .then(|| session.open(&input.workbook.with_file_name(JOURNAL), judges));
             let earlier = read_saved::<Results>(&input.workbook.with_file_name(VERDICTS)).ok();
             let round = earlier.map_or(0, |earlier| earlier.round) + u32::from(options.ask_again);
-            Ok(Batch { journal: journal.transpose()?, input, prompts, manifest, round })
+            Ok(Batch {
+                journal: journal.transpose()?,
+                input,
+                prompts,
+                manifest,
+                round,
+            })
         };
         let batches: Vec<Batch> = inputs.into_iter().map(open).collect::<Result<_, _>>()?;
-        let counts: BTreeSet<usize> = batches.iter().map(|batch| batch.prompts.entries.len()).collect();
+        let counts: BTreeSet<usize> = batches
+            .iter()
+            .map(|batch| batch.prompts.entries.len())
+            .collect();
         if counts.len() > 1 {
-            warn!("the models have different numbers of tasks, so their pass rates cannot be compared");
+            warn!(
+                "the models have different numbers of tasks, so their pass rates cannot be compared"
+            );
         }
-        Ok(Self { options, session, judges, batches })
+        Ok(Self {
+            options,
+            session,
+            judges,
+            batches,
+        })
     }
 
     /// How many votes are wanted, those that the journals hold included.
@@ -126,27 +158,49 @@ impl<'a> Judging<'a> {
     }
 
     fn ballots(&self) -> impl Iterator<Item = (usize, Ballot<'_>)> + Send {
-        let tasks = self
-            .batches
-            .iter()
-            .enumerate()
-            .flat_map(|(index, batch)| batch.prompts.entries.iter().map(move |entry| (index, batch, entry)));
-        tasks.filter(|(.., entry)| self.settled(entry).is_none()).flat_map(|(index, batch, entry)| {
-            (0..self.options.votes).filter_map(move |number| {
-                let Content::Prompt(prompt) = &entry.content else { return None };
-                Some((index, Ballot { batch, journal: batch.journal.as_ref()?, entry, prompt, number }))
+        let tasks = self.batches.iter().enumerate().flat_map(|(index, batch)| {
+            batch
+                .prompts
+                .entries
+                .iter()
+                .map(move |entry| (index, batch, entry))
+        });
+        tasks
+            .filter(|(.., entry)| self.settled(entry).is_none())
+            .flat_map(|(index, batch, entry)| {
+                (0..self.options.votes).filter_map(move |number| {
+                    let Content::Prompt(prompt) = &entry.content else {
+                        return None;
+                    };
+                    Some((
+                        index,
+                        Ballot {
+                            batch,
+                            journal: batch.journal.as_ref()?,
+                            entry,
+                            prompt,
+                            number,
+                        },
+                    ))
+                })
             })
-        })
     }
 
     /// The outcome and its reason, if no model is to be asked.
     fn settled(&self, entry: &Entry) -> Option<(Outcome, String)> {
         let brief = entry.brief.as_ref();
-        let ruled =
-            brief.and_then(|brief| Some((decide::by_rules(self.options.kind, brief.ruling)?, brief.reason.clone())));
+        let ruled = brief.and_then(|brief| {
+            Some((
+                decide::by_rules(self.options.kind, brief.ruling)?,
+                brief.reason.clone(),
+            ))
+        });
         match &entry.content {
             Content::Damaged(problem) => Some((Outcome::Unscored, problem.clone())),
-            Content::Absent(error) => ruled.or(Some((Outcome::Review, format!("no prompt was built: {error}")))),
+            Content::Absent(error) => ruled.or(Some((
+                Outcome::Review,
+                format!("no prompt was built: {error}"),
+            ))),
             Content::Prompt(_) => ruled,
         }
     }
@@ -157,17 +211,26 @@ impl<'a> Judging<'a> {
         let vote = |model: &Model, (batch, ballot): (usize, Ballot<'_>)| {
             let vote = ballot.cast(self.session, model)?;
             let mut cast = cast.lock().unwrap_or_else(PoisonError::into_inner);
-            cast.entry((batch, ballot.entry.line)).or_default().push(vote);
+            cast.entry((batch, ballot.entry.line))
+                .or_default()
+                .push(vote);
             advance();
             Ok::<_, Error>(())
         };
-        self.session.for_each(self.judges, |_| self.ballots(), vote)?;
+        self.session
+            .for_each(self.judges, |_| self.ballots(), vote)?;
         let mut cast = cast.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut all = Vec::new();
         for (index, batch) in self.batches.iter().enumerate() {
-            let results = self.results(batch, |line| cast.remove(&(index, line)).unwrap_or_default());
+            let results = self.results(batch, |line| {
+                cast.remove(&(index, line)).unwrap_or_default()
+            });
             if !self.options.dry_run {
-                let prefix = if self.options.prefix_ids { format!("{}::", results.model) } else { String::new() };
+                let prefix = if self.options.prefix_ids {
+                    format!("{}::", results.model)
+                } else {
+                    String::new()
+                };
                 results.save(&batch.input.workbook, &prefix)?;
             }
             all.push(results);
@@ -175,11 +238,30 @@ impl<'a> Judging<'a> {
         Ok(all)
     }
 
-    fn results(&self, batch: &Batch, mut votes_on: impl FnMut(usize) -> Vec<(Vote, Option<String>)>) -> Results {
+    fn results(
+        &self,
+        batch: &Batch,
+        mut votes_on: impl FnMut(usize) -> Vec<(Vote, Option<String>)>,
+    ) -> Results {
         // The rules decided when the prompts were built.
-        let built = batch.input.prompts.metadata().and_then(|file| file.modified()).ok();
-        let built = format!("{:.3}", built.and_then(|time| Timestamp::try_from(time).ok()).unwrap_or_default());
-        let judges = self.judges.iter().map(Model::name).collect::<Vec<_>>().join(", ");
+        let built = batch
+            .input
+            .prompts
+            .metadata()
+            .and_then(|file| file.modified())
+            .ok();
+        let built = format!(
+            "{:.3}",
+            built
+                .and_then(|time| Timestamp::try_from(time).ok())
+                .unwrap_or_default()
+        );
+        let judges = self
+            .judges
+            .iter()
+            .map(Model::name)
+            .collect::<Vec<_>>()
+            .join(", ");
         let task = |entry: &Entry| {
             let (mut votes, times): (Vec<Vote>, Vec<_>) = votes_on(entry.line).into_iter().unzip();
             votes.sort_by(|a, b| (&a.judge, a.number).cmp(&(&b.judge, b.number)));
@@ -187,29 +269,69 @@ impl<'a> Judging<'a> {
                 Some(settled) => ("rules".into(), settled),
                 None => (judges.clone(), decide::by_votes(&votes)),
             };
-            let time = times.into_iter().flatten().max().unwrap_or_else(|| built.clone());
+            let time = times
+                .into_iter()
+                .flatten()
+                .max()
+                .unwrap_or_else(|| built.clone());
             let brief = entry.brief.clone().unwrap_or_default();
-            TaskResult { id: entry.id.clone(), outcome, decided_by, reason, votes, time, line: entry.line, brief }
+            TaskResult {
+                id: entry.id.clone(),
+                outcome,
+                decided_by,
+                reason,
+                votes,
+                time,
+                line: entry.line,
+                brief,
+            }
         };
-        let briefs = || batch.prompts.entries.iter().filter_map(|entry| entry.brief.as_ref());
-        let listed = |field: fn(&Brief) -> &str| Vec::from_iter(briefs().map(field).collect::<BTreeSet<_>>()).join("+");
+        let briefs = || {
+            batch
+                .prompts
+                .entries
+                .iter()
+                .filter_map(|entry| entry.brief.as_ref())
+        };
+        let listed = |field: fn(&Brief) -> &str| {
+            Vec::from_iter(briefs().map(field).collect::<BTreeSet<_>>()).join("+")
+        };
         let asks = self.options.kind != JudgeKind::Rules;
-        let refusal =
-            |model| if let Some(stop @ Stop::Refused(_)) = self.session.stopped(model) { Some(stop) } else { None };
+        let refusal = |model| {
+            if let Some(stop @ Stop::Refused(_)) = self.session.stopped(model) {
+                Some(stop)
+            } else {
+                None
+            }
+        };
         Results {
             format: FORMAT,
             model: batch.input.model.clone(),
             dataset: batch.manifest.dataset.clone(),
-            protocol: Some(listed(|brief| &brief.protocol)).filter(|names| !names.is_empty()).unwrap_or_else(protocol),
+            protocol: Some(listed(|brief| &brief.protocol))
+                .filter(|names| !names.is_empty())
+                .unwrap_or_else(protocol),
             judge: Judge {
                 kind: self.options.kind,
-                models: self.judges.iter().map(|model| (model.name().into(), model.settings())).collect(),
+                models: self
+                    .judges
+                    .iter()
+                    .map(|model| (model.name().into(), model.settings()))
+                    .collect(),
                 votes: if asks { self.options.votes } else { 0 },
-                prompt_version: if asks { listed(|brief| &brief.prompt_version) } else { String::new() },
+                prompt_version: if asks {
+                    listed(|brief| &brief.prompt_version)
+                } else {
+                    String::new()
+                },
             },
             shard: self.options.shard.or(batch.manifest.shard),
             round: batch.round,
-            refused: self.judges.iter().find_map(refusal).map(|stop| stop.to_string()),
+            refused: self
+                .judges
+                .iter()
+                .find_map(refusal)
+                .map(|stop| stop.to_string()),
             tasks: batch.prompts.entries.iter().map(task).collect(),
             source: batch.input.prompts.display().to_string(),
         }
@@ -217,15 +339,24 @@ impl<'a> Judging<'a> {
 }
 
 /// Gives the lines that Finch's scripts wrote what their task folders can tell, and changes no file.
-fn brief_upstream_tasks(input: &Input, entries: &mut [Entry], kind: JudgeKind, build: &Build) -> Result<(), Error> {
-    let is_upstream = |entry: &&mut Entry| entry.brief.is_none() && !matches!(entry.content, Content::Damaged(_));
+fn brief_upstream_tasks(
+    input: &Input,
+    entries: &mut [Entry],
+    kind: JudgeKind,
+    build: &Build,
+) -> Result<(), Error> {
+    let is_upstream =
+        |entry: &&mut Entry| entry.brief.is_none() && !matches!(entry.content, Content::Damaged(_));
     let mut upstream: Vec<&mut Entry> = entries.iter_mut().filter(is_upstream).collect();
     let folder = |entry: &Entry| {
         Some(input.folder().join(&entry.id))
             .filter(|folder| is_plain_name(&entry.id) && folder.join(METADATA).is_file())
     };
-    let folders: Vec<_> =
-        upstream.iter().filter_map(|entry| folder(entry)).filter(|_| kind != JudgeKind::Llm).collect();
+    let folders: Vec<_> = upstream
+        .iter()
+        .filter_map(|entry| folder(entry))
+        .filter(|_| kind != JudgeKind::Llm)
+        .collect();
     if kind == JudgeKind::Rules && folders.is_empty() && !upstream.is_empty() {
         let problem = "the rules need each task's folder beside these prompts; name a judge with --model instead";
         return Err(Error::file(&input.prompts, problem));
@@ -243,9 +374,16 @@ fn brief_upstream_tasks(input: &Input, entries: &mut [Entry], kind: JudgeKind, b
             reason: "the task's files are not beside its prompt".into(),
             ..Brief::default()
         };
-        let brief = folder.as_ref().and_then(|folder| ruled.remove(folder)).unwrap_or_else(unruled);
-        entry.brief =
-            Some(Brief { format: FORMAT, protocol: UPSTREAM_PROTOCOL.into(), prompt_version: String::new(), ..brief });
+        let brief = folder
+            .as_ref()
+            .and_then(|folder| ruled.remove(folder))
+            .unwrap_or_else(unruled);
+        entry.brief = Some(Brief {
+            format: FORMAT,
+            protocol: UPSTREAM_PROTOCOL.into(),
+            prompt_version: String::new(),
+            ..brief
+        });
     }
     Ok(())
 }

@@ -4,7 +4,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tieout_run::{Finish, Reply, Schema};
 
-const MARKS: [&str; 5] = ["completeness", "correctness", "over_edit_avoidance", "readability", "score"];
+const MARKS: [&str; 5] = [
+    "completeness",
+    "correctness",
+    "over_edit_avoidance",
+    "readability",
+    "score",
+];
 /// Bounds the work on a reply that is full of braces.
 const MAX_OBJECTS: usize = 200;
 
@@ -34,18 +40,23 @@ struct Written {
 impl Verdict {
     /// `None` for a pass that calls the work incomplete or wrong, which counts for neither side.
     pub fn passes(&self) -> Option<bool> {
-        let contradicts = self.score == 1 && (self.completeness == Some(0) || self.correctness == Some(0));
+        let contradicts =
+            self.score == 1 && (self.completeness == Some(0) || self.correctness == Some(0));
         (!contradicts).then_some(self.score == 1)
     }
 
     /// The reasons come first, so that a model gives them before it commits itself.
     pub(super) fn schema() -> Schema {
         let mut properties = json!({"detailed_analysis": {"type": "string"}});
-        MARKS.iter().for_each(|mark| properties[mark] = json!({"type": "integer", "enum": [0, 1]}));
+        MARKS
+            .iter()
+            .for_each(|mark| properties[mark] = json!({"type": "integer", "enum": [0, 1]}));
         let required: Vec<&str> = ["detailed_analysis"].into_iter().chain(MARKS).collect();
-        let schema =
-            json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
-        Schema { name: "verdict".into(), schema }
+        let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+        Schema {
+            name: "verdict".into(),
+            schema,
+        }
     }
 
     /// Reads the last verdict in the reply, since a model may first repeat an example.
@@ -56,18 +67,31 @@ impl Verdict {
             return Err("the reply was cut off before its verdict; raise --max-tokens".into());
         }
         let mut rest = match text.strip_prefix("<think>") {
-            Some(thinking) => thinking.split_once("</think>").map_or("", |(_, answer)| answer),
+            Some(thinking) => thinking
+                .split_once("</think>")
+                .map_or("", |(_, answer)| answer),
             None => text,
         };
-        let mut last =
-            Err(if text.is_empty() { "the reply is empty" } else { "the reply holds no verdict" }.to_owned());
+        let mut last = Err(if text.is_empty() {
+            "the reply is empty"
+        } else {
+            "the reply holds no verdict"
+        }
+        .to_owned());
         for _ in 0..MAX_OBJECTS {
-            let Some(start) = next_object(rest) else { return last };
+            let Some(start) = next_object(rest) else {
+                return last;
+            };
             rest = &rest[start..];
             let (written, length) = read_object(rest);
-            let names_a_mark = MARKS.iter().chain(&["detailed_analysis"]).any(|key| rest[..length].contains(key));
+            let names_a_mark = MARKS
+                .iter()
+                .chain(&["detailed_analysis"])
+                .any(|key| rest[..length].contains(key));
             if names_a_mark {
-                last = written.ok_or("the verdict is cut short or is not valid JSON".into()).and_then(Self::check);
+                last = written
+                    .ok_or("the verdict is cut short or is not valid JSON".into())
+                    .and_then(Self::check);
             }
             rest = &rest[length..];
         }
@@ -76,8 +100,10 @@ impl Verdict {
 
     fn check(written: Written) -> Result<Self, String> {
         let mark = |name: &str, value: &Value| {
-            let number =
-                value.as_f64().or(value.as_bool().map(f64::from)).or(value.as_str().and_then(|t| t.parse().ok()));
+            let number = value
+                .as_f64()
+                .or(value.as_bool().map(f64::from))
+                .or(value.as_str().and_then(|t| t.parse().ok()));
             match number {
                 _ if value.is_null() => Ok(None),
                 Some(number) if number == 0.0 || number == 1.0 => Ok(Some(number as u8)),
@@ -101,8 +127,11 @@ impl Verdict {
 
 /// Where the next `{"` is. Braces in prose, as in `{=SUM(A1)}`, start no object.
 fn next_object(text: &str) -> Option<usize> {
-    let starts_object = |at: &usize| matches!(text[at + 1..].trim_start().chars().next(), Some('"') | None);
-    text.match_indices('{').map(|(at, _)| at).find(starts_object)
+    let starts_object =
+        |at: &usize| matches!(text[at + 1..].trim_start().chars().next(), Some('"') | None);
+    text.match_indices('{')
+        .map(|(at, _)| at)
+        .find(starts_object)
 }
 
 /// The object at the start of the text, and its length: all of the text if it never ends.
@@ -111,7 +140,9 @@ fn read_object(text: &str) -> (Option<Written>, usize) {
     if let Some(Ok(written)) = stream.next() {
         return (Some(written), stream.byte_offset());
     }
-    mend(text).map_or((None, text.len()), |(json, length)| (serde_json::from_str(&json).ok(), length))
+    mend(text).map_or((None, text.len()), |(json, length)| {
+        (serde_json::from_str(&json).ok(), length)
+    })
 }
 
 /// Escapes what models leave raw inside strings: line breaks, backslashes and quotes. It never completes an object.
@@ -128,11 +159,17 @@ fn mend(text: &str) -> Option<(String, usize)> {
             }
             '\\' if in_string && is_escape(after) => json.extend(['\\', characters.next()?.1]),
             '\\' if in_string => json.push_str("\\\\"),
-            _ if in_string && character < ' ' => json.push_str(&format!("\\u{:04x}", u32::from(character))),
+            _ if in_string && character < ' ' => {
+                json.push_str(&format!("\\u{:04x}", u32::from(character)))
+            }
             ',' if !in_string && after.trim_start().starts_with('}') => {}
             _ => {
                 json.push(character);
-                depth += if in_string { 0 } else { i32::from(character == '{') - i32::from(character == '}') };
+                depth += if in_string {
+                    0
+                } else {
+                    i32::from(character == '{') - i32::from(character == '}')
+                };
                 if depth == 0 {
                     return Some((json, at + 1));
                 }
@@ -143,8 +180,10 @@ fn mend(text: &str) -> Option<(String, usize)> {
 }
 
 fn is_escape(after: &str) -> bool {
-    let is_code =
-        after.starts_with('u') && after.get(1..5).is_some_and(|hex| hex.chars().all(|c| c.is_ascii_hexdigit()));
+    let is_code = after.starts_with('u')
+        && after
+            .get(1..5)
+            .is_some_and(|hex| hex.chars().all(|c| c.is_ascii_hexdigit()));
     is_code || after.starts_with(['"', '\\', '/', 'b', 'f', 'n', 'r', 't'])
 }
 
@@ -157,8 +196,13 @@ fn ends_string(before: &str, after: &str) -> bool {
         return opening.is_some_and(|opening| opening.trim_end().ends_with(['{', ',']));
     }
     let next = after.strip_prefix(',').map(str::trim_start);
-    let next_key = next.and_then(|next| next.strip_prefix('"')?.trim_start_matches(is_word).strip_prefix('"'));
-    next.unwrap_or(after).starts_with('}') || next_key.is_some_and(|rest| rest.trim_start().starts_with(':'))
+    let next_key = next.and_then(|next| {
+        next.strip_prefix('"')?
+            .trim_start_matches(is_word)
+            .strip_prefix('"')
+    });
+    next.unwrap_or(after).starts_with('}')
+        || next_key.is_some_and(|rest| rest.trim_start().starts_with(':'))
 }
 
 #[cfg(test)]
@@ -170,7 +214,10 @@ mod tests {
     const PASS: &str = r#"{"score": 1, "detailed_analysis": "fine"}"#;
 
     fn read(text: &str) -> Result<Verdict, String> {
-        Verdict::from_reply(&Reply { text: text.into(), ..Reply::default() })
+        Verdict::from_reply(&Reply {
+            text: text.into(),
+            ..Reply::default()
+        })
     }
 
     #[test]
@@ -183,7 +230,8 @@ mod tests {
             format!("The form is {{\"score\": 0 or 1}}, so:\n{fail}"),
             format!("<think>Perhaps {PASS}</think>{fail}"),
             format!("{fail} See {{\"cell\": \"A1\"}}."),
-            "{\"detailed_analysis\": \"Its \"Total\", \"Net\" and\nC:\\data\", \"score\": \"0\",}".into(),
+            "{\"detailed_analysis\": \"Its \"Total\", \"Net\" and\nC:\\data\", \"score\": \"0\",}"
+                .into(),
             json!({"score": false, "detailed_analysis": format!("A cell says {PASS}")}).to_string(),
         ];
         for reply in replies {
@@ -193,7 +241,8 @@ mod tests {
 
     #[test]
     fn what_is_no_verdict_is_never_a_score() {
-        let cut_after_example = format!("Like {PASS}: {{\"score\": 0, \"detailed_analysis\": \"The tot");
+        let cut_after_example =
+            format!("Like {PASS}: {{\"score\": 0, \"detailed_analysis\": \"The tot");
         let replies = [
             "",
             "It passes.",
@@ -210,13 +259,22 @@ mod tests {
         for reply in replies {
             assert!(read(reply).is_err(), "{reply}");
         }
-        let cut_off = Reply { text: format!("Like {PASS}. Now"), finish: Finish::CutOff, ..Reply::default() };
+        let cut_off = Reply {
+            text: format!("Like {PASS}. Now"),
+            finish: Finish::CutOff,
+            ..Reply::default()
+        };
         assert!(Verdict::from_reply(&cut_off).is_err());
     }
 
     #[test]
     fn a_pass_that_calls_the_work_wrong_counts_for_neither_side() {
-        assert_eq!(read(r#"{"score": 1, "correctness": 0, "detailed_analysis": ""}"#).unwrap().passes(), None);
+        assert_eq!(
+            read(r#"{"score": 1, "correctness": 0, "detailed_analysis": ""}"#)
+                .unwrap()
+                .passes(),
+            None
+        );
     }
 
     proptest! {

@@ -33,20 +33,41 @@ impl Plan {
             metadata.task.fields.shift_remove(field);
         }
         if !problems.is_empty() {
-            metadata.task.fields.insert("excluded".into(), problems.join("; ").into());
+            metadata
+                .task
+                .fields
+                .insert("excluded".into(), problems.join("; ").into());
         }
-        Self { metadata, copies: BTreeMap::new(), taken: RESERVED_IN_TASK_FOLDER.map(String::from).into() }
+        Self {
+            metadata,
+            copies: BTreeMap::new(),
+            taken: RESERVED_IN_TASK_FOLDER.map(String::from).into(),
+        }
     }
 
     /// Adds a side's files, and the images that its Markdown shows from among the files of `index`.
-    pub(super) fn add(&mut self, side: Side, paths: &[PathBuf], index: &FileIndex, known: &BTreeMap<PathBuf, String>) {
+    pub(super) fn add(
+        &mut self,
+        side: Side,
+        paths: &[PathBuf],
+        index: &FileIndex,
+        known: &BTreeMap<PathBuf, String>,
+    ) {
         let mut names = Vec::new();
         for path in paths {
             let name = self.free_name(side, &name_of(path));
-            self.copies
-                .insert(name.clone().into(), (path.clone(), known.get(path).cloned().or_else(|| hash_file(path))));
+            self.copies.insert(
+                name.clone().into(),
+                (
+                    path.clone(),
+                    known.get(path).cloned().or_else(|| hash_file(path)),
+                ),
+            );
             names.push(name);
-            for image in image_names(path).into_iter().filter(|image| is_plain_name(image)) {
+            for image in image_names(path)
+                .into_iter()
+                .filter(|image| is_plain_name(image))
+            {
                 if let Some(found) = index.nearest(&image, path) {
                     let copy = Path::new(LINKED).join(side.to_string()).join(image);
                     self.copies.insert(copy, (found.clone(), hash_file(found)));
@@ -58,23 +79,43 @@ impl Plan {
 
     /// The file's own name, unless that would overwrite another: an output may well be called `7_src_0.xlsx`.
     fn free_name(&mut self, side: Side, name: &str) -> String {
-        let name = name.trim().replace(|c: char| c.is_control() || matches!(c, '\\' | ':'), "_");
+        let name = name
+            .trim()
+            .replace(|c: char| c.is_control() || matches!(c, '\\' | ':'), "_");
         let name = &name[name.ceil_char_boundary(name.len().saturating_sub(160))..];
         let numbered = (2..).map(|number| format!("{side}{number}_{name}"));
-        let mut choices = [name.to_owned(), format!("{side}_{name}")].into_iter().chain(numbered);
-        choices.find(|choice| is_plain_name(choice) && self.taken.insert(fold(choice))).unwrap_or_default()
+        let mut choices = [name.to_owned(), format!("{side}_{name}")]
+            .into_iter()
+            .chain(numbered);
+        choices
+            .find(|choice| is_plain_name(choice) && self.taken.insert(fold(choice)))
+            .unwrap_or_default()
     }
 
     /// Returns whether anything changed.
     pub(super) fn carry_out(mut self, folder: &Path, output_text: String) -> Result<bool, Error> {
-        self.metadata.set_nested("outputs", "text", output_text.into());
+        self.metadata
+            .set_nested("outputs", "text", output_text.into());
         let earlier = Metadata::read(folder).ok();
-        let mut changed = earlier.as_ref().is_none_or(|earlier| earlier.essence() != self.metadata.essence());
-        let listed = earlier.iter().flat_map(|earlier| Side::ALL.map(|side| earlier.files(side))).flatten();
-        let linked =
-            WalkDir::new(folder.join(LINKED)).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
-        for path in listed.map(|name| folder.join(name)).chain(linked.map(walkdir::DirEntry::into_path)) {
-            if path.strip_prefix(folder).is_ok_and(|name| !self.copies.contains_key(name)) {
+        let mut changed = earlier
+            .as_ref()
+            .is_none_or(|earlier| earlier.essence() != self.metadata.essence());
+        let listed = earlier
+            .iter()
+            .flat_map(|earlier| Side::ALL.map(|side| earlier.files(side)))
+            .flatten();
+        let linked = WalkDir::new(folder.join(LINKED))
+            .into_iter()
+            .flatten()
+            .filter(|entry| !entry.file_type().is_dir());
+        for path in listed
+            .map(|name| folder.join(name))
+            .chain(linked.map(walkdir::DirEntry::into_path))
+        {
+            if path
+                .strip_prefix(folder)
+                .is_ok_and(|name| !self.copies.contains_key(name))
+            {
                 eval_set::remove(&path)?;
                 changed = true;
             }
@@ -98,10 +139,17 @@ impl Plan {
 fn image_names(path: &Path) -> Vec<String> {
     let name = name_of(path).to_lowercase();
     let is_markdown = name.ends_with(".md") || name.ends_with(".markdown");
-    let is_small = || path.metadata().is_ok_and(|file| file.len() <= MAX_MARKDOWN_BYTES);
-    let bytes = (is_markdown && is_small()).then(|| fs::read(path).ok()).flatten();
+    let is_small = || {
+        path.metadata()
+            .is_ok_and(|file| file.len() <= MAX_MARKDOWN_BYTES)
+    };
+    let bytes = (is_markdown && is_small())
+        .then(|| fs::read(path).ok())
+        .flatten();
     let names = RefCell::new(Vec::new());
-    if let Some(mut document) = bytes.and_then(|bytes| Document::open_text(Kind::Markdown, &bytes).ok()) {
+    if let Some(mut document) =
+        bytes.and_then(|bytes| Document::open_text(Kind::Markdown, &bytes).ok())
+    {
         document.link_images(|image| {
             names.borrow_mut().push(image.to_owned());
             None

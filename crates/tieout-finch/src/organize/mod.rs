@@ -36,16 +36,42 @@ pub fn organize(
 ) -> Result<Vec<String>, Error> {
     let set = TaskSet::load(dataset, &[outputs, target])?;
     let model_folders = find_models(dataset, outputs, target, models)?;
-    let located: Vec<Located<'_>> = set.tasks.par_iter().map(|task| Located::new(&set, task)).collect();
-    let by_id: BTreeMap<&str, String> = located.iter().map(|task| (task.task.id(), task.hash())).collect();
-    let ours: Vec<_> = located.iter().filter(|task| shard.is_none_or(|shard| shard.holds(task.task.id()))).collect();
+    let located: Vec<Located<'_>> = set
+        .tasks
+        .par_iter()
+        .map(|task| Located::new(&set, task))
+        .collect();
+    let by_id: BTreeMap<&str, String> = located
+        .iter()
+        .map(|task| (task.task.id(), task.hash()))
+        .collect();
+    let ours: Vec<_> = located
+        .iter()
+        .filter(|task| shard.is_none_or(|shard| shard.holds(task.task.id())))
+        .collect();
     let ids = ours.iter().map(|task| task.task.id().to_owned()).collect();
-    let manifest = Manifest { format: FORMAT, dataset: digest(&json!(by_id)), shard, tasks: ids };
+    let manifest = Manifest {
+        format: FORMAT,
+        dataset: digest(&json!(by_id)),
+        shard,
+        tasks: ids,
+    };
 
-    for folder in model_folders.iter().map(|model| target.join(name_of(model))) {
-        let earlier = Manifest::read(&folder).ok().flatten().and_then(|earlier| earlier.shard);
-        if let Some(earlier) = earlier.filter(|earlier| shard.is_some_and(|shard| shard != *earlier)) {
-            return Err(Error::file(target, format!("it holds shard {earlier}; give each shard its own --target-dir")));
+    for folder in model_folders
+        .iter()
+        .map(|model| target.join(name_of(model)))
+    {
+        let earlier = Manifest::read(&folder)
+            .ok()
+            .flatten()
+            .and_then(|earlier| earlier.shard);
+        if let Some(earlier) =
+            earlier.filter(|earlier| shard.is_some_and(|shard| shard != *earlier))
+        {
+            return Err(Error::file(
+                target,
+                format!("it holds shard {earlier}; give each shard its own --target-dir"),
+            ));
         }
     }
     for model in &model_folders {
@@ -54,16 +80,30 @@ pub fn organize(
         let place = |task: &&Located<'_>| {
             let mut plan = Plan::new(task.task, &task.files.problems);
             plan.add(Side::Source, &task.files.sources, &set.index, &task.hashes);
-            plan.add(Side::Reference, &task.files.references, &set.index, &task.hashes);
+            plan.add(
+                Side::Reference,
+                &task.files.references,
+                &set.index,
+                &task.hashes,
+            );
             let (files, text) = found.of(task.task.id())?;
             plan.add(Side::Output, &files, &found.index, &BTreeMap::new());
             plan.carry_out(&folder.join(task.task.id()), text)
         };
-        let changed = ours.par_iter().map(place).collect::<Result<Vec<bool>, Error>>();
+        let changed = ours
+            .par_iter()
+            .map(place)
+            .collect::<Result<Vec<bool>, Error>>();
         let is_same = Manifest::read(&folder).is_ok_and(|saved| saved.as_ref() == Some(&manifest));
         // Prompts about files that are gone must not be judged.
-        if !is_same || changed.as_ref().map_or(true, |changed| changed.contains(&true)) {
-            [PROMPTS, PROMPTS_STAMP].iter().try_for_each(|name| eval_set::remove(&folder.join(name)))?;
+        if !is_same
+            || changed
+                .as_ref()
+                .map_or(true, |changed| changed.contains(&true))
+        {
+            [PROMPTS, PROMPTS_STAMP]
+                .iter()
+                .try_for_each(|name| eval_set::remove(&folder.join(name)))?;
         }
         changed?;
         if !is_same {
@@ -71,7 +111,11 @@ pub fn organize(
         }
     }
     for task in ours.iter().filter(|task| !task.files.problems.is_empty()) {
-        warn!("task {} is excluded: {}", task.task.id(), task.files.problems.join("; "));
+        warn!(
+            "task {} is excluded: {}",
+            task.task.id(),
+            task.files.problems.join("; ")
+        );
     }
     Ok(model_folders.iter().map(|folder| name_of(folder)).collect())
 }
@@ -80,35 +124,73 @@ impl<'a> Located<'a> {
     fn new(set: &TaskSet, task: &'a Task) -> Self {
         let mut files = set.files(task);
         let paths = files.sources.iter().chain(&files.references);
-        let hashes: BTreeMap<_, _> = paths.clone().filter_map(|path| Some((path.clone(), hash_file(path)?))).collect();
+        let hashes: BTreeMap<_, _> = paths
+            .clone()
+            .filter_map(|path| Some((path.clone(), hash_file(path)?)))
+            .collect();
         let unreadable = paths.filter(|path| !hashes.contains_key(*path));
-        files.problems.extend(unreadable.map(|path| format!("{} cannot be read", name_of(path))));
+        files
+            .problems
+            .extend(unreadable.map(|path| format!("{} cannot be read", name_of(path))));
         files.sources.retain(|path| hashes.contains_key(path));
         files.references.retain(|path| hashes.contains_key(path));
-        Self { task, files, hashes }
+        Self {
+            task,
+            files,
+            hashes,
+        }
     }
 
     /// Stands for what is asked and what is right, wherever the files lie.
     fn hash(&self) -> String {
-        let contents = |paths: &[PathBuf]| paths.iter().map(|path| self.hashes.get(path)).collect::<Vec<_>>();
-        let texts = [self.task.text("instruction_en"), self.task.text("task_constraints"), self.task.reference_text()];
-        digest(&json!([texts, contents(&self.files.sources), contents(&self.files.references)]))
+        let contents = |paths: &[PathBuf]| {
+            paths
+                .iter()
+                .map(|path| self.hashes.get(path))
+                .collect::<Vec<_>>()
+        };
+        let texts = [
+            self.task.text("instruction_en"),
+            self.task.text("task_constraints"),
+            self.task.reference_text(),
+        ];
+        digest(&json!([
+            texts,
+            contents(&self.files.sources),
+            contents(&self.files.references)
+        ]))
     }
 }
 
-fn find_models(dataset: &Path, outputs: &Path, target: &Path, wanted: &[String]) -> Result<Vec<PathBuf>, Error> {
-    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into());
+fn find_models(
+    dataset: &Path,
+    outputs: &Path,
+    target: &Path,
+    wanted: &[String],
+) -> Result<Vec<PathBuf>, Error> {
+    let real = |path: &Path| {
+        path.canonicalize()
+            .or_else(|_| std::path::absolute(path))
+            .unwrap_or_else(|_| path.into())
+    };
     let (real_dataset, real_target) = (real(dataset), real(target));
     let mut folders = eval_set::subfolders(outputs)?;
     folders.retain(|folder| real(folder) != real_target && real(folder) != real_dataset);
     if folders.is_empty() {
-        return Err(Error::file(outputs, "it holds no model; put each model's files in a subfolder named after it"));
+        return Err(Error::file(
+            outputs,
+            "it holds no model; put each model's files in a subfolder named after it",
+        ));
     }
     let folders = eval_set::choose_models(outputs, folders, wanted)?;
     for folder in &folders {
         let copy = real(&target.join(name_of(folder)));
-        let overlaps = |original: PathBuf| copy.starts_with(&original) || original.starts_with(&copy);
-        if real_target == real_dataset || real_dataset.starts_with(&copy) || folders.iter().any(|f| overlaps(real(f))) {
+        let overlaps =
+            |original: PathBuf| copy.starts_with(&original) || original.starts_with(&copy);
+        if real_target == real_dataset
+            || real_dataset.starts_with(&copy)
+            || folders.iter().any(|f| overlaps(real(f)))
+        {
             return Err(Error::file(
                 target,
                 "the eval set would mix with the original files; choose another --target-dir",

@@ -27,18 +27,27 @@ pub(super) struct Outputs<'a> {
 impl<'a> Outputs<'a> {
     pub(super) fn find(model_folder: &Path, tasks: &[Task], settings: &'a Settings) -> Self {
         let index = FileIndex::of_outputs(model_folder);
-        let mut by_task: BTreeMap<String, BTreeSet<_>> =
-            tasks.iter().map(|t| (fold(t.id()), BTreeSet::new())).collect();
+        let mut by_task: BTreeMap<String, BTreeSet<_>> = tasks
+            .iter()
+            .map(|t| (fold(t.id()), BTreeSet::new()))
+            .collect();
         let mut strays = Vec::new();
-        for (name, path) in index.iter().filter(|(name, _)| !settings.extensions.ignored.has(name)) {
+        for (name, path) in index
+            .iter()
+            .filter(|(name, _)| !settings.extensions.ignored.has(name))
+        {
             let stem_end = name.rfind('.').map_or(0, |dot| dot + 1);
             // The longest id wins, so that task `7_b` keeps `7_b.xlsx` from task `7`.
             let cuts = name[..stem_end].rmatch_indices(SEPARATORS);
-            let owner =
-                cuts.map(|(end, separator)| (&name[..end], separator)).find(|(id, _)| by_task.contains_key(*id));
+            let owner = cuts
+                .map(|(end, separator)| (&name[..end], separator))
+                .find(|(id, _)| by_task.contains_key(*id));
             match owner.and_then(|(id, separator)| Some((by_task.get_mut(id)?, separator))) {
                 Some((files, separator)) => {
-                    let group = SEPARATORS.iter().position(|known| separator.starts_with(*known)).unwrap_or(0);
+                    let group = SEPARATORS
+                        .iter()
+                        .position(|known| separator.starts_with(*known))
+                        .unwrap_or(0);
                     files.insert((group, path.clone()));
                 }
                 None if settings.extensions.images.has(name) => {}
@@ -47,16 +56,27 @@ impl<'a> Outputs<'a> {
         }
         if let Some(first) = strays.first() {
             let (folder, count) = (model_folder.display(), strays.len());
-            warn!("{folder}: {count} of its files, such as {first}, answer no task; name them <id>.* or <id>_*.*");
+            warn!(
+                "{folder}: {count} of its files, such as {first}, answer no task; name them <id>.* or <id>_*.*"
+            );
         }
-        Self { index, settings, by_task }
+        Self {
+            index,
+            settings,
+            by_task,
+        }
     }
 
     /// A task's output files, and the text of its text answers.
     pub(super) fn of(&self, id: &str) -> Result<(Vec<PathBuf>, String), Error> {
         let (mut files, mut texts) = (Vec::new(), Vec::new());
         for (_, path) in self.by_task.get(&fold(id)).into_iter().flatten() {
-            let answer = self.settings.extensions.answers.has(&name_of(path)).then(|| read_answer(path));
+            let answer = self
+                .settings
+                .extensions
+                .answers
+                .has(&name_of(path))
+                .then(|| read_answer(path));
             match answer.transpose()?.flatten() {
                 Some(text) => texts.push(text),
                 None => files.push(path.clone()),
@@ -69,13 +89,17 @@ impl<'a> Outputs<'a> {
 /// `None` for a file that is no ordinary text. It is kept as a file, and the build says what is wrong with it.
 fn read_answer(path: &Path) -> Result<Option<String>, Error> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_ANSWER_BYTES + 1).read_to_end(&mut bytes));
+    let read =
+        File::open(path).and_then(|file| file.take(MAX_ANSWER_BYTES + 1).read_to_end(&mut bytes));
     if read.map_err(Error::io("read", path))? as u64 > MAX_ANSWER_BYTES {
         return Ok(None);
     }
     Ok(match Document::open_text(Kind::Text, &bytes) {
         Ok(document) => {
-            document.warnings().iter().for_each(|warning| warn!("{}: {warning}", path.display()));
+            document
+                .warnings()
+                .iter()
+                .for_each(|warning| warn!("{}: {warning}", path.display()));
             Some(document.text().to_owned())
         }
         Err(tieout_document::Error::Empty) => Some(String::new()),

@@ -25,12 +25,20 @@ struct Piece {
 pub fn merge(parts: &[PathBuf], out: &Path) -> Result<Vec<Results>, Error> {
     let mut by_model = BTreeMap::<String, Vec<Piece>>::new();
     for part in parts {
-        if part.canonicalize().is_ok_and(|part| out.canonicalize().is_ok_and(|out| part.starts_with(out))) {
-            return Err(Error::file(out, "it holds one of the shards; give --out a new folder"));
+        if part
+            .canonicalize()
+            .is_ok_and(|part| out.canonicalize().is_ok_and(|out| part.starts_with(out)))
+        {
+            return Err(Error::file(
+                out,
+                "it holds one of the shards; give --out a new folder",
+            ));
         }
-        let files = model_folders(part)
-            .into_iter()
-            .flat_map(|f| verdict_files(&f).into_iter().map(move |file| (f.clone(), file)));
+        let files = model_folders(part).into_iter().flat_map(|f| {
+            verdict_files(&f)
+                .into_iter()
+                .map(move |file| (f.clone(), file))
+        });
         let files: Vec<_> = files.collect();
         if files.is_empty() {
             return Err(not_judged(part));
@@ -40,55 +48,105 @@ pub fn merge(parts: &[PathBuf], out: &Path) -> Result<Vec<Results>, Error> {
             if !is_plain_name(&results.model) {
                 return Err(Error::file(&file, "its model's name cannot name a folder"));
             }
-            by_model.entry(results.model.clone()).or_default().push(Piece { folder, file, results });
+            by_model
+                .entry(results.model.clone())
+                .or_default()
+                .push(Piece {
+                    folder,
+                    file,
+                    results,
+                });
         }
     }
     by_model.values().try_for_each(|pieces| check(pieces))?;
-    by_model.into_iter().map(|(model, pieces)| join(pieces, &out.join(model))).collect()
+    by_model
+        .into_iter()
+        .map(|(model, pieces)| join(pieces, &out.join(model)))
+        .collect()
 }
 
 fn check(pieces: &[Piece]) -> Result<(), Error> {
-    let [first, rest @ ..] = pieces else { return Ok(()) };
+    let [first, rest @ ..] = pieces else {
+        return Ok(());
+    };
     for Piece { file, results, .. } in rest {
         let sameness = [
             ("task set", results.dataset == first.results.dataset),
             ("protocol", results.protocol == first.results.protocol),
-            ("kind of judge", results.judge.kind == first.results.judge.kind),
-            ("judging model or its settings", results.judge.models == first.results.judge.models),
-            ("number of votes", results.judge.votes == first.results.judge.votes),
+            (
+                "kind of judge",
+                results.judge.kind == first.results.judge.kind,
+            ),
+            (
+                "judging model or its settings",
+                results.judge.models == first.results.judge.models,
+            ),
+            (
+                "number of votes",
+                results.judge.votes == first.results.judge.votes,
+            ),
             // A shard may hold no task at all, and so no prompt.
             (
                 "prompt version",
-                results.judge == first.results.judge || results.tasks.is_empty() || first.results.tasks.is_empty(),
+                results.judge == first.results.judge
+                    || results.tasks.is_empty()
+                    || first.results.tasks.is_empty(),
             ),
         ];
         if let Some((what, _)) = sameness.iter().find(|(_, same)| !same) {
-            return Err(Error::file(file, format!("its {what} differs from that of {}", first.file.display())));
+            return Err(Error::file(
+                file,
+                format!("its {what} differs from that of {}", first.file.display()),
+            ));
         }
     }
     let problem = |problem: String| Error::Settings(format!("{}: {problem}", first.results.model));
-    let shards: Vec<Shard> = pieces.iter().filter_map(|piece| piece.results.shard).collect();
+    let shards: Vec<Shard> = pieces
+        .iter()
+        .filter_map(|piece| piece.results.shard)
+        .collect();
     if shards.len() < pieces.len() && pieces.len() > 1 {
-        return Err(problem("a whole run is given with another run, so its tasks would count twice".into()));
+        return Err(problem(
+            "a whole run is given with another run, so its tasks would count twice".into(),
+        ));
     }
-    let missing: Vec<String> = Shard::missing(&shards).map_err(problem)?.iter().map(Shard::to_string).collect();
+    let missing: Vec<String> = Shard::missing(&shards)
+        .map_err(problem)?
+        .iter()
+        .map(Shard::to_string)
+        .collect();
     match missing.is_empty() {
         true => Ok(()),
-        false => Err(problem(format!("shard {} is missing; run it, and give it too", missing.join(", ")))),
+        false => Err(problem(format!(
+            "shard {} is missing; run it, and give it too",
+            missing.join(", ")
+        ))),
     }
 }
 
 fn join(mut pieces: Vec<Piece>, target: &Path) -> Result<Results, Error> {
     pieces.sort_by_key(|piece| piece.results.tasks.is_empty());
-    let journals: Vec<PathBuf> = pieces.iter().map(|piece| piece.file.with_file_name(JOURNAL)).collect();
+    let journals: Vec<PathBuf> = pieces
+        .iter()
+        .map(|piece| piece.file.with_file_name(JOURNAL))
+        .collect();
     if journals.iter().any(|journal| journal.exists()) {
         Journal::join(&journals, &target.join(JOURNAL))?;
     }
-    let mut merged = Results { shard: None, tasks: Vec::new(), ..pieces[0].results.clone() };
+    let mut merged = Results {
+        shard: None,
+        tasks: Vec::new(),
+        ..pieces[0].results.clone()
+    };
     let mut prompts = Vec::new();
-    for Piece { folder, results, .. } in pieces {
+    for Piece {
+        folder, results, ..
+    } in pieces
+    {
         let ids: BTreeSet<String> = results.tasks.iter().map(|task| task.id.clone()).collect();
-        ids.iter().filter(|id| is_plain_name(id)).try_for_each(|id| copy_folder(&folder.join(id), &target.join(id)))?;
+        ids.iter()
+            .filter(|id| is_plain_name(id))
+            .try_for_each(|id| copy_folder(&folder.join(id), &target.join(id)))?;
         if folder.join(PROMPTS).is_file() {
             let mut file = PromptFile::index(&folder.join(PROMPTS))?;
             file.entries.retain(|entry| ids.contains(&entry.id));
@@ -98,11 +156,15 @@ fn join(mut pieces: Vec<Piece>, target: &Path) -> Result<Results, Error> {
         merged.tasks.extend(results.tasks);
     }
     merged.tasks.sort_by(|a, b| a.id.cmp(&b.id));
-    (1..).zip(&mut merged.tasks).for_each(|(line, task)| task.line = line);
+    (1..)
+        .zip(&mut merged.tasks)
+        .for_each(|(line, task)| task.line = line);
     merged.source = target.join(PROMPTS).display().to_string();
 
-    let mut lines: Vec<_> =
-        prompts.iter().flat_map(|file| file.entries.iter().map(move |entry| (file, entry))).collect();
+    let mut lines: Vec<_> = prompts
+        .iter()
+        .flat_map(|file| file.entries.iter().map(move |entry| (file, entry)))
+        .collect();
     lines.sort_by_key(|(_, entry)| &entry.id);
     eval_set::remove(&target.join(PROMPTS_STAMP))?;
     replace_with(&target.join(PROMPTS), |out| {
@@ -114,16 +176,28 @@ fn join(mut pieces: Vec<Piece>, target: &Path) -> Result<Results, Error> {
     let tasks = merged.tasks.iter().map(|task| task.id.clone()).collect();
     replace_json(
         &target.join(MANIFEST),
-        &Manifest { format: FORMAT, dataset: merged.dataset.clone(), shard: None, tasks },
+        &Manifest {
+            format: FORMAT,
+            dataset: merged.dataset.clone(),
+            shard: None,
+            tasks,
+        },
     )?;
     merged.save(&target.join(RESULTS), "")?;
     Ok(merged)
 }
 
 fn copy_folder(from: &Path, to: &Path) -> Result<(), Error> {
-    for entry in WalkDir::new(from).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+    for entry in WalkDir::new(from)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+    {
         let mut file = fs::File::open(entry.path()).map_err(Error::io("read", entry.path()))?;
-        let name = entry.path().strip_prefix(from).unwrap_or(Path::new(entry.file_name()));
+        let name = entry
+            .path()
+            .strip_prefix(from)
+            .unwrap_or(Path::new(entry.file_name()));
         replace_with(&to.join(name), |out| io::copy(&mut file, out).map(drop))?;
     }
     Ok(())

@@ -126,22 +126,39 @@ pub fn is_eval_set(path: &Path) -> bool {
 }
 
 fn model_folders(path: &Path) -> Vec<PathBuf> {
-    let is_model = |folder: &Path| [VERDICTS, PROMPTS].iter().any(|name| folder.join(name).is_file());
-    let is_unbuilt = |folder: &Path| read_saved::<eval_set::Manifest>(&folder.join(MANIFEST)).is_ok();
+    let is_model = |folder: &Path| {
+        [VERDICTS, PROMPTS]
+            .iter()
+            .any(|name| folder.join(name).is_file())
+    };
+    let is_unbuilt =
+        |folder: &Path| read_saved::<eval_set::Manifest>(&folder.join(MANIFEST)).is_ok();
     if is_model(path) {
         return vec![path.to_owned()];
     }
-    eval_set::subfolders(path).unwrap_or_default().into_iter().filter(|f| is_model(f) || is_unbuilt(f)).collect()
+    eval_set::subfolders(path)
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|f| is_model(f) || is_unbuilt(f))
+        .collect()
 }
 
 /// A model's verdict files: its own first, then those that `-o FOLDER/results.xlsx` put below it.
 fn verdict_files(model_folder: &Path) -> Vec<PathBuf> {
-    let folders = [model_folder.to_owned()].into_iter().chain(eval_set::subfolders(model_folder).unwrap_or_default());
-    folders.map(|folder| folder.join(VERDICTS)).filter(|path| path.is_file()).collect()
+    let folders = [model_folder.to_owned()]
+        .into_iter()
+        .chain(eval_set::subfolders(model_folder).unwrap_or_default());
+    folders
+        .map(|folder| folder.join(VERDICTS))
+        .filter(|path| path.is_file())
+        .collect()
 }
 
 fn not_judged(path: &Path) -> Error {
-    Error::file(path, "it holds no verdicts; run `tieout finch judge` on it first")
+    Error::file(
+        path,
+        "it holds no verdicts; run `tieout finch judge` on it first",
+    )
 }
 
 /// Reads the latest verdicts of every model in an eval set, or of one model's folder. Nothing is computed again.
@@ -155,11 +172,17 @@ pub fn load_results(path: &Path) -> Result<Vec<Results>, Error> {
         let mut results: Results = read_saved(&file)?;
         for TaskResult { id, brief, .. } in &mut results.tasks {
             brief.pictures.retain_mut(|picture| {
-                let path = picture.path_in(&folder.join(&*id)).filter(|path| is_plain_name(id) && path.is_file());
+                let path = picture
+                    .path_in(&folder.join(&*id))
+                    .filter(|path| is_plain_name(id) && path.is_file());
                 path.map(|path| picture.path = path).is_some()
             });
         }
         all.push(results);
     }
-    if all.is_empty() { Err(not_judged(path)) } else { Ok(all) }
+    if all.is_empty() {
+        Err(not_judged(path))
+    } else {
+        Ok(all)
+    }
 }

@@ -39,13 +39,22 @@ pub struct Summary {
 
 impl Results {
     pub fn summary(&self) -> Summary {
-        let with = |outcome| self.tasks.iter().filter(move |task| task.outcome == outcome);
+        let with = |outcome| {
+            self.tasks
+                .iter()
+                .filter(move |task| task.outcome == outcome)
+        };
         let count = |outcome| with(outcome).count();
         let (passed, review) = (count(Outcome::Pass), count(Outcome::Review));
         let (missing, unscored) = (count(Outcome::Missing), count(Outcome::Unscored));
         let failed = count(Outcome::Fail) + missing;
-        let scored = Some(passed + failed + review).filter(|scored| *scored > 0 && self.refused.is_none());
-        let costs = self.tasks.iter().flat_map(|task| &task.votes).filter_map(|vote| vote.cost);
+        let scored =
+            Some(passed + failed + review).filter(|scored| *scored > 0 && self.refused.is_none());
+        let costs = self
+            .tasks
+            .iter()
+            .flat_map(|task| &task.votes)
+            .filter_map(|vote| vote.cost);
         Summary {
             format: FORMAT,
             model: self.model.clone(),
@@ -59,8 +68,12 @@ impl Results {
             pass_rate: scored.map(|scored| passed as f64 / scored as f64),
             pass_rate_high: scored.map(|scored| (passed + review) as f64 / scored as f64),
             ci95: scored.and_then(|scored| wilson(passed, scored)),
-            excluded_tasks: with(Outcome::Excluded).map(|task| (task.id.clone(), task.reason.clone())).collect(),
-            cost: costs.reduce(|sum, cost| sum + cost).map(|sum| (sum * 1e8).round() / 1e8),
+            excluded_tasks: with(Outcome::Excluded)
+                .map(|task| (task.id.clone(), task.reason.clone()))
+                .collect(),
+            cost: costs
+                .reduce(|sum, cost| sum + cost)
+                .map(|sum| (sum * 1e8).round() / 1e8),
             warnings: self.warnings(),
             dataset: self.dataset.clone(),
             protocol: self.protocol.clone(),
@@ -70,18 +83,28 @@ impl Results {
 
     fn warnings(&self) -> Vec<String> {
         let votes = || self.tasks.iter().flat_map(|task| &task.votes);
-        let mut warnings = Vec::from_iter(self.refused.iter().map(|message| format!("no score is given: {message}")));
+        let mut warnings = Vec::from_iter(
+            self.refused
+                .iter()
+                .map(|message| format!("no score is given: {message}")),
+        );
         for judge in self.judge.models.keys() {
-            let served = votes().filter(|vote| vote.judge == *judge).filter_map(|vote| vote.provider.as_deref());
+            let served = votes()
+                .filter(|vote| vote.judge == *judge)
+                .filter_map(|vote| vote.provider.as_deref());
             let providers = Vec::from_iter(served.collect::<BTreeSet<_>>());
             if providers.len() > 1 {
                 let names = providers.join(", ");
-                warnings.push(format!("{judge} was served by several back ends ({names}); choose with --pin-provider"));
+                warnings.push(format!(
+                    "{judge} was served by several back ends ({names}); choose with --pin-provider"
+                ));
             }
         }
         match votes().filter(|vote| vote.shrunk.is_some()).count() {
             0 => {}
-            count => warnings.push(format!("{count} votes saw a prompt that was rebuilt on a smaller budget")),
+            count => warnings.push(format!(
+                "{count} votes saw a prompt that was rebuilt on a smaller budget"
+            )),
         }
         warnings
     }

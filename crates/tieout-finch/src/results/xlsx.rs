@@ -36,7 +36,11 @@ pub(super) fn keep_foreign(path: &Path) -> Result<(), Error> {
     let copy = path.with_extension("before-tieout.xlsx");
     if path.is_file() && !copy.exists() {
         replace(&copy, fs::read(path).map_err(Error::io("read", path))?)?;
-        warn!("{} is replaced; the earlier one is kept as {}", path.display(), copy.display());
+        warn!(
+            "{} is replaced; the earlier one is kept as {}",
+            path.display(),
+            copy.display()
+        );
     }
     Ok(())
 }
@@ -47,7 +51,10 @@ pub(super) fn write(results: &Results, path: &Path, id_prefix: &str) -> Result<(
     replace(path, &bytes).or_else(|error| {
         let aside = path.with_extension("new.xlsx");
         replace(&aside, &bytes)?;
-        warn!("{error}. If it is open in Excel, close it and run again; the results are in {}", aside.display());
+        warn!(
+            "{error}. If it is open in Excel, close it and run again; the results are in {}",
+            aside.display()
+        );
         Ok(())
     })
 }
@@ -55,10 +62,17 @@ pub(super) fn write(results: &Results, path: &Path, id_prefix: &str) -> Result<(
 fn workbook(results: &Results, id_prefix: &str) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
     // With a fixed date, the same verdicts give the same bytes.
-    workbook.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
-    let sheet = workbook.add_worksheet().set_name("Results")?.set_freeze_panes(1, 1)?;
+    workbook.set_properties(
+        &DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?),
+    );
+    let sheet = workbook
+        .add_worksheet()
+        .set_name("Results")?
+        .set_freeze_panes(1, 1)?;
     for (column, (name, width)) in (0..).zip(COLUMNS) {
-        sheet.write_string_with_format(0, column, name, &Format::new().set_bold())?.set_column_width(column, width)?;
+        sheet
+            .write_string_with_format(0, column, name, &Format::new().set_bold())?
+            .set_column_width(column, width)?;
     }
     for (row, task) in (1..).zip(&results.tasks) {
         write_row(sheet, row, task, id_prefix, &results.source)?;
@@ -75,10 +89,24 @@ fn write_row(
 ) -> Result<(), XlsxError> {
     let passed = task.outcome.passed();
     let verdicts = task.votes.iter().filter_map(|vote| vote.verdict.as_ref());
-    let deciding = verdicts.into_iter().find(|verdict| passed.is_some() && verdict.passes() == passed);
-    let marks = |v: &Verdict| [v.completeness, v.correctness, v.over_edit_avoidance, v.readability];
-    for (column, mark) in (1..).zip([passed.map(u8::from)].into_iter().chain(deciding.map(marks).unwrap_or_default())) {
-        mark.map(|mark| sheet.write_number(row, column, mark).map(drop)).transpose()?;
+    let deciding = verdicts
+        .into_iter()
+        .find(|verdict| passed.is_some() && verdict.passes() == passed);
+    let marks = |v: &Verdict| {
+        [
+            v.completeness,
+            v.correctness,
+            v.over_edit_avoidance,
+            v.readability,
+        ]
+    };
+    for (column, mark) in (1..).zip(
+        [passed.map(u8::from)]
+            .into_iter()
+            .chain(deciding.map(marks).unwrap_or_default()),
+    ) {
+        mark.map(|mark| sheet.write_number(row, column, mark).map(drop))
+            .transpose()?;
     }
     let (analysis, error) = match task.outcome {
         Outcome::Unscored => (String::new(), task.reason.clone()),
@@ -87,19 +115,36 @@ fn write_row(
         Outcome::Pass | Outcome::Fail | Outcome::Missing => (task.reason.clone(), String::new()),
     };
     let local = |time: Timestamp| {
-        time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%dT%H:%M:%S%.6f").to_string()
+        time.to_zoned_datetime(jiff::tz::TimeZone::system())
+            .strftime("%Y-%m-%dT%H:%M:%S%.6f")
+            .to_string()
     };
-    let (id, time) = (format!("{id_prefix}{}", task.id), task.time.parse().map(local).unwrap_or_default());
-    for (column, text) in [(0, &*id), (6, &analysis), (7, &time), (8, &task.decided_by), (10, &error), (11, source)] {
+    let (id, time) = (
+        format!("{id_prefix}{}", task.id),
+        task.time.parse().map(local).unwrap_or_default(),
+    );
+    for (column, text) in [
+        (0, &*id),
+        (6, &analysis),
+        (7, &time),
+        (8, &task.decided_by),
+        (10, &error),
+        (11, source),
+    ] {
         sheet.write_string(row, column, within_a_cell(text))?;
     }
-    sheet.write_number(row, 9, task.votes.iter().fold(0.0, |sum, vote| sum + vote.seconds))?;
+    sheet.write_number(
+        row,
+        9,
+        task.votes.iter().fold(0.0, |sum, vote| sum + vote.seconds),
+    )?;
     sheet.write_number(row, 12, task.line as f64).map(drop)
 }
 
 fn within_a_cell(text: &str) -> String {
     // XML cannot hold these, and not every reader undoes Excel's escapes for them.
-    let is_forbidden = |c: char| (c < ' ' && !matches!(c, '\n' | '\t')) || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let is_forbidden =
+        |c: char| (c < ' ' && !matches!(c, '\n' | '\t')) || matches!(c, '\u{fffe}' | '\u{ffff}');
     let text = text.replace("\r\n", "\n").replace(is_forbidden, "\u{fffd}");
     if text.encode_utf16().count() <= MAX_CELL_UNITS {
         return text;
@@ -109,5 +154,8 @@ fn within_a_cell(text: &str) -> String {
         units += c.len_utf16();
         units <= MAX_CELL_UNITS
     };
-    text.chars().take_while(fits).chain(SHORTENED.chars()).collect()
+    text.chars()
+        .take_while(fits)
+        .chain(SHORTENED.chars())
+        .collect()
 }

@@ -16,7 +16,9 @@ pub(crate) fn fold(name: &str) -> String {
 /// What programs leave beside people's files: lock files, Finder's files, and hidden folders such as `.git`.
 pub(crate) fn is_clutter(name: &OsStr) -> bool {
     let name = name.to_string_lossy().to_lowercase();
-    name.starts_with("~$") || name.starts_with('.') || matches!(name.as_str(), "__macosx" | "thumbs.db" | "desktop.ini")
+    name.starts_with("~$")
+        || name.starts_with('.')
+        || matches!(name.as_str(), "__macosx" | "thumbs.db" | "desktop.ini")
 }
 
 /// Whether a name is one ordinary step of a path, on every system.
@@ -34,8 +36,16 @@ pub(crate) struct FileIndex {
 impl FileIndex {
     /// Follows links wherever they lead, because the Hugging Face cache holds a dataset as links.
     pub(crate) fn of_dataset(root: &Path, ignored: &[&Path]) -> Self {
-        let ignored: Vec<PathBuf> = ignored.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
-        let is_ignored = |path: &Path| path.is_dir() && path.canonicalize().is_ok_and(|path| ignored.contains(&path));
+        let ignored: Vec<PathBuf> = ignored
+            .iter()
+            .filter_map(|folder| folder.canonicalize().ok())
+            .collect();
+        let is_ignored = |path: &Path| {
+            path.is_dir()
+                && path
+                    .canonicalize()
+                    .is_ok_and(|path| ignored.contains(&path))
+        };
         Self::new(root, true, |path| !is_ignored(path))
     }
 
@@ -43,48 +53,85 @@ impl FileIndex {
     pub(crate) fn of_outputs(root: &Path) -> Self {
         let inside = root.canonicalize().unwrap_or_else(|_| root.to_owned());
         Self::new(root, false, |path| {
-            let is_safe = !path.is_symlink() || path.canonicalize().is_ok_and(|target| target.starts_with(&inside));
+            let is_safe = !path.is_symlink()
+                || path
+                    .canonicalize()
+                    .is_ok_and(|target| target.starts_with(&inside));
             if !is_safe {
-                warn!("{} is ignored: it is a link that leads out of the model's folder", path.display());
+                warn!(
+                    "{} is ignored: it is a link that leads out of the model's folder",
+                    path.display()
+                );
             }
             is_safe
         })
     }
 
     fn new(root: &Path, follow_links: bool, admits: impl Fn(&Path) -> bool) -> Self {
-        let walk = WalkDir::new(root).follow_links(follow_links).sort_by_file_name().into_iter();
+        let walk = WalkDir::new(root)
+            .follow_links(follow_links)
+            .sort_by_file_name()
+            .into_iter();
         let mut by_name = BTreeMap::<String, Vec<PathBuf>>::new();
-        for entry in
-            walk.filter_entry(|entry| entry.depth() == 0 || (!is_clutter(entry.file_name()) && admits(entry.path())))
-        {
+        for entry in walk.filter_entry(|entry| {
+            entry.depth() == 0 || (!is_clutter(entry.file_name()) && admits(entry.path()))
+        }) {
             match entry {
                 Ok(entry) if entry.path().is_file() => {
-                    by_name.entry(fold(&entry.file_name().to_string_lossy())).or_default().push(entry.into_path());
+                    by_name
+                        .entry(fold(&entry.file_name().to_string_lossy()))
+                        .or_default()
+                        .push(entry.into_path());
                 }
                 Ok(_) => {}
                 Err(error) => warn!("{error}"),
             }
         }
-        Self { root: root.to_owned(), by_name }
+        Self {
+            root: root.to_owned(),
+            by_name,
+        }
     }
 
     /// Every file with its folded name.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &PathBuf)> {
-        self.by_name.iter().flat_map(|(name, paths)| paths.iter().map(move |path| (name.as_str(), path)))
+        self.by_name
+            .iter()
+            .flat_map(|(name, paths)| paths.iter().map(move |path| (name.as_str(), path)))
     }
 
     /// The one file with this bare name, or at this path from the root. The error completes "the file …".
     pub(crate) fn resolve(&self, written: &str) -> Result<PathBuf, String> {
-        let steps: Vec<&str> = written.split(['/', '\\']).filter(|step| *step != ".").collect();
-        if steps.iter().any(|step| matches!(*step, "" | "..") || step.ends_with(':')) {
-            return Err("lies outside the dataset's folder; give its path from there, without ..".into());
+        let steps: Vec<&str> = written
+            .split(['/', '\\'])
+            .filter(|step| *step != ".")
+            .collect();
+        if steps
+            .iter()
+            .any(|step| matches!(*step, "" | "..") || step.ends_with(':'))
+        {
+            return Err(
+                "lies outside the dataset's folder; give its path from there, without ..".into(),
+            );
         }
         let name = steps.last().copied().unwrap_or_default();
-        let mut found: Vec<&PathBuf> = self.by_name.get(&fold(name)).into_iter().flatten().collect();
+        let mut found: Vec<&PathBuf> = self
+            .by_name
+            .get(&fold(name))
+            .into_iter()
+            .flatten()
+            .collect();
         if written.contains(['/', '\\']) {
             let wanted: Vec<String> = steps.iter().map(|step| fold(step)).collect();
-            let folded = |path: &Path| path.iter().map(|step| fold(&step.to_string_lossy())).collect::<Vec<_>>();
-            found.retain(|path| path.strip_prefix(&self.root).is_ok_and(|path| folded(path) == wanted));
+            let folded = |path: &Path| {
+                path.iter()
+                    .map(|step| fold(&step.to_string_lossy()))
+                    .collect::<Vec<_>>()
+            };
+            found.retain(|path| {
+                path.strip_prefix(&self.root)
+                    .is_ok_and(|path| folded(path) == wanted)
+            });
         }
         if found.iter().any(|path| path.ends_with(name)) {
             found.retain(|path| path.ends_with(name));
@@ -92,13 +139,19 @@ impl FileIndex {
         match found[..] {
             [only] => Ok(only.clone()),
             [] => Err("is not in the dataset's folder".into()),
-            _ => Err(format!("matches {} files; give its path from the dataset's folder", found.len())),
+            _ => Err(format!(
+                "matches {} files; give its path from the dataset's folder",
+                found.len()
+            )),
         }
     }
 
     /// Of the files with this name, the one closest to `beside`.
     pub(crate) fn nearest(&self, name: &str, beside: &Path) -> Option<&PathBuf> {
         let shared = |path: &Path| path.iter().zip(beside).take_while(|(a, b)| a == b).count();
-        self.by_name.get(&fold(name))?.iter().min_by_key(|path| (usize::MAX - shared(path), path.iter().count()))
+        self.by_name
+            .get(&fold(name))?
+            .iter()
+            .min_by_key(|path| (usize::MAX - shared(path), path.iter().count()))
     }
 }

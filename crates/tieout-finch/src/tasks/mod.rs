@@ -63,7 +63,10 @@ impl Task {
     }
 
     pub fn id(&self) -> &str {
-        self.fields.get("id").and_then(Value::as_str).unwrap_or_default()
+        self.fields
+            .get("id")
+            .and_then(Value::as_str)
+            .unwrap_or_default()
     }
 
     /// The answer to a question; empty where the reference is files alone.
@@ -81,9 +84,16 @@ impl Task {
 }
 
 fn with_plain_keys(fields: Map<String, Value>) -> Map<String, Value> {
-    let plain =
-        |key: String| FIELDS.iter().find(|known| key.trim().eq_ignore_ascii_case(known)).map_or(key, |k| k.to_string());
-    fields.into_iter().map(|(key, value)| (plain(key), value)).collect()
+    let plain = |key: String| {
+        FIELDS
+            .iter()
+            .find(|known| key.trim().eq_ignore_ascii_case(known))
+            .map_or(key, |k| k.to_string())
+    };
+    fields
+        .into_iter()
+        .map(|(key, value)| (plain(key), value))
+        .collect()
 }
 
 /// A list counts as its lines, and null as nothing.
@@ -91,14 +101,23 @@ pub(crate) fn text_of(value: Option<&Value>) -> String {
     match value {
         None | Some(Value::Null) => String::new(),
         Some(Value::String(text)) => text.clone(),
-        Some(Value::Array(lines)) => lines.iter().map(|line| text_of(Some(line))).collect::<Vec<_>>().join("\n"),
+        Some(Value::Array(lines)) => lines
+            .iter()
+            .map(|line| text_of(Some(line)))
+            .collect::<Vec<_>>()
+            .join("\n"),
         Some(other) => other.to_string(),
     }
 }
 
 /// A list of file names, or a single one.
 pub(crate) fn names_of(value: Option<&Value>) -> Vec<String> {
-    text_of(value).lines().map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect()
+    text_of(value)
+        .lines()
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .map(String::from)
+        .collect()
 }
 
 impl TaskSet {
@@ -106,62 +125,105 @@ impl TaskSet {
     pub fn load(root: &Path, ignored: &[&Path]) -> Result<Self, Error> {
         let path = find_task_file(root)?;
         let (mut tasks, mut ids) = (Vec::new(), BTreeSet::new());
-        for (number, line) in (1..).zip(read_text(&path)?.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+        for (number, line) in (1..)
+            .zip(read_text(&path)?.lines())
+            .filter(|(_, line)| !line.trim().is_empty())
+        {
             match parse_task(line) {
                 Ok(task) if ids.insert(fold(task.id())) => tasks.push(task),
                 Ok(task) => {
                     return Err(Error::file(
                         &path,
-                        format!("line {number} repeats the id {:?}; give each task its own", task.id()),
+                        format!(
+                            "line {number} repeats the id {:?}; give each task its own",
+                            task.id()
+                        ),
                     ));
                 }
                 Err(problem) => warn!("{} line {number} is skipped: {problem}", path.display()),
             }
         }
         if tasks.is_empty() {
-            return Err(Error::file(&path, "it holds no task; write one JSON object with an \"id\" on each line"));
+            return Err(Error::file(
+                &path,
+                "it holds no task; write one JSON object with an \"id\" on each line",
+            ));
         }
-        Ok(Self { tasks, index: FileIndex::of_dataset(root, ignored) })
+        Ok(Self {
+            tasks,
+            index: FileIndex::of_dataset(root, ignored),
+        })
     }
 
     pub fn files(&self, task: &Task) -> TaskFiles {
         let mut problems = Vec::new();
         let mut find = |side: &str, names: Vec<String>| -> Vec<PathBuf> {
-            let found =
-                names.iter().map(|name| self.index.resolve(name).map_err(|why| format!("the {side} {name} {why}")));
-            found.filter_map(|found| found.map_err(|problem| problems.push(problem)).ok()).collect()
+            let found = names.iter().map(|name| {
+                self.index
+                    .resolve(name)
+                    .map_err(|why| format!("the {side} {name} {why}"))
+            });
+            found
+                .filter_map(|found| found.map_err(|problem| problems.push(problem)).ok())
+                .collect()
         };
         let sources = find("source", names_of(task.fields.get("source_files")));
-        let references = find("reference", names_of(task.nested("reference_outputs", "files")));
+        let references = find(
+            "reference",
+            names_of(task.nested("reference_outputs", "files")),
+        );
         if problems.is_empty() && references.is_empty() && task.reference_text().trim().is_empty() {
-            problems.push("the task has no reference; give reference_outputs some \"files\" or a \"text\"".into());
+            problems.push(
+                "the task has no reference; give reference_outputs some \"files\" or a \"text\""
+                    .into(),
+            );
         }
-        TaskFiles { sources, references, problems }
+        TaskFiles {
+            sources,
+            references,
+            problems,
+        }
     }
 }
 
 fn find_task_file(root: &Path) -> Result<PathBuf, Error> {
-    let entries = root.read_dir().map_err(Error::io("read the dataset folder", root))?;
+    let entries = root
+        .read_dir()
+        .map_err(Error::io("read the dataset folder", root))?;
     let is_task_file = |path: &PathBuf| {
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
+        path.extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
             && !path.file_name().is_some_and(is_clutter)
             && path.is_file()
     };
-    let found: BTreeSet<PathBuf> = entries.flatten().map(|entry| entry.path()).filter(is_task_file).collect();
-    let first = found.first().ok_or_else(|| Error::file(root, "no .jsonl task set is directly in this folder"))?;
+    let found: BTreeSet<PathBuf> = entries
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(is_task_file)
+        .collect();
+    let first = found
+        .first()
+        .ok_or_else(|| Error::file(root, "no .jsonl task set is directly in this folder"))?;
     if found.len() > 1 {
-        warn!("{} holds {} .jsonl files; using {}", root.display(), found.len(), first.display());
+        warn!(
+            "{} holds {} .jsonl files; using {}",
+            root.display(),
+            found.len(),
+            first.display()
+        );
     }
     Ok(first.clone())
 }
 
 fn parse_task(line: &str) -> Result<Task, String> {
-    let task = Task::new(serde_json::from_str(line).map_err(|error| format!("it is no JSON object ({error})"))?);
+    let task = Task::new(
+        serde_json::from_str(line).map_err(|error| format!("it is no JSON object ({error})"))?,
+    );
     match task.id() {
         "" => Err("it has no \"id\"".into()),
-        id if !is_plain_name(id) || RESERVED_IN_MODEL_FOLDER.contains(&fold(id).as_str()) => {
-            Err(format!("the id {id:?} cannot name a folder; use letters, digits, - and _"))
-        }
+        id if !is_plain_name(id) || RESERVED_IN_MODEL_FOLDER.contains(&fold(id).as_str()) => Err(
+            format!("the id {id:?} cannot name a folder; use letters, digits, - and _"),
+        ),
         _ => Ok(task),
     }
 }

@@ -28,20 +28,42 @@ pub(super) struct ImageColumn {
 impl ImageColumn {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let file = SerializedFileReader::new(File::open(path)?)?;
-        let column = file.metadata().file_metadata().schema_descr().columns().iter().position(|leaf| {
-            leaf.path().parts()[0] == "images" && leaf.name() != "path" && leaf.physical_type() == Type::BYTE_ARRAY
-        });
+        let column = file
+            .metadata()
+            .file_metadata()
+            .schema_descr()
+            .columns()
+            .iter()
+            .position(|leaf| {
+                leaf.path().parts()[0] == "images"
+                    && leaf.name() != "path"
+                    && leaf.physical_type() == Type::BYTE_ARRAY
+            });
         let entries: Entries = Box::new(std::iter::empty());
-        Ok(Self { path: path.to_owned(), file, column, next_group: 0, entries: entries.peekable() })
+        Ok(Self {
+            path: path.to_owned(),
+            file,
+            column,
+            next_group: 0,
+            entries: entries.peekable(),
+        })
     }
 
     pub(super) fn next_row(&mut self) -> Result<Vec<Image>> {
-        let Some(column) = self.column else { return Ok(Vec::new()) };
+        let Some(column) = self.column else {
+            return Ok(Vec::new());
+        };
         while self.entries.peek().is_none() {
             self.entries = self.open_group(column)?.peekable();
         }
-        let leaf = self.file.metadata().file_metadata().schema_descr().column(column);
-        let continues_row = |entry: &Result<Entry>| entry.as_ref().map_or(true, |entry| entry.repetition > 0);
+        let leaf = self
+            .file
+            .metadata()
+            .file_metadata()
+            .schema_descr()
+            .column(column);
+        let continues_row =
+            |entry: &Result<Entry>| entry.as_ref().map_or(true, |entry| entry.repetition > 0);
         let mut images = Vec::new();
         let mut next = self.entries.next();
         while let Some(entry) = next.transpose()? {
@@ -58,30 +80,49 @@ impl ImageColumn {
         let index = self.next_group;
         self.next_group += 1;
         let group = self.file.metadata().row_groups().get(index);
-        let group = group.ok_or_else(|| ParquetError::General("the images end before the rows do".into()))?;
+        let group = group
+            .ok_or_else(|| ParquetError::General("the images end before the rows do".into()))?;
         if let Some(chunk) = StreamedChunk::open(&self.path, group.column(column))? {
             return Ok(Box::new(chunk));
         }
-        let mut reader = get_typed_column_reader(self.file.get_row_group(index)?.get_column_reader(column)?);
+        let mut reader =
+            get_typed_column_reader(self.file.get_row_group(index)?.get_column_reader(column)?);
         let defined = group.column(column).column_descr().max_def_level();
         let rows = (0..group.num_rows()).map(move |_| read_whole_pages(&mut reader, defined));
-        Ok(Box::new(
-            rows.flat_map(|row| row.map_or_else(|error| vec![Err(error)], |row| row.into_iter().map(Ok).collect())),
-        ))
+        Ok(Box::new(rows.flat_map(|row| {
+            row.map_or_else(
+                |error| vec![Err(error)],
+                |row| row.into_iter().map(Ok).collect(),
+            )
+        })))
     }
 }
 
 /// One row through the library, which knows every codec and encoding but holds a whole page in memory.
-fn read_whole_pages(reader: &mut ColumnReaderImpl<ByteArrayType>, defined: i16) -> Result<Vec<Entry>> {
+fn read_whole_pages(
+    reader: &mut ColumnReaderImpl<ByteArrayType>,
+    defined: i16,
+) -> Result<Vec<Entry>> {
     let (mut definitions, mut repetitions, mut values) = (Vec::new(), Vec::new(), Vec::new());
-    let (_, _, levels) = reader.read_records(1, Some(&mut definitions), Some(&mut repetitions), &mut values)?;
+    let (_, _, levels) = reader.read_records(
+        1,
+        Some(&mut definitions),
+        Some(&mut repetitions),
+        &mut values,
+    )?;
     let mut values = values.iter();
     let entry = |index: usize| {
         let definition = definitions.get(index).copied().unwrap_or(0);
         // A copy, so that a request in flight does not keep its page alive.
-        let bytes =
-            (definition == defined).then(|| values.next()).flatten().map(|value| Bytes::copy_from_slice(value.data()));
-        Entry { repetition: repetitions.get(index).copied().unwrap_or(0), definition, bytes: bytes.unwrap_or_default() }
+        let bytes = (definition == defined)
+            .then(|| values.next())
+            .flatten()
+            .map(|value| Bytes::copy_from_slice(value.data()));
+        Entry {
+            repetition: repetitions.get(index).copied().unwrap_or(0),
+            definition,
+            bytes: bytes.unwrap_or_default(),
+        }
     };
     Ok((0..levels).map(entry).collect())
 }

@@ -33,13 +33,26 @@ impl Dataset {
     pub fn find(places: &[impl AsRef<Path>]) -> Result<Self, Error> {
         let mut files = Vec::new();
         for place in places.iter().map(AsRef::as_ref) {
-            let matches = if place.exists() { vec![place.to_owned()] } else { expand(place)? };
+            let matches = if place.exists() {
+                vec![place.to_owned()]
+            } else {
+                expand(place)?
+            };
             let found: Vec<PathBuf> = matches
                 .into_iter()
-                .flat_map(|path| if path.is_dir() { in_folder(&path) } else { vec![path] })
+                .flat_map(|path| {
+                    if path.is_dir() {
+                        in_folder(&path)
+                    } else {
+                        vec![path]
+                    }
+                })
                 .collect();
             if found.is_empty() {
-                return Err(Error::file(place, "no parquet file is there; `tieout fetch gym` downloads the dataset"));
+                return Err(Error::file(
+                    place,
+                    "no parquet file is there; `tieout fetch gym` downloads the dataset",
+                ));
             }
             for file in found {
                 files.push(std::path::absolute(&file).map_err(Error::io("read", &file))?);
@@ -57,9 +70,12 @@ impl Dataset {
     /// Streams the rows. Memory holds one row at a time, however the files are divided into groups and pages.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row, Error>> + Send + use<> {
         self.files.clone().into_iter().flat_map(|path| {
-            let (rows, failure) =
-                FileRows::open(&path).map_or_else(|error| (None, Some(error)), |rows| (Some(rows), None));
-            failure.map(Err).into_iter().chain(rows.into_iter().flatten())
+            let (rows, failure) = FileRows::open(&path)
+                .map_or_else(|error| (None, Some(error)), |rows| (Some(rows), None));
+            failure
+                .map(Err)
+                .into_iter()
+                .chain(rows.into_iter().flatten())
         })
     }
 
@@ -72,7 +88,10 @@ impl Dataset {
 
 fn expand(pattern: &Path) -> Result<Vec<PathBuf>, Error> {
     // No shell has expanded the tilde of a quoted pattern.
-    let home = pattern.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    let home = pattern
+        .strip_prefix("~")
+        .ok()
+        .and_then(|rest| Some(std::env::home_dir()?.join(rest)));
     let matches = glob::glob(&home.as_deref().unwrap_or(pattern).to_string_lossy())
         .map_err(|error| Error::file(pattern, error))?;
     let mut matches: Vec<PathBuf> = matches.flatten().filter(|path| !is_clutter(path)).collect();
@@ -84,21 +103,35 @@ fn expand(pattern: &Path) -> Result<Vec<PathBuf>, Error> {
 
 fn in_folder(folder: &Path) -> Vec<PathBuf> {
     let entries = WalkDir::new(folder).follow_links(true).into_iter();
-    let entries = entries.filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.path())).flatten();
-    let files = entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
+    let entries = entries
+        .filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.path()))
+        .flatten();
+    let files = entries
+        .filter(|entry| entry.file_type().is_file())
+        .map(walkdir::DirEntry::into_path);
     let mut files: Vec<PathBuf> = files.filter(|path| is_parquet(path)).collect();
     let all = files.len();
     if files.iter().any(|path| name(path).starts_with("test")) {
-        files.retain(|path| !["train", "validation"].iter().any(|split| name(path).starts_with(split)));
+        files.retain(|path| {
+            !["train", "validation"]
+                .iter()
+                .any(|split| name(path).starts_with(split))
+        });
     }
     if files.len() < all {
-        tracing::info!("{}: using the test split only; name other files to use them", folder.display());
+        tracing::info!(
+            "{}: using the test split only; name other files to use them",
+            folder.display()
+        );
     }
     files
 }
 
 fn name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }
 
 fn is_parquet(path: &Path) -> bool {

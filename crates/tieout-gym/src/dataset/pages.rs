@@ -74,7 +74,11 @@ impl Body {
         let mut file = File::open(&self.path)?;
         file.seek(SeekFrom::Start(self.start))?;
         let stream = BufReader::new(file.take(self.length));
-        Ok(if self.snappy { Box::new(Snappy::new(stream)?) } else { Box::new(stream) })
+        Ok(if self.snappy {
+            Box::new(Snappy::new(stream)?)
+        } else {
+            Box::new(stream)
+        })
     }
 }
 
@@ -99,20 +103,35 @@ impl StreamedChunk {
     /// `None` if the chunk uses another codec or encoding.
     pub(super) fn open(path: &Path, chunk: &ColumnChunkMetaData) -> Result<Option<Self>> {
         let snappy = chunk.compression() == Compression::SNAPPY;
-        let known = [Encoding::PLAIN, Encoding::RLE, Encoding::RLE_DICTIONARY, Encoding::PLAIN_DICTIONARY];
+        let known = [
+            Encoding::PLAIN,
+            Encoding::RLE,
+            Encoding::RLE_DICTIONARY,
+            Encoding::PLAIN_DICTIONARY,
+        ];
         if !snappy && chunk.compression() != Compression::UNCOMPRESSED
             || !chunk.encodings().all(|used| known.contains(&used))
         {
             return Ok(None);
         }
-        let source = Arc::new(HeadersOnly { file: File::open(path)?, body: Default::default() });
-        let as_stored = chunk.clone().into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
+        let source = Arc::new(HeadersOnly {
+            file: File::open(path)?,
+            body: Default::default(),
+        });
+        let as_stored = chunk
+            .clone()
+            .into_builder()
+            .set_compression(Compression::UNCOMPRESSED)
+            .build()?;
         Ok(Some(Self {
             headers: SerializedPageReader::new(Arc::clone(&source), &as_stored, 0, None)?,
             source,
             path: path.to_owned(),
             snappy,
-            highest: [chunk.column_descr().max_rep_level(), chunk.column_descr().max_def_level()],
+            highest: [
+                chunk.column_descr().max_rep_level(),
+                chunk.column_descr().max_def_level(),
+            ],
             dictionary: None,
             levels: Vec::new().into_iter(),
             values: Values::Indexes(Vec::new().into_iter()),
@@ -124,7 +143,9 @@ impl StreamedChunk {
             if let Some((repetition, definition)) = self.levels.next() {
                 break (repetition as i16, definition as i16);
             }
-            let Some(page) = self.headers.get_next_page()? else { return Ok(None) };
+            let Some(page) = self.headers.get_next_page()? else {
+                return Ok(None);
+            };
             self.start(&page)?;
         };
         let bytes = match (&mut self.values, &mut self.dictionary) {
@@ -135,12 +156,21 @@ impl StreamedChunk {
             }
             (Values::Indexes(_), None) => return Err(invalid().into()),
         };
-        Ok(Some(Entry { repetition, definition, bytes }))
+        Ok(Some(Entry {
+            repetition,
+            definition,
+            bytes,
+        }))
     }
 
     fn start(&mut self, page: &Page) -> io::Result<()> {
         let [start, length] = [0, 1].map(|part| self.source.body[part].load(Ordering::Relaxed));
-        let body = Body { path: self.path.clone(), start, length, snappy: self.snappy };
+        let body = Body {
+            path: self.path.clone(),
+            start,
+            length,
+            snappy: self.snappy,
+        };
         let mut encoded = [Vec::new(), Vec::new()];
         let mut stream = match *page {
             Page::DictionaryPage { .. } => {
@@ -149,22 +179,50 @@ impl StreamedChunk {
             }
             Page::DataPage { .. } => {
                 let mut stream = body.open()?;
-                for (levels, _) in encoded.iter_mut().zip(self.highest).filter(|(_, highest)| *highest > 0) {
+                for (levels, _) in encoded
+                    .iter_mut()
+                    .zip(self.highest)
+                    .filter(|(_, highest)| *highest > 0)
+                {
                     *levels = read_sized(&mut stream)?;
                 }
                 stream
             }
             // Here the levels come before the compressed part.
-            Page::DataPageV2 { rep_levels_byte_len: first, def_levels_byte_len: second, is_compressed, .. } => {
-                let mut stream = Body { snappy: false, ..body.clone() }.open()?;
-                encoded = [read_bytes(&mut stream, first.into())?, read_bytes(&mut stream, second.into())?];
+            Page::DataPageV2 {
+                rep_levels_byte_len: first,
+                def_levels_byte_len: second,
+                is_compressed,
+                ..
+            } => {
+                let mut stream = Body {
+                    snappy: false,
+                    ..body.clone()
+                }
+                .open()?;
+                encoded = [
+                    read_bytes(&mut stream, first.into())?,
+                    read_bytes(&mut stream, second.into())?,
+                ];
                 let levels = u64::from(first) + u64::from(second);
                 let (start, length) = (start + levels, length - levels);
-                Body { start, length, snappy: self.snappy && is_compressed && length > 0, ..body }.open()?
+                Body {
+                    start,
+                    length,
+                    snappy: self.snappy && is_compressed && length > 0,
+                    ..body
+                }
+                .open()?
             }
         };
         let count = page.num_values() as usize;
-        let levels = |kind: usize| unpack(&encoded[kind], 16 - self.highest[kind].leading_zeros(), count);
+        let levels = |kind: usize| {
+            unpack(
+                &encoded[kind],
+                16 - self.highest[kind].leading_zeros(),
+                count,
+            )
+        };
         let (repetitions, definitions) = (levels(0)?, levels(1)?);
         self.values = if page.encoding() == Encoding::PLAIN {
             Values::Plain(stream)
@@ -172,10 +230,17 @@ impl StreamedChunk {
             let mut packed = Vec::new();
             stream.read_to_end(&mut packed)?;
             let (width, packed) = packed.split_first().unwrap_or((&0, &[]));
-            let present = definitions.iter().filter(|level| **level == self.highest[1] as u32).count();
+            let present = definitions
+                .iter()
+                .filter(|level| **level == self.highest[1] as u32)
+                .count();
             Values::Indexes(unpack(packed, (*width).into(), present)?.into_iter())
         };
-        self.levels = repetitions.into_iter().zip(definitions).collect::<Vec<_>>().into_iter();
+        self.levels = repetitions
+            .into_iter()
+            .zip(definitions)
+            .collect::<Vec<_>>()
+            .into_iter();
         Ok(())
     }
 }
@@ -201,7 +266,13 @@ struct Dictionary {
 
 impl Dictionary {
     fn new(body: Body) -> io::Result<Self> {
-        Ok(Self { stream: body.open()?, body, starts: vec![0], recent: VecDeque::new(), spool: None })
+        Ok(Self {
+            stream: body.open()?,
+            body,
+            starts: vec![0],
+            recent: VecDeque::new(),
+            spool: None,
+        })
     }
 
     fn get(&mut self, index: usize) -> io::Result<Bytes> {
@@ -209,7 +280,8 @@ impl Dictionary {
             let value = read_sized(&mut self.stream)?;
             let end = self.starts[self.starts.len() - 1] + 4 + value.len() as u64;
             while !self.recent.is_empty()
-                && end - self.starts[self.starts.len() - 1 - self.recent.len()] > RECENT_BYTES as u64
+                && end - self.starts[self.starts.len() - 1 - self.recent.len()]
+                    > RECENT_BYTES as u64
             {
                 self.recent.pop_back();
             }
@@ -246,14 +318,24 @@ fn unpack(mut bytes: &[u8], width: u32, count: usize) -> io::Result<Vec<u32>> {
     }
     let mut numbers = vec![0; if width == 0 { count } else { 0 }];
     let number_at = |bytes: &[u8], index: usize| {
-        let bit = |at: usize| u32::from(bytes.get(at / 8).is_some_and(|byte| byte >> (at % 8) & 1 == 1));
-        (0..width as usize).fold(0, |number, place| number | bit(index * width as usize + place) << place)
+        let bit = |at: usize| {
+            u32::from(
+                bytes
+                    .get(at / 8)
+                    .is_some_and(|byte| byte >> (at % 8) & 1 == 1),
+            )
+        };
+        (0..width as usize).fold(0, |number, place| {
+            number | bit(index * width as usize + place) << place
+        })
     };
     while numbers.len() < count {
         let header = read_varint(&mut bytes)?;
         let (run, wanted) = ((header >> 1) as usize, count - numbers.len());
         let used = if header & 1 == 1 {
-            numbers.extend((0..run.saturating_mul(8).min(wanted)).map(|index| number_at(bytes, index)));
+            numbers.extend(
+                (0..run.saturating_mul(8).min(wanted)).map(|index| number_at(bytes, index)),
+            );
             run.saturating_mul(width as usize)
         } else {
             numbers.extend(std::iter::repeat_n(number_at(bytes, 0), run.min(wanted)));

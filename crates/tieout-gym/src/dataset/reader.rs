@@ -35,30 +35,56 @@ pub(super) struct FileRows {
 impl FileRows {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
         let mut start = Vec::new();
-        File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).map_err(Error::io("read", path))?;
+        File::open(path)
+            .and_then(|file| file.take(64).read_to_end(&mut start))
+            .map_err(Error::io("read", path))?;
         files::refuse_lfs_pointer(path, &start)?;
         let reader = guarded(path, || SerializedFileReader::new(File::open(path)?))?;
         let metadata = reader.metadata().file_metadata();
         let columns = metadata.schema().get_fields();
-        if let Some(missing) = REQUIRED.iter().find(|name| !columns.iter().any(|column| column.name() == **name)) {
+        if let Some(missing) = REQUIRED
+            .iter()
+            .find(|name| !columns.iter().any(|column| column.name() == **name))
+        {
             return Err(Error::file(
                 path,
-                format!("it has no column `{missing}`; FinanceGym's are {}", REQUIRED.join(", ")),
+                format!(
+                    "it has no column `{missing}`; FinanceGym's are {}",
+                    REQUIRED.join(", ")
+                ),
             ));
         }
         let wanted = |name: &str| {
-            name != "images" && REQUIRED.contains(&name) || EPISODE_COLUMNS.contains(&name) || name == "scenario"
+            name != "images" && REQUIRED.contains(&name)
+                || EPISODE_COLUMNS.contains(&name)
+                || name == "scenario"
         };
-        let texts = columns.iter().filter(|column| wanted(column.name())).cloned().collect();
-        let projection = Type::group_type_builder(metadata.schema().name()).with_fields(texts).build();
-        let notes = metadata.key_value_metadata().into_iter().flatten().find(|entry| entry.key == NOTES_KEY);
-        let notes = notes.and_then(|entry| entry.value.as_deref()).map(serde_json::from_str::<Footer>).transpose();
-        let notes = notes.map_err(|error| Error::file(path, format!("its row notes cannot be read: {error}")))?;
+        let texts = columns
+            .iter()
+            .filter(|column| wanted(column.name()))
+            .cloned()
+            .collect();
+        let projection = Type::group_type_builder(metadata.schema().name())
+            .with_fields(texts)
+            .build();
+        let notes = metadata
+            .key_value_metadata()
+            .into_iter()
+            .flatten()
+            .find(|entry| entry.key == NOTES_KEY);
+        let notes = notes
+            .and_then(|entry| entry.value.as_deref())
+            .map(serde_json::from_str::<Footer>)
+            .transpose();
+        let notes = notes
+            .map_err(|error| Error::file(path, format!("its row notes cannot be read: {error}")))?;
         guarded(path, || {
             Ok(Self {
                 path: path.to_owned(),
                 images: ImageColumn::open(path)?,
-                texts: RowIter::from_file_into(Box::new(reader)).project(Some(projection?))?.with_batch_size(64),
+                texts: RowIter::from_file_into(Box::new(reader))
+                    .project(Some(projection?))?
+                    .with_batch_size(64),
                 notes: notes.map(|footer| footer.rows).unwrap_or_default(),
                 ids: Repeats::default(),
                 failed: false,
@@ -67,9 +93,15 @@ impl FileRows {
     }
 
     fn read(&mut self) -> Result<Option<Row>> {
-        let Some(columns) = self.texts.next().transpose()? else { return Ok(None) };
-        let mut columns =
-            Value::from_iter(columns.into_columns().into_iter().map(|(name, field)| (name, json(&field))));
+        let Some(columns) = self.texts.next().transpose()? else {
+            return Ok(None);
+        };
+        let mut columns = Value::from_iter(
+            columns
+                .into_columns()
+                .into_iter()
+                .map(|(name, field)| (name, json(&field))),
+        );
         let (messages, damage) = Turn::read_all(columns["messages"].take())
             .map_or_else(|why| (Vec::new(), Some(why)), |turns| (turns, None));
         let text = |name: &str| match &columns[name] {
@@ -90,7 +122,10 @@ impl FileRows {
             damage,
         };
         if !self.notes.is_empty() {
-            row.notes = self.notes.remove(&self.ids.distinct(row.id())).unwrap_or(row.notes);
+            row.notes = self
+                .notes
+                .remove(&self.ids.distinct(row.id()))
+                .unwrap_or(row.notes);
         }
         Ok(Some(row))
     }
@@ -109,15 +144,22 @@ impl Iterator for FileRows {
             return None;
         }
         let path = self.path.clone();
-        guarded(&path, || self.read()).inspect_err(|_| self.failed = true).transpose()
+        guarded(&path, || self.read())
+            .inspect_err(|_| self.failed = true)
+            .transpose()
     }
 }
 
 /// The library panics on some damaged files.
 fn guarded<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T, Error> {
-    let result =
-        panic::catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(ParquetError::General("bad data".into())));
-    result.map_err(|error| Error::file(path, format!("this is no whole parquet file ({error}); download it again")))
+    let result = panic::catch_unwind(AssertUnwindSafe(read))
+        .unwrap_or_else(|_| Err(ParquetError::General("bad data".into())));
+    result.map_err(|error| {
+        Error::file(
+            path,
+            format!("this is no whole parquet file ({error}); download it again"),
+        )
+    })
 }
 
 fn json(field: &Field) -> Value {
@@ -128,9 +170,15 @@ fn json(field: &Field) -> Value {
         Field::ListInternal(list) => list.elements().iter().map(json).collect(),
         Field::Group(group) => {
             // A struct has the fields of all its kinds, and those that do not apply are null.
-            let fields = group.get_column_iter().filter(|(_, field)| **field != Field::Null);
-            fields.map(|(name, field)| (name.clone(), json(field))).collect()
+            let fields = group
+                .get_column_iter()
+                .filter(|(_, field)| **field != Field::Null);
+            fields
+                .map(|(name, field)| (name.clone(), json(field)))
+                .collect()
         }
-        other => serde_json::from_str(&other.to_string()).unwrap_or_else(|_| other.to_string().into()),
+        other => {
+            serde_json::from_str(&other.to_string()).unwrap_or_else(|_| other.to_string().into())
+        }
     }
 }

@@ -48,11 +48,22 @@ pub enum Content {
 
 impl Turn {
     pub fn new(role: Role, content: Vec<Content>) -> Self {
-        Self { role, content, tool_calls: Vec::new(), tool_call_id: None }
+        Self {
+            role,
+            content,
+            tool_calls: Vec::new(),
+            tool_call_id: None,
+        }
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.content.iter().filter_map(|part| if let Content::Text(text) = part { Some(text.as_str()) } else { None })
+        self.content.iter().filter_map(|part| {
+            if let Content::Text(text) = part {
+                Some(text.as_str())
+            } else {
+                None
+            }
+        })
     }
 
     pub(super) fn read_all(messages: Value) -> Result<Vec<Self>, String> {
@@ -69,26 +80,35 @@ impl Turn {
         };
         let content = match message["content"].take() {
             Value::String(text) => vec![Content::Text(text)],
-            parts => {
-                records(parts)?.iter().filter_map(|part| Content::read(part).transpose()).collect::<Result<_, _>>()?
-            }
+            parts => records(parts)?
+                .iter()
+                .filter_map(|part| Content::read(part).transpose())
+                .collect::<Result<_, _>>()?,
         };
         Ok(Self {
             role,
             content,
-            tool_calls: records(message["tool_calls"].take())?.iter().map(ToolCall::from_json).collect(),
-            tool_call_id: message["tool_call_id"].as_str().filter(|id| !id.is_empty()).map(str::to_owned),
+            tool_calls: records(message["tool_calls"].take())?
+                .iter()
+                .map(ToolCall::from_json)
+                .collect(),
+            tool_call_id: message["tool_call_id"]
+                .as_str()
+                .filter(|id| !id.is_empty())
+                .map(str::to_owned),
         })
     }
 }
 
 impl Content {
     fn read(part: &Value) -> Result<Option<Self>, String> {
-        let index = part["image_index"].as_i64().or(part["image_index"].as_f64().map(|index| index as i64));
+        let index = part["image_index"]
+            .as_i64()
+            .or(part["image_index"].as_f64().map(|index| index as i64));
         match (part["type"].as_str(), part["text"].as_str()) {
-            (Some("image"), _) => {
-                index.map(|index| Some(Self::Image(index))).ok_or("an image part has no image_index".into())
-            }
+            (Some("image"), _) => index
+                .map(|index| Some(Self::Image(index)))
+                .ok_or("an image part has no image_index".into()),
             (Some("text") | None, text) => Ok(text.map(|text| Self::Text(text.into()))),
             (Some(other), _) => Err(format!("{other:?} is no type of content")),
         }
@@ -100,19 +120,34 @@ fn records(value: Value) -> Result<Vec<Value>, String> {
     match value {
         Value::Null => Ok(Vec::new()),
         Value::String(text) if text.trim().is_empty() => Ok(Vec::new()),
-        Value::String(text) => records(serde_json::from_str(&text).map_err(|error| format!("bad JSON: {error}"))?),
+        Value::String(text) => {
+            records(serde_json::from_str(&text).map_err(|error| format!("bad JSON: {error}"))?)
+        }
         Value::Array(items) => items.into_iter().try_fold(Vec::new(), |mut all, item| {
-            all.extend(if item.is_object() { vec![item] } else { records(item)? });
+            all.extend(if item.is_object() {
+                vec![item]
+            } else {
+                records(item)?
+            });
             Ok(all)
         }),
-        Value::Object(fields) => {
-            Ok(match fields.values().map(|list| list.as_array().map(Vec::len)).collect::<Option<Vec<_>>>() {
+        Value::Object(fields) => Ok(
+            match fields
+                .values()
+                .map(|list| list.as_array().map(Vec::len))
+                .collect::<Option<Vec<_>>>()
+            {
                 Some(lengths) => (0..lengths.into_iter().max().unwrap_or(0))
-                    .map(|index| fields.iter().map(|(name, list)| (name.clone(), list[index].clone())).collect())
+                    .map(|index| {
+                        fields
+                            .iter()
+                            .map(|(name, list)| (name.clone(), list[index].clone()))
+                            .collect()
+                    })
                     .collect(),
                 None => vec![fields.into()],
-            })
-        }
+            },
+        ),
         other => Err(format!("{other} is no list")),
     }
 }
@@ -124,7 +159,16 @@ impl Row {
         // A screenshot may come before the task, and so may the placeholder that later stands in for it.
         let is_placeholder = |text: &str| {
             let bare = text.trim().to_lowercase();
-            let gone = ["left out", "omitted", "removed", "collapsed", "dropped", "elided", "hidden", "not shown"];
+            let gone = [
+                "left out",
+                "omitted",
+                "removed",
+                "collapsed",
+                "dropped",
+                "elided",
+                "hidden",
+                "not shown",
+            ];
             let bracketed = bare.starts_with(['(', '[', '<']) && bare.ends_with([')', ']', '>']);
             bare.is_empty()
                 || bare.len() < 80
@@ -132,19 +176,34 @@ impl Row {
                     && (bracketed || gone.iter().any(|word| bare.contains(word)))
         };
         let texts = || first.into_iter().flat_map(Turn::texts);
-        texts().find(|text| !is_placeholder(text)).or_else(|| texts().next()).unwrap_or_default()
+        texts()
+            .find(|text| !is_placeholder(text))
+            .or_else(|| texts().next())
+            .unwrap_or_default()
     }
 
     fn image_indexes(&self) -> impl DoubleEndedIterator<Item = i64> {
         let parts = self.messages.iter().flat_map(|turn| &turn.content);
-        parts.filter_map(|part| if let Content::Image(index) = part { Some(*index) } else { None })
+        parts.filter_map(|part| {
+            if let Content::Image(index) = part {
+                Some(*index)
+            } else {
+                None
+            }
+        })
     }
 
     fn image(&self, index: i64) -> Result<&Image, String> {
-        match usize::try_from(index).ok().and_then(|index| self.images.get(index)) {
+        match usize::try_from(index)
+            .ok()
+            .and_then(|index| self.images.get(index))
+        {
             Some(image) if image.bytes.is_empty() => Err(format!("image {index} has no bytes")),
             Some(image) => Ok(image),
-            None => Err(format!("image index {index} is out of range: the row has {} images", self.images.len())),
+            None => Err(format!(
+                "image index {index} is out of range: the row has {} images",
+                self.images.len()
+            )),
         }
     }
 
@@ -173,7 +232,8 @@ impl Row {
         } else if self.messages.is_empty() {
             return Err("the row has no messages".into());
         }
-        let mut surplus = most_screenshots.map_or(0, |most| self.image_indexes().count().saturating_sub(most));
+        let mut surplus =
+            most_screenshots.map_or(0, |most| self.image_indexes().count().saturating_sub(most));
         let mut part = |content: &Content| match content {
             Content::Text(text) => Ok(Part::Text(text.clone())),
             Content::Image(_) if surplus > 0 => {
@@ -183,7 +243,11 @@ impl Row {
             Content::Image(index) => self.image(*index).cloned().map(Part::Image),
         };
         let message = |turn: &Turn| {
-            let parts = turn.content.iter().map(&mut part).collect::<Result<_, String>>()?;
+            let parts = turn
+                .content
+                .iter()
+                .map(&mut part)
+                .collect::<Result<_, String>>()?;
             Ok(Message {
                 role: turn.role,
                 parts,
@@ -192,7 +256,11 @@ impl Row {
             })
         };
         Ok(Request {
-            messages: self.messages.iter().map(message).collect::<Result<_, String>>()?,
+            messages: self
+                .messages
+                .iter()
+                .map(message)
+                .collect::<Result<_, String>>()?,
             tools: records(self.tools.as_str().into())
                 .map_err(|problem| format!("the tools cannot be read: {problem}"))?,
             schema: None,

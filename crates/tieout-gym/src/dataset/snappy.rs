@@ -19,21 +19,35 @@ pub(super) struct Snappy<R> {
 
 impl<R: Read> Snappy<R> {
     pub(super) fn new(mut packed: R) -> io::Result<Self> {
-        Ok(Self { left: read_varint(&mut packed)?, packed, window: Vec::new(), position: 0, literal: 0 })
+        Ok(Self {
+            left: read_varint(&mut packed)?,
+            packed,
+            window: Vec::new(),
+            position: 0,
+            literal: 0,
+        })
     }
 
     fn refill(&mut self) -> io::Result<()> {
-        self.window.drain(..self.window.len().saturating_sub(HISTORY));
+        self.window
+            .drain(..self.window.len().saturating_sub(HISTORY));
         self.position = self.window.len();
         while self.left > 0 && self.window.len() < self.position + STRIDE {
             let before = self.window.len();
             if self.literal == 0 {
                 self.read_element()?;
             } else {
-                let piece = (&mut self.packed).take(self.literal.min(STRIDE as u64)).read_to_end(&mut self.window)?;
-                self.literal -= Some(piece as u64).filter(|piece| *piece > 0).ok_or_else(invalid)?;
+                let piece = (&mut self.packed)
+                    .take(self.literal.min(STRIDE as u64))
+                    .read_to_end(&mut self.window)?;
+                self.literal -= Some(piece as u64)
+                    .filter(|piece| *piece > 0)
+                    .ok_or_else(invalid)?;
             }
-            self.left = self.left.checked_sub((self.window.len() - before) as u64).ok_or_else(invalid)?;
+            self.left = self
+                .left
+                .checked_sub((self.window.len() - before) as u64)
+                .ok_or_else(invalid)?;
         }
         Ok(())
     }
@@ -42,17 +56,27 @@ impl<R: Read> Snappy<R> {
         let tag = self.number(1)?;
         let (length, back) = match (tag & 3, tag >> 2) {
             (0, size) => {
-                self.literal = 1 + if size < 60 { size } else { self.number(size - 59)? } as u64;
+                self.literal = 1 + if size < 60 {
+                    size
+                } else {
+                    self.number(size - 59)?
+                } as u64;
                 return Ok(());
             }
             (1, bits) => (4 + (bits & 7), (bits >> 3) << 8 | self.number(1)?),
             (kind, size) => (size + 1, self.number(if kind == 2 { 2 } else { 4 })?),
         };
-        let start = self.window.len().checked_sub(back).filter(|_| back > 0).ok_or_else(invalid)?;
+        let start = self
+            .window
+            .len()
+            .checked_sub(back)
+            .filter(|_| back > 0)
+            .ok_or_else(invalid)?;
         let end = self.window.len() + length;
         // A copy may run into its own output, and so repeat it.
         while self.window.len() < end {
-            self.window.extend_from_within(start..start + back.min(end - self.window.len()));
+            self.window
+                .extend_from_within(start..start + back.min(end - self.window.len()));
         }
         Ok(())
     }
@@ -96,5 +120,9 @@ pub(super) fn read_varint(stream: &mut impl Read) -> io::Result<u64> {
 pub(super) fn read_bytes(stream: &mut impl Read, length: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(length.min(16 << 20) as usize);
     stream.take(length).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 == length { Ok(bytes) } else { Err(invalid()) }
+    if bytes.len() as u64 == length {
+        Ok(bytes)
+    } else {
+        Err(invalid())
+    }
 }

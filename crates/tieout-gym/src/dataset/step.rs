@@ -42,18 +42,33 @@ pub(crate) struct Indexer {
 impl Indexer {
     pub(crate) fn step(&mut self, row: &Row) -> Step {
         let (prompt, id) = row.digests();
-        let reference = row.notes.reference.clone().unwrap_or_else(|| row.ground_truth.clone());
+        let reference = row
+            .notes
+            .reference
+            .clone()
+            .unwrap_or_else(|| row.ground_truth.clone());
         self.rows += 1;
         Step {
             index: self.rows - 1,
             id: self.seen.distinct(id),
             prompt: self.seen.distinct(prompt),
-            episode: row.notes.episode.clone().unwrap_or_else(|| digest(&json!(row.task()))[..12].to_owned()),
+            episode: row
+                .notes
+                .episode
+                .clone()
+                .unwrap_or_else(|| digest(&json!(row.task()))[..12].to_owned()),
             scenario: row.notes.scenario.clone(),
             task: row.task().chars().take(300).collect(),
-            history: row.messages.iter().filter(|turn| turn.role == Role::Assistant).count(),
+            history: row
+                .messages
+                .iter()
+                .filter(|turn| turn.role == Role::Assistant)
+                .count(),
             screen: row.screenshot().and_then(Image::size),
-            excluded: Reference::parse(&reference).err().map(|problem| problem.0).or_else(|| row.request(None).err()),
+            excluded: Reference::parse(&reference)
+                .err()
+                .map(|problem| problem.0)
+                .or_else(|| row.request(None).err()),
             reference,
         }
     }
@@ -65,7 +80,12 @@ pub(super) struct Repeats(HashMap<String, u32>);
 
 impl Repeats {
     pub(super) fn distinct(&mut self, name: String) -> String {
-        match *self.0.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+        match *self
+            .0
+            .entry(name.clone())
+            .and_modify(|count| *count += 1)
+            .or_insert(1)
+        {
             1 => name,
             count => format!("{name}-{count}"),
         }

@@ -83,9 +83,14 @@ impl RowWriter {
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_statistics_enabled(EnabledStatistics::None)
-            .set_key_value_metadata(Some(vec![KeyValue::new("huggingface".into(), features().to_string())]));
+            .set_key_value_metadata(Some(vec![KeyValue::new(
+                "huggingface".into(),
+                features().to_string(),
+            )]));
         let file = parse_message_type(SCHEMA)
-            .and_then(|schema| SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties.build())))
+            .and_then(|schema| {
+                SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties.build()))
+            })
             .map_err(|error| Error::file(path, error))?;
         Ok(Self {
             path: path.to_owned(),
@@ -106,7 +111,9 @@ impl RowWriter {
             push_turn(messages, i16::from(position > 0), turn);
         }
         if row.images.is_empty() {
-            [&mut *bytes, path].into_iter().for_each(|leaf| leaf.push_null(0, 1));
+            [&mut *bytes, path]
+                .into_iter()
+                .for_each(|leaf| leaf.push_null(0, 1));
         }
         for (position, image) in row.images.iter().enumerate() {
             bytes.push(i16::from(position > 0), 3, Some(image.bytes.clone()));
@@ -120,7 +127,8 @@ impl RowWriter {
             self.notes.insert(id, row.notes.clone());
         }
         if self.waiting_bytes >= GROUP_BYTES {
-            self.write_group().map_err(|error| Error::file(&self.path, error))?;
+            self.write_group()
+                .map_err(|error| Error::file(&self.path, error))?;
         }
         Ok(())
     }
@@ -132,9 +140,13 @@ impl RowWriter {
     pub fn finish(mut self) -> Result<(), Error> {
         if !self.notes.is_empty() {
             let notes = json!({"format": FORMAT, "rows": self.notes});
-            self.file.append_key_value_metadata(KeyValue::new(NOTES_KEY.into(), notes.to_string()));
+            self.file
+                .append_key_value_metadata(KeyValue::new(NOTES_KEY.into(), notes.to_string()));
         }
-        self.write_group().and_then(|()| self.file.finish()).map(drop).map_err(|error| Error::file(&self.path, error))
+        self.write_group()
+            .and_then(|()| self.file.finish())
+            .map(drop)
+            .map_err(|error| Error::file(&self.path, error))
     }
 
     fn write_group(&mut self) -> Result<()> {
@@ -144,11 +156,18 @@ impl RowWriter {
         self.waiting_bytes = 0;
         let mut group = self.file.next_row_group()?;
         for leaf in std::mem::take(&mut self.leaves) {
-            let mut column = group.next_column()?.ok_or_else(|| ParquetError::General("too few columns".into()))?;
-            let (definitions, repetitions) = (Some(&leaf.definitions[..]), Some(&leaf.repetitions[..]));
+            let mut column = group
+                .next_column()?
+                .ok_or_else(|| ParquetError::General("too few columns".into()))?;
+            let (definitions, repetitions) =
+                (Some(&leaf.definitions[..]), Some(&leaf.repetitions[..]));
             match column.untyped() {
-                ColumnWriter::Int32ColumnWriter(out) => out.write_batch(&leaf.numbers, definitions, repetitions)?,
-                ColumnWriter::ByteArrayColumnWriter(out) => out.write_batch(&leaf.bytes, definitions, repetitions)?,
+                ColumnWriter::Int32ColumnWriter(out) => {
+                    out.write_batch(&leaf.numbers, definitions, repetitions)?
+                }
+                ColumnWriter::ByteArrayColumnWriter(out) => {
+                    out.write_batch(&leaf.bytes, definitions, repetitions)?
+                }
                 _ => return Err(ParquetError::General("an unexpected column".into())),
             };
             column.close()?;
@@ -158,11 +177,23 @@ impl RowWriter {
 }
 
 fn push_turn(leaves: &mut [Leaf; 9], repetition: i16, turn: &Turn) {
-    let [role, kind, text, image_index, id, call_kind, name, arguments, call_id] = leaves;
+    let [
+        role,
+        kind,
+        text,
+        image_index,
+        id,
+        call_kind,
+        name,
+        arguments,
+        call_id,
+    ] = leaves;
     role.push(repetition, 3, json!(turn.role).as_str());
     call_id.push(repetition, 3, turn.tool_call_id.as_deref());
     if turn.content.is_empty() {
-        [&mut *kind, text, image_index].into_iter().for_each(|leaf| leaf.push_null(repetition, 4));
+        [&mut *kind, text, image_index]
+            .into_iter()
+            .for_each(|leaf| leaf.push_null(repetition, 4));
     }
     for (position, part) in turn.content.iter().enumerate() {
         let repetition = if position > 0 { 2 } else { repetition };
@@ -181,7 +212,9 @@ fn push_turn(leaves: &mut [Leaf; 9], repetition: i16, turn: &Turn) {
         }
     }
     if turn.tool_calls.is_empty() {
-        [&mut *id, call_kind, name, arguments].into_iter().for_each(|leaf| leaf.push_null(repetition, 4));
+        [&mut *id, call_kind, name, arguments]
+            .into_iter()
+            .for_each(|leaf| leaf.push_null(repetition, 4));
     }
     for (position, call) in turn.tool_calls.iter().enumerate() {
         let repetition = if position > 0 { 2 } else { repetition };
@@ -195,8 +228,10 @@ fn push_turn(leaves: &mut [Leaf; 9], repetition: i16, turn: &Turn) {
 /// Lists are written as plain lists, which old and new versions of `datasets` both read.
 fn features() -> Value {
     let text = json!({"dtype": "string", "_type": "Value"});
-    let part = json!({"type": text, "text": text, "image_index": {"dtype": "int32", "_type": "Value"}});
+    let part =
+        json!({"type": text, "text": text, "image_index": {"dtype": "int32", "_type": "Value"}});
     let call = json!({"id": text, "type": text, "function": {"name": text, "arguments": text}});
-    let message = json!({"role": text, "content": [part], "tool_calls": [call], "tool_call_id": text});
+    let message =
+        json!({"role": text, "content": [part], "tool_calls": [call], "tool_call_id": text});
     json!({"info": {"features": {"messages": [message], "images": [{"_type": "Image"}], "tools": text, "ground_truth": text}}})
 }

@@ -5,10 +5,18 @@ use serde_json::{Map, Value};
 use super::literal::Literals;
 use super::{Call, Parser, Repair, Unreadable, excerpt, vocabulary};
 
-const LEAKED_TAGS: [&str; 6] =
-    ["<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>", "<tool_call>", "</tool_call>"];
+const LEAKED_TAGS: [&str; 6] = [
+    "<arg_key>",
+    "</arg_key>",
+    "<arg_value>",
+    "</arg_value>",
+    "<tool_call>",
+    "</tool_call>",
+];
 /// The arguments that the tool's schema declares as strings, which must stay as written.
-const STRINGS: [&str; 7] = ["action", "text", "content", "message", "status", "answer", "url"];
+const STRINGS: [&str; 7] = [
+    "action", "text", "content", "message", "status", "answer", "url",
+];
 
 /// Whether a JSON value is a call or a list of calls, and not some other data in a reply.
 pub(super) fn is_call(value: &Value) -> bool {
@@ -16,10 +24,20 @@ pub(super) fn is_call(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(is_call),
         _ => {
-            ["action", "actions", "action_type", "arguments", "function", "tool_calls"]
-                .iter()
-                .any(|f| !value[f].is_null())
-                || value["name"].is_string() && ["input", "args", "parameters"].iter().any(|f| value[f].is_object())
+            [
+                "action",
+                "actions",
+                "action_type",
+                "arguments",
+                "function",
+                "tool_calls",
+            ]
+            .iter()
+            .any(|f| !value[f].is_null())
+                || value["name"].is_string()
+                    && ["input", "args", "parameters"]
+                        .iter()
+                        .any(|f| value[f].is_object())
                 || names_action("type")
                 || names_action("name")
         }
@@ -39,7 +57,9 @@ impl Parser {
 
     /// Reads text that should be one JSON value.
     pub(super) fn whole_json(&mut self, text: &str) -> Result<Value, Unreadable> {
-        let cleaned = text.contains("<|\"|>").then(|| text.replace("<|\"|>", "\""));
+        let cleaned = text
+            .contains("<|\"|>")
+            .then(|| text.replace("<|\"|>", "\""));
         let found = Self::leading_json(cleaned.as_deref().unwrap_or(text));
         let (value, rest, repaired) = found
             .filter(|(_, rest, _)| rest.chars().all(|c| c.is_whitespace() || "}])".contains(c)))
@@ -54,21 +74,36 @@ impl Parser {
         let (name, arguments) = match name.split_once(['(', '{']) {
             Some((bare, _)) if matches!(arguments.trim(), "" | "{}") => {
                 self.repair(Repair::ToolName);
-                (bare, name[bare.len()..].trim_start_matches('(').trim_end_matches(')'))
+                (
+                    bare,
+                    name[bare.len()..]
+                        .trim_start_matches('(')
+                        .trim_end_matches(')'),
+                )
             }
             _ => (name, arguments),
         };
-        let arguments = if arguments.trim().is_empty() { Value::Null } else { self.whole_json(arguments)? };
+        let arguments = if arguments.trim().is_empty() {
+            Value::Null
+        } else {
+            self.whole_json(arguments)?
+        };
         self.add_named(name, arguments)
     }
 
     pub(super) fn add_json(&mut self, value: Value) -> Result<(), Unreadable> {
         let mut fields = match value {
-            Value::Array(items) => return items.into_iter().try_for_each(|item| self.add_json(item)),
+            Value::Array(items) => {
+                return items.into_iter().try_for_each(|item| self.add_json(item));
+            }
             Value::Object(fields) => fields,
             other => return Err(format!("{} is no call", excerpt(&other.to_string()))),
         };
-        let mut take = |names: &[&str]| names.iter().find_map(|name| fields.remove(*name).filter(|v| !v.is_null()));
+        let mut take = |names: &[&str]| {
+            names
+                .iter()
+                .find_map(|name| fields.remove(*name).filter(|v| !v.is_null()))
+        };
         if let Some(calls) = take(&["tool_calls", "functionCall", "function_call"]) {
             return self.add_json(calls);
         }
@@ -77,10 +112,15 @@ impl Parser {
             let call = tieout_run::ToolCall::from_json(&function);
             return self.add_native(&call.name, &call.arguments);
         }
-        match (take(&["name"]), take(&["arguments", "input", "args", "parameters"])) {
+        match (
+            take(&["name"]),
+            take(&["arguments", "input", "args", "parameters"]),
+        ) {
             (Some(Value::String(name)), Some(arguments)) => self.add_named(&name, arguments),
             (Some(Value::String(name)), None) => self.add_named(&name, fields.into()),
-            (_, Some(Value::Object(arguments))) => self.add_named("", fields.into_iter().chain(arguments).collect()),
+            (_, Some(Value::Object(arguments))) => {
+                self.add_named("", fields.into_iter().chain(arguments).collect())
+            }
             _ => self.add_named("", fields.into()),
         }
     }
@@ -89,7 +129,11 @@ impl Parser {
         let mut fields = match arguments {
             Value::Object(fields) => fields,
             Value::Null => Map::new(),
-            Value::Array(batch) => return batch.into_iter().try_for_each(|each| self.add_named(name, each)),
+            Value::Array(batch) => {
+                return batch
+                    .into_iter()
+                    .try_for_each(|each| self.add_named(name, each));
+            }
             Value::String(text) => {
                 self.repair(Repair::EncodedArguments);
                 let decoded = self.whole_json(&text)?;
@@ -99,22 +143,45 @@ impl Parser {
         };
         fields.retain(|_, value| !value.is_null());
         // OpenAI nests one action or a list of them.
-        let nests = |field: &&str| fields.get(*field).is_some_and(|value| value.is_object() || value.is_array());
-        if let Some(nested) = ["actions", "action"].into_iter().find(nests).and_then(|field| fields.remove(field)) {
+        let nests = |field: &&str| {
+            fields
+                .get(*field)
+                .is_some_and(|value| value.is_object() || value.is_array())
+        };
+        if let Some(nested) = ["actions", "action"]
+            .into_iter()
+            .find(nests)
+            .and_then(|field| fields.remove(field))
+        {
             return self.add_named(name, nested);
         }
         let leaks = |text: &str| LEAKED_TAGS.iter().any(|tag| text.contains(tag));
-        let clean = |text: &str| LEAKED_TAGS.iter().fold(text.to_owned(), |text, tag| text.replace(tag, ""));
+        let clean = |text: &str| {
+            LEAKED_TAGS
+                .iter()
+                .fold(text.to_owned(), |text, tag| text.replace(tag, ""))
+        };
         let mut name = name.trim().to_owned();
-        if leaks(&name) || fields.iter().any(|(key, value)| leaks(key) || value.as_str().is_some_and(leaks)) {
+        if leaks(&name)
+            || fields
+                .iter()
+                .any(|(key, value)| leaks(key) || value.as_str().is_some_and(leaks))
+        {
             self.repair(Repair::LeakedTags);
             name = clean(&name);
             let cleaned = |(key, value): (String, Value)| {
-                (clean(&key).trim().to_owned(), value.as_str().map(clean).map_or(value, Value::from))
+                (
+                    clean(&key).trim().to_owned(),
+                    value.as_str().map(clean).map_or(value, Value::from),
+                )
             };
             fields = fields.into_iter().map(cleaned).collect();
         }
-        self.calls.push(Call { name, arguments: fields, positional: Vec::new() });
+        self.calls.push(Call {
+            name,
+            arguments: fields,
+            positional: Vec::new(),
+        });
         Ok(())
     }
 
@@ -123,12 +190,23 @@ impl Parser {
         let (name, body) = text.split_once('>').ok_or("a function tag is cut off")?;
         let mut arguments = Map::new();
         for parameter in self.up_to(body, "</function>").split("<parameter=").skip(1) {
-            let (key, value) = parameter.split_once('>').ok_or("a parameter tag is cut off")?;
+            let (key, value) = parameter
+                .split_once('>')
+                .ok_or("a parameter tag is cut off")?;
             // One line break on each side is layout. A second one at the end is a typed Enter.
             let value = self.up_to(value, "</parameter>");
-            let (value, line_break) = value.strip_prefix("\r\n").map_or((value, "\n"), |value| (value, "\r\n"));
-            let value = if line_break == "\n" { value.strip_prefix('\n').unwrap_or(value) } else { value };
-            arguments.insert(key.trim().into(), typed(key.trim(), value.strip_suffix(line_break).unwrap_or(value)));
+            let (value, line_break) = value
+                .strip_prefix("\r\n")
+                .map_or((value, "\n"), |value| (value, "\r\n"));
+            let value = if line_break == "\n" {
+                value.strip_prefix('\n').unwrap_or(value)
+            } else {
+                value
+            };
+            arguments.insert(
+                key.trim().into(),
+                typed(key.trim(), value.strip_suffix(line_break).unwrap_or(value)),
+            );
         }
         self.add_named(name, arguments.into())
     }
@@ -139,7 +217,9 @@ impl Parser {
         let name = pieces.next().unwrap_or_default();
         let mut arguments = Map::new();
         for piece in pieces {
-            let (key, value) = piece.split_once("<arg_value>").ok_or("an argument has no value")?;
+            let (key, value) = piece
+                .split_once("<arg_value>")
+                .ok_or("an argument has no value")?;
             let key = self.up_to(key, "</arg_key>").trim();
             arguments.insert(key.into(), typed(key, self.up_to(value, "</arg_value>")));
         }
@@ -159,6 +239,8 @@ impl Parser {
 
 /// XML values have no type of their own.
 fn typed(key: &str, value: &str) -> Value {
-    let decoded = (!STRINGS.contains(&key)).then(|| serde_json::from_str(value).ok()).flatten();
+    let decoded = (!STRINGS.contains(&key))
+        .then(|| serde_json::from_str(value).ok())
+        .flatten();
     decoded.unwrap_or_else(|| value.into())
 }

@@ -11,13 +11,19 @@ pub(super) struct Literals<'a> {
 
 impl<'a> Literals<'a> {
     pub(super) fn eat(&mut self, token: char) -> bool {
-        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .trim_start()
+            .strip_prefix(token)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     /// A name, dots included.
     pub(super) fn word(&mut self) -> &'a str {
         let text = self.rest.trim_start();
-        let end = text.find(|c: char| !c.is_ascii_alphanumeric() && !"_.+-".contains(c)).unwrap_or(text.len());
+        let end = text
+            .find(|c: char| !c.is_ascii_alphanumeric() && !"_.+-".contains(c))
+            .unwrap_or(text.len());
         let (word, rest) = text.split_at(end);
         self.rest = rest;
         word
@@ -97,7 +103,11 @@ impl<'a> Literals<'a> {
             let mut value = self.value(depth + 1)?;
             // In `{"x": 312, 640}`, both numbers are packed into one field.
             let before = self.rest;
-            match self.eat(',').then(|| self.word().parse::<f64>().ok()).flatten() {
+            match self
+                .eat(',')
+                .then(|| self.word().parse::<f64>().ok())
+                .flatten()
+            {
                 Some(second) if value.is_number() => value = vec![value, second.into()].into(),
                 _ => self.rest = before,
             }
@@ -111,8 +121,12 @@ impl<'a> Literals<'a> {
 
     fn string(&mut self) -> Option<String> {
         let text = self.rest.trim_start();
-        let (raw, text) = text.strip_prefix('r').map_or((false, text), |text| (true, text));
-        let quote = ["'''", "\"\"\"", "'", "\""].into_iter().find(|quote| text.starts_with(quote))?;
+        let (raw, text) = text
+            .strip_prefix('r')
+            .map_or((false, text), |text| (true, text));
+        let quote = ["'''", "\"\"\"", "'", "\""]
+            .into_iter()
+            .find(|quote| text.starts_with(quote))?;
         let mut chars = text[quote.len()..].chars();
         let mut string = String::new();
         while !chars.as_str().starts_with(quote) {
@@ -137,7 +151,11 @@ impl<'a> Literals<'a> {
 fn unicode_escape(chars: &mut std::str::Chars) -> Option<char> {
     let text = chars.as_str();
     let unit = |at: usize| u16::from_str_radix(text.get(at..at + 4)?, 16).ok();
-    let found = char::decode_utf16([Some(unit(0)?), unit(6)].into_iter().flatten()).next()?.ok()?;
-    *chars = text.get(if found.len_utf16() == 1 { 4 } else { 10 }..)?.chars();
+    let found = char::decode_utf16([Some(unit(0)?), unit(6)].into_iter().flatten())
+        .next()?
+        .ok()?;
+    *chars = text
+        .get(if found.len_utf16() == 1 { 4 } else { 10 }..)?
+        .chars();
     Some(found)
 }

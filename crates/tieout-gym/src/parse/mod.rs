@@ -60,7 +60,10 @@ pub(crate) struct Parser {
 
 impl Parser {
     pub(crate) fn for_reference() -> Self {
-        Self { keeps_boxes: true, ..Self::default() }
+        Self {
+            keeps_boxes: true,
+            ..Self::default()
+        }
     }
 
     /// Native calls win over text, which is then only commentary.
@@ -85,7 +88,11 @@ impl Parser {
         for call in std::mem::take(&mut self.calls) {
             vocabulary::read(&call, self, &mut actions)?;
         }
-        if actions.is_empty() { Err("it holds no action".into()) } else { Ok(actions) }
+        if actions.is_empty() {
+            Err("it holds no action".into())
+        } else {
+            Ok(actions)
+        }
     }
 
     fn repair(&mut self, repair: Repair) {

@@ -6,8 +6,12 @@ use super::calls::is_call;
 use super::literal::Literals;
 use super::{Call, Parser, Repair, Unreadable, excerpt, vocabulary};
 
-const REASONING_TAGS: [(&str, &str); 4] =
-    [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("<reasoning>", "</reasoning>"), ("◁think▷", "◁/think▷")];
+const REASONING_TAGS: [(&str, &str); 4] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<reasoning>", "</reasoning>"),
+    ("◁think▷", "◁/think▷"),
+];
 /// Each failed try may read far ahead, so their number is bounded to keep the work in proportion to the text.
 const MOST_FALSE_STARTS: usize = 200;
 
@@ -16,24 +20,37 @@ impl Parser {
     pub(super) fn find_in_text(&mut self, text: &str) -> Result<(), Unreadable> {
         let text = &without_reasoning(text);
         if text.contains("<tool_call>") {
-            return text.split("<tool_call>").skip(1).try_for_each(|block| self.add_tagged(block));
+            return text
+                .split("<tool_call>")
+                .skip(1)
+                .try_for_each(|block| self.add_tagged(block));
         }
         if text.contains("<function=") {
-            return text.split("<function=").skip(1).try_for_each(|function| self.add_qwen_xml(function));
+            return text
+                .split("<function=")
+                .skip(1)
+                .try_for_each(|function| self.add_qwen_xml(function));
         }
         let text = after_thought(text);
         for boxed in text.split("<|begin_of_box|>").skip(1) {
             let boxed = self.up_to(boxed, "<|end_of_box|>");
             self.scan(boxed)?;
         }
-        if self.calls.is_empty() { self.scan(text) } else { Ok(()) }
+        if self.calls.is_empty() {
+            self.scan(text)
+        } else {
+            Ok(())
+        }
     }
 
     fn add_tagged(&mut self, block: &str) -> Result<(), Unreadable> {
         let (block, found) = (self.up_to(block, "</tool_call>"), self.calls.len());
         let start = block.trim_start();
         if start.starts_with("<function=") {
-            block.split("<function=").skip(1).try_for_each(|function| self.add_qwen_xml(function))?;
+            block
+                .split("<function=")
+                .skip(1)
+                .try_for_each(|function| self.add_qwen_xml(function))?;
         } else if start.starts_with(['{', '[']) {
             match self.whole_json(start) {
                 Ok(value) => self.add_json(value)?,
@@ -44,7 +61,11 @@ impl Parser {
         } else {
             self.scan(block)?;
         }
-        if self.calls.len() > found { Ok(()) } else { Err(format!("{} is no call", excerpt(block))) }
+        if self.calls.len() > found {
+            Ok(())
+        } else {
+            Err(format!("{} is no call", excerpt(block)))
+        }
     }
 
     /// Takes JSON calls wherever they stand, and function calls that begin a statement.
@@ -63,20 +84,28 @@ impl Parser {
                 let mut literals = Literals { rest };
                 let word = literals.word();
                 let is_loop = matches!(word, "for" | "while") && begins_statement;
-                if is_loop && literals.rest.lines().next().is_some_and(|line| line.contains(':')) {
+                if is_loop
+                    && literals
+                        .rest
+                        .lines()
+                        .next()
+                        .is_some_and(|line| line.contains(':'))
+                {
                     return Err("it holds a loop, and code is never run".into());
                 }
-                let is_label =
-                    ["action", "code"].contains(&word.to_lowercase().as_str()) && literals.rest.starts_with(':');
-                let called =
-                    (begins_statement || word.starts_with("pyautogui.")) && self.add_function(word, &mut literals)?;
-                (rest, begins_statement) = (&literals.rest[usize::from(is_label)..], is_label || called);
+                let is_label = ["action", "code"].contains(&word.to_lowercase().as_str())
+                    && literals.rest.starts_with(':');
+                let called = (begins_statement || word.starts_with("pyautogui."))
+                    && self.add_function(word, &mut literals)?;
+                (rest, begins_statement) =
+                    (&literals.rest[usize::from(is_label)..], is_label || called);
                 continue;
             }
             if false_starts > MOST_FALSE_STARTS {
                 return Err("it holds too many stray brackets".into());
             }
-            begins_statement = "\n;`>".contains(first) || begins_statement && !first.is_alphabetic();
+            begins_statement =
+                "\n;`>".contains(first) || begins_statement && !first.is_alphabetic();
             rest = next;
         }
         Ok(())
@@ -87,8 +116,15 @@ impl Parser {
         let Some((value, rest, repaired)) = Self::leading_json(text) else {
             // Reading on would take the whole calls out of a broken list for the whole answer.
             let opens_call = text[1..].trim_start().starts_with(['"', '\'', '{']);
-            let broken = opens_call && ["action", "arguments", "\"type\""].iter().any(|word| text.contains(word));
-            return if broken { Err(format!("{} is not JSON", excerpt(text))) } else { Ok(None) };
+            let broken = opens_call
+                && ["action", "arguments", "\"type\""]
+                    .iter()
+                    .any(|word| text.contains(word));
+            return if broken {
+                Err(format!("{} is not JSON", excerpt(text)))
+            } else {
+                Ok(None)
+            };
         };
         if is_call(&value) {
             self.repairs.extend(repaired.then_some(Repair::Json));
@@ -104,30 +140,43 @@ impl Parser {
         if is_tool && literals.rest.starts_with('{') {
             self.repair(Repair::ToolName);
         }
-        let known = is_tool || matches!(library, "pyautogui" | "computer") || vocabulary::is_known(bare);
+        let known =
+            is_tool || matches!(library, "pyautogui" | "computer") || vocabulary::is_known(bare);
         if !known || !literals.rest.starts_with('(') {
             return Ok(false);
         }
         literals.eat('(');
-        let (arguments, mut positional) =
-            literals.arguments().ok_or_else(|| format!("the arguments of {name} are not plain values"))?;
+        let (arguments, mut positional) = literals
+            .arguments()
+            .ok_or_else(|| format!("the arguments of {name} are not plain values"))?;
         if let [Value::Object(_)] = positional[..] {
             self.repair(Repair::ToolName);
             self.add_named(bare, positional.remove(0))?;
         } else {
-            self.calls.push(Call { name: bare.into(), arguments, positional });
+            self.calls.push(Call {
+                name: bare.into(),
+                arguments,
+                positional,
+            });
         }
         Ok(true)
     }
 }
 
 fn without_reasoning(text: &str) -> String {
-    REASONING_TAGS.iter().fold(text.to_owned(), |text, (open, close)| {
-        let mut pieces = text.split(open);
-        // Some chat templates write the opening tag themselves, so the reply holds only the closing one.
-        let first = pieces.next().and_then(|piece| piece.rsplit(close).next()).unwrap_or_default();
-        std::iter::once(first).chain(pieces.filter_map(|piece| Some(piece.rsplit_once(close)?.1))).collect()
-    })
+    REASONING_TAGS
+        .iter()
+        .fold(text.to_owned(), |text, (open, close)| {
+            let mut pieces = text.split(open);
+            // Some chat templates write the opening tag themselves, so the reply holds only the closing one.
+            let first = pieces
+                .next()
+                .and_then(|piece| piece.rsplit(close).next())
+                .unwrap_or_default();
+            std::iter::once(first)
+                .chain(pieces.filter_map(|piece| Some(piece.rsplit_once(close)?.1)))
+                .collect()
+        })
 }
 
 /// The part from `Code:` or else `Action:` on. What stands before such a heading, or under `Thought:`, is reasoning.
@@ -139,7 +188,10 @@ fn after_thought(text: &str) -> &str {
         };
         text.match_indices(name).map(|(at, _)| at).find(begins_line)
     };
-    match (heading("Code:").or_else(|| heading("Action:")), heading("Thought:")) {
+    match (
+        heading("Code:").or_else(|| heading("Action:")),
+        heading("Thought:"),
+    ) {
         (Some(start), _) => &text[start..],
         (None, Some(_)) => ["Action:", "```", "<|begin_of_box|>", "\n{", "\n["]
             .iter()

@@ -35,7 +35,12 @@ enum Verb {
 
 /// Letter case and underscores make no difference.
 fn verb(name: &str) -> Option<Verb> {
-    let name: String = name.trim().chars().filter(|c| !"_- ".contains(*c)).map(|c| c.to_ascii_lowercase()).collect();
+    let name: String = name
+        .trim()
+        .chars()
+        .filter(|c| !"_- ".contains(*c))
+        .map(|c| c.to_ascii_lowercase())
+        .collect();
     Some(match name.as_str() {
         "leftclick" | "click" | "clickat" | "leftsingle" => Verb::Click(Button::Left, 1),
         "doubleclick" | "leftdouble" | "leftdoubleclick" => Verb::Click(Button::Left, 2),
@@ -79,12 +84,21 @@ pub(super) fn is_known(name: &str) -> bool {
 
 /// Whether this names the tool as a whole, with the action among its arguments.
 pub(super) fn is_tool(name: &str) -> bool {
-    matches!(name, "computer_use" | "computer" | "computer_call" | "functions.computer_use")
+    matches!(
+        name,
+        "computer_use" | "computer" | "computer_call" | "functions.computer_use"
+    )
 }
 
-pub(super) fn read(call: &Call, parser: &mut Parser, actions: &mut Vec<Action>) -> Result<(), Unreadable> {
+pub(super) fn read(
+    call: &Call,
+    parser: &mut Parser,
+    actions: &mut Vec<Action>,
+) -> Result<(), Unreadable> {
     let mut arguments = Arguments { call, parser };
-    let inner = arguments.get(&["action", "action_type", "type"]).and_then(Value::as_str);
+    let inner = arguments
+        .get(&["action", "action_type", "type"])
+        .and_then(Value::as_str);
     if inner.is_some() && !call.name.is_empty() && !is_tool(&call.name) && !is_known(&call.name) {
         arguments.parser.repair(Repair::ToolName);
     }
@@ -97,19 +111,31 @@ fn add(verb: Verb, arguments: &mut Arguments, actions: &mut Vec<Action>) -> Resu
     let required = |point: Option<Point>| point.ok_or("the point is missing");
     let action = match verb {
         Verb::Click(button, count) => click(button, count, arguments)?,
-        Verb::Move => Action::Move { to: required(arguments.place()?)? },
-        Verb::Drag | Verb::MouseDown | Verb::MouseUp if arguments.get(&["button"]).is_some_and(|b| b != "left") => {
+        Verb::Move => Action::Move {
+            to: required(arguments.place()?)?,
+        },
+        Verb::Drag | Verb::MouseDown | Verb::MouseUp
+            if arguments.get(&["button"]).is_some_and(|b| b != "left") =>
+        {
             return Err("only the left button can be held".into());
         }
         Verb::Drag => drag(arguments)?,
-        Verb::MouseDown => Action::MouseDown { at: arguments.place()? },
-        Verb::MouseUp => Action::MouseUp { at: arguments.place()? },
-        Verb::Chord => {
-            Action::Key { keys: chord(arguments.keys(arguments.get(&["action"]).is_some_and(|a| a == "key"))?) }
-        }
+        Verb::MouseDown => Action::MouseDown {
+            at: arguments.place()?,
+        },
+        Verb::MouseUp => Action::MouseUp {
+            at: arguments.place()?,
+        },
+        Verb::Chord => Action::Key {
+            keys: chord(arguments.keys(arguments.get(&["action"]).is_some_and(|a| a == "key"))?),
+        },
         Verb::Press => return press(arguments, actions),
-        Verb::KeyDown => Action::KeyDown { keys: chord(arguments.keys(false)?) },
-        Verb::KeyUp => Action::KeyUp { keys: chord(arguments.keys(false)?) },
+        Verb::KeyDown => Action::KeyDown {
+            keys: chord(arguments.keys(false)?),
+        },
+        Verb::KeyUp => Action::KeyUp {
+            keys: chord(arguments.keys(false)?),
+        },
         Verb::Type | Verb::TypeAt => {
             if verb == Verb::TypeAt {
                 actions.push(Action::Click {
@@ -119,8 +145,13 @@ fn add(verb: Verb, arguments: &mut Arguments, actions: &mut Vec<Action>) -> Resu
                     held: Vec::new(),
                 });
             }
-            let enter = arguments.get(&["press_enter"]).is_some_and(|value| value == true);
-            Action::Type { text: arguments.text(&["text", "content", "message"])? + if enter { "\n" } else { "" } }
+            let enter = arguments
+                .get(&["press_enter"])
+                .is_some_and(|value| value == true);
+            Action::Type {
+                text: arguments.text(&["text", "content", "message"])?
+                    + if enter { "\n" } else { "" },
+            }
         }
         Verb::Scroll | Verb::SideScroll => Action::Scroll {
             direction: direction(verb == Verb::SideScroll, arguments)?,
@@ -138,11 +169,19 @@ fn add(verb: Verb, arguments: &mut Arguments, actions: &mut Vec<Action>) -> Resu
             },
         },
         Verb::Terminate(success) => Action::Terminate { success },
-        Verb::Answer => Action::Answer { text: arguments.text(&["text", "answer", "content"])? },
+        Verb::Answer => Action::Answer {
+            text: arguments.text(&["text", "answer", "content"])?,
+        },
         Verb::CallUser => Action::CallUser,
         Verb::Other(name) => {
-            let argument = arguments.get(&["url", "text"]).and_then(Value::as_str).unwrap_or_default();
-            Action::Other { name: name.into(), argument: argument.into() }
+            let argument = arguments
+                .get(&["url", "text"])
+                .and_then(Value::as_str)
+                .unwrap_or_default();
+            Action::Other {
+                name: name.into(),
+                argument: argument.into(),
+            }
         }
     };
     actions.push(action);
@@ -151,32 +190,59 @@ fn add(verb: Verb, arguments: &mut Arguments, actions: &mut Vec<Action>) -> Resu
 
 fn click(button: Button, count: u8, arguments: &mut Arguments) -> Result<Action, Unreadable> {
     let positional = &arguments.call.positional;
-    let button = match arguments.get(&["button"]).or(positional.get(4)).and_then(Value::as_str) {
+    let button = match arguments
+        .get(&["button"])
+        .or(positional.get(4))
+        .and_then(Value::as_str)
+    {
         None => button,
         Some("left" | "primary") => Button::Left,
         Some("right" | "secondary") => Button::Right,
         Some("middle" | "wheel") => Button::Middle,
         Some(way @ ("back" | "forward")) => {
-            return Ok(Action::Other { name: format!("go_{way}"), argument: String::new() });
+            return Ok(Action::Other {
+                name: format!("go_{way}"),
+                argument: String::new(),
+            });
         }
         Some(other) => return Err(format!("{} is no button", excerpt(other))),
     };
-    let clicks = arguments.get(&["clicks"]).or(positional.get(2).filter(|_| count == 1));
+    let clicks = arguments
+        .get(&["clicks"])
+        .or(positional.get(2).filter(|_| count == 1));
     let count = match arguments.number(clicks)? {
         None => count,
         Some(clicks @ (1.0 | 2.0 | 3.0)) => clicks as u8,
-        Some(clicks) => return Err(format!("{clicks} clicks are no single, double or triple click")),
+        Some(clicks) => {
+            return Err(format!(
+                "{clicks} clicks are no single, double or triple click"
+            ));
+        }
     };
-    Ok(Action::Click { button, count, at: arguments.place()?, held: arguments.held() })
+    Ok(Action::Click {
+        button,
+        count,
+        at: arguments.place()?,
+        held: arguments.held(),
+    })
 }
 
 fn drag(arguments: &mut Arguments) -> Result<Action, Unreadable> {
-    if let Some([first, .., last]) = arguments.get(&["path"]).and_then(Value::as_array).map(Vec::as_slice) {
+    if let Some([first, .., last]) = arguments
+        .get(&["path"])
+        .and_then(Value::as_array)
+        .map(Vec::as_slice)
+    {
         let mut end = |point: &Value| {
-            let pair = point.get("x").map(|x| Value::from(vec![x.clone(), point["y"].clone()]));
+            let pair = point
+                .get("x")
+                .map(|x| Value::from(vec![x.clone(), point["y"].clone()]));
             arguments.point_from(pair.as_ref().unwrap_or(point), false)
         };
-        return Ok(Action::Drag { from: Some(end(first)?), to: end(last)? });
+        return Ok(Action::Drag {
+            from: Some(end(first)?),
+            to: end(last)?,
+        });
     }
     // The plain point is the start if an end is named, and otherwise the end.
     let (from, to) = match (arguments.point(&START)?, arguments.point(&END)?) {
@@ -187,20 +253,36 @@ fn drag(arguments: &mut Arguments) -> Result<Action, Unreadable> {
     };
     // The boxes of a drag that is written as one call are its end's.
     let from = from.map(|from| Point::new(from.x, from.y));
-    Ok(Action::Drag { from, to: to.ok_or("the end is missing")? })
+    Ok(Action::Drag {
+        from,
+        to: to.ok_or("the end is missing")?,
+    })
 }
 
 fn press(arguments: &mut Arguments, actions: &mut Vec<Action>) -> Result<(), Unreadable> {
     let positional = &arguments.call.positional;
-    let presses = arguments.number(arguments.get(&["presses"]).or(positional.get(1)))?.unwrap_or(1.0);
-    let is_list = arguments.get(&["keys", "key"]).or(positional.first()).is_some_and(Value::is_array);
+    let presses = arguments
+        .number(arguments.get(&["presses"]).or(positional.get(1)))?
+        .unwrap_or(1.0);
+    let is_list = arguments
+        .get(&["keys", "key"])
+        .or(positional.first())
+        .is_some_and(Value::is_array);
     let first = Call {
         name: String::new(),
         arguments: arguments.call.arguments.clone(),
         positional: positional.iter().take(1).cloned().collect(),
     };
-    let keys = Arguments { call: &first, parser: arguments.parser }.keys(false)?;
-    let chords = if is_list { keys.into_iter().map(|key| vec![key]).collect() } else { vec![chord(keys)] };
+    let keys = Arguments {
+        call: &first,
+        parser: arguments.parser,
+    }
+    .keys(false)?;
+    let chords = if is_list {
+        keys.into_iter().map(|key| vec![key]).collect()
+    } else {
+        vec![chord(keys)]
+    };
     if !(1.0..=MOST_PRESSES).contains(&presses) {
         return Err(format!("{presses} presses are too many or too few"));
     }
@@ -221,13 +303,22 @@ fn direction(sideways: bool, arguments: &mut Arguments) -> Result<Direction, Unr
         };
     }
     // Wheel clicks count upwards, and OpenAI's pixels downwards.
-    let wheel = arguments.get(&["pixels", "clicks", "amount"]).or(arguments.call.positional.first());
+    let wheel = arguments
+        .get(&["pixels", "clicks", "amount"])
+        .or(arguments.call.positional.first());
     let (right, down) = match arguments.number(wheel)? {
         Some(amount) if sideways => (amount, 0.0),
         Some(amount) => (0.0, -amount),
         None => {
-            let mut read = |names: &[&str]| arguments.number(arguments.get(names)).map(Option::unwrap_or_default);
-            (read(&["scroll_x", "scrollX"])?, read(&["scroll_y", "scrollY"])?)
+            let mut read = |names: &[&str]| {
+                arguments
+                    .number(arguments.get(names))
+                    .map(Option::unwrap_or_default)
+            };
+            (
+                read(&["scroll_x", "scrollX"])?,
+                read(&["scroll_y", "scrollY"])?,
+            )
         }
     };
     match (right.abs() > down.abs(), right > 0.0, down > 0.0) {

@@ -35,41 +35,59 @@ impl Run {
         let mut open: HashMap<&str, HashMap<usize, (&Step, Vec<u32>)>> = HashMap::new();
         for model in models {
             let open = open.entry(model.name()).or_default();
-            for (step, rollout) in
-                self.usable_steps().flat_map(|step| (0..rollouts).map(move |rollout| (step, rollout)))
+            for (step, rollout) in self
+                .usable_steps()
+                .flat_map(|step| (0..rollouts).map(move |rollout| (step, rollout)))
             {
                 match session.recall(journal, &call(model, step, rollout))? {
                     Some(_) => advance(),
-                    None => open.entry(step.index).or_insert((step, Vec::new())).1.push(rollout),
+                    None => open
+                        .entry(step.index)
+                        .or_insert((step, Vec::new()))
+                        .1
+                        .push(rollout),
                 }
             }
         }
         // Each model reads the files by itself, so a slow one holds up no other.
         let questions = |model: &Model| {
             let (open, model) = (&open[model.name()], model.clone());
-            let rows = dataset.rows().take(open.keys().max().map_or(0, |last| last + 1)).enumerate();
-            rows.take_while(move |_| session.stopped(&model).is_none()).flat_map(move |(index, row)| {
-                match (row, open.get(&index)) {
+            let rows = dataset
+                .rows()
+                .take(open.keys().max().map_or(0, |last| last + 1))
+                .enumerate();
+            rows.take_while(move |_| session.stopped(&model).is_none())
+                .flat_map(move |(index, row)| match (row, open.get(&index)) {
                     (Err(error), _) => vec![Err(error)],
                     (Ok(row), Some((step, rollouts))) => {
                         let row = Arc::new(row);
-                        rollouts.iter().map(|rollout| Ok((*step, Arc::clone(&row), *rollout))).collect()
+                        rollouts
+                            .iter()
+                            .map(|rollout| Ok((*step, Arc::clone(&row), *rollout)))
+                            .collect()
                     }
                     (Ok(_), None) => Vec::new(),
-                }
-            })
+                })
         };
         session.for_each(models, questions, |model, question| {
             let (step, row, rollout) = question?;
-            let changed = |why: String| Error::Settings(format!("row {} changed during the run: {why}", step.index));
-            let request = row.request(model.options().max_screenshots).map_err(changed)?;
+            let changed = |why: String| {
+                Error::Settings(format!("row {} changed during the run: {why}", step.index))
+            };
+            let request = row
+                .request(model.options().max_screenshots)
+                .map_err(changed)?;
             session.ask(journal, &call(model, step, rollout), &request, |_| Ok(()))?;
             advance();
             Ok::<(), Error>(())
         })?;
         for model in models {
             if let Some(stop @ Stop::Refused(_)) = session.stopped(model) {
-                let entrants = self.manifest.models.iter_mut().filter(|entrant| entrant.name == model.name());
+                let entrants = self
+                    .manifest
+                    .models
+                    .iter_mut()
+                    .filter(|entrant| entrant.name == model.name());
                 entrants.for_each(|entrant| entrant.withheld = Some(stop.to_string()));
             }
         }

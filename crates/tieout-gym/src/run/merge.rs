@@ -12,12 +12,17 @@ use crate::Error;
 impl Run {
     /// Refuses shards that are missing, doubled or unlike, before anything is written.
     pub fn merge(parts: &[Run], folder: &Path) -> Result<(Run, Summary), Error> {
-        let Some(first) = parts.first() else { return Err(Error::Settings("there is no run to merge".into())) };
+        let Some(first) = parts.first() else {
+            return Err(Error::Settings("there is no run to merge".into()));
+        };
         let mut shards = BTreeMap::<&str, (&Run, &Entrant, Vec<Shard>)>::new();
         for part in parts {
             require_alike(first, part, &basis(first), &basis(part))?;
             for model in &part.manifest.models {
-                let (origin, known, shards) = shards.entry(&model.name).or_insert((part, model, Vec::new()));
+                let (origin, known, shards) =
+                    shards
+                        .entry(&model.name)
+                        .or_insert((part, model, Vec::new()));
                 require_alike(origin, part, &setup(known), &setup(model))?;
                 shards.push(part.manifest.selection.shard.unwrap_or(Shard::WHOLE));
                 if model.withheld.is_some() {
@@ -26,25 +31,41 @@ impl Run {
             }
         }
         for (name, (_, _, shards)) in &shards {
-            let missing = Shard::missing(shards).map_err(|problem| Error::Settings(format!("{name}: {problem}")))?;
+            let missing = Shard::missing(shards)
+                .map_err(|problem| Error::Settings(format!("{name}: {problem}")))?;
             if !missing.is_empty() {
-                let missing = missing.iter().map(Shard::to_string).collect::<Vec<_>>().join(", ");
-                return Err(Error::Settings(format!("{name}: shard {missing} is missing; run it, and merge again")));
+                let missing = missing
+                    .iter()
+                    .map(Shard::to_string)
+                    .collect::<Vec<_>>()
+                    .join(", ");
+                return Err(Error::Settings(format!(
+                    "{name}: shard {missing} is missing; run it, and merge again"
+                )));
             }
         }
-        let steps: BTreeMap<&str, _> =
-            parts.iter().flat_map(|part| &part.steps).map(|step| (step.id.as_str(), step)).collect();
+        let steps: BTreeMap<&str, _> = parts
+            .iter()
+            .flat_map(|part| &part.steps)
+            .map(|step| (step.id.as_str(), step))
+            .collect();
         let mut merged = Run {
             folder: folder.to_owned(),
             manifest: first.manifest.clone(),
             steps: steps.into_values().cloned().collect(),
         };
         if parts.iter().any(|part| merged.is_in(&part.folder)) {
-            return Err(Error::file(folder, "this is one of the shards; merge into another folder"));
+            return Err(Error::file(
+                folder,
+                "this is one of the shards; merge into another folder",
+            ));
         }
         merged.steps.sort_by_key(|step| step.index);
         merged.manifest.selection.shard = None;
-        merged.manifest.models = shards.into_values().map(|(_, model, _)| model.clone()).collect();
+        merged.manifest.models = shards
+            .into_values()
+            .map(|(_, model, _)| model.clone())
+            .collect();
         merged.take_journals(&parts.iter().collect::<Vec<_>>())?;
         let summary = merged.conclude(&Journal::lock(&merged.journal_path())?)?;
         Ok((merged, summary))
@@ -54,7 +75,11 @@ impl Run {
     pub(super) fn take_journals(&self, others: &[&Run]) -> Result<(), Error> {
         // Fails if another process is writing here.
         drop(Journal::lock(&self.journal_path())?);
-        let journals: Vec<_> = others.iter().chain([&self]).map(|run| run.journal_path()).collect();
+        let journals: Vec<_> = others
+            .iter()
+            .chain([&self])
+            .map(|run| run.journal_path())
+            .collect();
         Journal::join(&journals, &self.journal_path())
     }
 }
@@ -65,8 +90,18 @@ fn basis(run: &Run) -> Value {
 }
 
 fn setup(model: &Entrant) -> Value {
-    let own = [("rollouts".to_owned(), json!(model.rollouts)), ("coordinates".to_owned(), json!(model.coordinates))];
-    model.settings.as_object().cloned().into_iter().flatten().chain(own).collect()
+    let own = [
+        ("rollouts".to_owned(), json!(model.rollouts)),
+        ("coordinates".to_owned(), json!(model.coordinates)),
+    ];
+    model
+        .settings
+        .as_object()
+        .cloned()
+        .into_iter()
+        .flatten()
+        .chain(own)
+        .collect()
 }
 
 fn require_alike(one: &Run, other: &Run, first: &Value, second: &Value) -> Result<(), Error> {

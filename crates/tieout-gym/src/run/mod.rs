@@ -77,19 +77,31 @@ impl Entrant {
 
 impl Run {
     /// Reads the dataset once, and writes nothing yet.
-    pub fn new(folder: &Path, dataset: &Dataset, selection: Selection, rules: Rules) -> Result<Self, Error> {
+    pub fn new(
+        folder: &Path,
+        dataset: &Dataset,
+        selection: Selection,
+        rules: Rules,
+    ) -> Result<Self, Error> {
         let mut steps = dataset.steps()?;
         if steps.is_empty() {
             return Err(Error::Settings("the dataset has no rows".into()));
         }
-        let mut contents: Vec<String> = steps.iter().map(|step| digest(&json!([step.id, step.reference]))).collect();
+        let mut contents: Vec<String> = steps
+            .iter()
+            .map(|step| digest(&json!([step.id, step.reference])))
+            .collect();
         contents.sort_unstable();
         let manifest = Manifest {
             format: files::FORMAT,
             benchmark: "gym".into(),
             protocol: PROTOCOL.into(),
             rules,
-            files: dataset.files().iter().map(|file| file.to_string_lossy().as_ref().into()).collect(),
+            files: dataset
+                .files()
+                .iter()
+                .map(|file| file.to_string_lossy().as_ref().into())
+                .collect(),
             dataset_hash: digest(&contents.into()),
             dataset_rows: steps.len(),
             selection,
@@ -97,30 +109,49 @@ impl Run {
         };
         steps.truncate(selection.limit.unwrap_or(usize::MAX));
         steps.retain(|step| selection.shard.is_none_or(|shard| shard.holds(&step.id)));
-        Ok(Self { folder: folder.to_owned(), manifest, steps })
+        Ok(Self {
+            folder: folder.to_owned(),
+            manifest,
+            steps,
+        })
     }
 
     pub fn exists(folder: &Path) -> bool {
-        files::read_saved::<Value>(&folder.join(MANIFEST)).is_ok_and(|manifest| manifest["benchmark"] == "gym")
+        files::read_saved::<Value>(&folder.join(MANIFEST))
+            .is_ok_and(|manifest| manifest["benchmark"] == "gym")
     }
 
     pub fn load(folder: &Path) -> Result<Self, Error> {
         if !folder.join(MANIFEST).is_file() {
-            return Err(Error::file(folder, "this is no gym run: give the --output-dir of `gym eval` or `gym score`"));
+            return Err(Error::file(
+                folder,
+                "this is no gym run: give the --output-dir of `gym eval` or `gym score`",
+            ));
         }
         let manifest: Manifest = files::read_saved(&folder.join(MANIFEST))?;
         if manifest.protocol != PROTOCOL {
             return Err(Error::file(
                 folder,
-                format!("it was scored under {}, and this is {PROTOCOL}", manifest.protocol),
+                format!(
+                    "it was scored under {}, and this is {PROTOCOL}",
+                    manifest.protocol
+                ),
             ));
         }
         let path = folder.join(ROWS);
         let step = |(line, text): (usize, &str)| {
-            serde_json::from_str(text).map_err(|error| Error::file(&path, format!("line {line}: {error}")))
+            serde_json::from_str(text)
+                .map_err(|error| Error::file(&path, format!("line {line}: {error}")))
         };
-        let steps = (1..).zip(files::read_text(&path)?.lines()).map(step).collect::<Result<_, _>>()?;
-        Ok(Self { folder: folder.to_owned(), manifest, steps })
+        let steps = (1..)
+            .zip(files::read_text(&path)?.lines())
+            .map(step)
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            manifest,
+            steps,
+        })
     }
 
     pub fn journal_path(&self) -> PathBuf {
@@ -136,8 +167,8 @@ impl Run {
     fn enter(&mut self, entrants: Vec<Entrant>) -> Result<(), Error> {
         let mut models = entrants;
         if let Ok(earlier) = files::read_saved::<Manifest>(&self.folder.join(MANIFEST)) {
-            let same_rows =
-                earlier.dataset_hash == self.manifest.dataset_hash && earlier.selection == self.manifest.selection;
+            let same_rows = earlier.dataset_hash == self.manifest.dataset_hash
+                && earlier.selection == self.manifest.selection;
             for model in earlier.models {
                 if models.iter().any(|entered| entered.name == model.name) {
                 } else if same_rows {
@@ -179,7 +210,9 @@ impl Run {
 }
 
 fn write_lines(path: &Path, lines: &[impl Serialize]) -> Result<(), Error> {
-    files::replace_with(path, |out| lines.iter().try_for_each(|line| write_line(out, line)))
+    files::replace_with(path, |out| {
+        lines.iter().try_for_each(|line| write_line(out, line))
+    })
 }
 
 fn write_line(out: &mut dyn Write, line: &impl Serialize) -> std::io::Result<()> {

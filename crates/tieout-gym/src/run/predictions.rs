@@ -25,18 +25,36 @@ impl Run {
     ) -> Result<(), Error> {
         let mut entrants: Vec<Entrant> = Vec::new();
         for path in paths {
-            let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let name = path
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             if entrants.iter().any(|entrant| entrant.name == name) {
-                return Err(Error::file(path, format!("another file also names the model {name}; rename one")));
+                return Err(Error::file(
+                    path,
+                    format!("another file also names the model {name}; rename one"),
+                ));
             }
             let text = files::read_text(path)?;
             let mut replies = read(path, &text, self.manifest.dataset_rows)?;
-            let rollouts = replies.keys().map(|(_, rollout)| rollout + 1).max().unwrap_or(1);
+            let rollouts = replies
+                .keys()
+                .map(|(_, rollout)| rollout + 1)
+                .max()
+                .unwrap_or(1);
             let settings = json!({"predictions": digest(&text.into())});
-            let entrant = Entrant { coordinates: space_of(&name)?, name, settings, rollouts, withheld: None };
+            let entrant = Entrant {
+                coordinates: space_of(&name)?,
+                name,
+                settings,
+                rollouts,
+                withheld: None,
+            };
             let mut missing = Vec::new();
-            for (step, rollout) in
-                self.usable_steps().flat_map(|step| (0..rollouts).map(move |rollout| (step, rollout)))
+            for (step, rollout) in self
+                .usable_steps()
+                .flat_map(|step| (0..rollouts).map(move |rollout| (step, rollout)))
             {
                 let reply = replies.remove(&(step.index, rollout)).unwrap_or_else(|| {
                     missing.push(step.index);
@@ -81,12 +99,23 @@ fn read(path: &Path, text: &str, rows: usize) -> Result<Replies, Error> {
     let mut replies = Replies::new();
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
     while let Some(value) = values.next() {
-        let value = value.map_err(|error| Error::file(path, format!("{error}; each line must be one JSON object")))?;
+        let value = value.map_err(|error| {
+            Error::file(path, format!("{error}; each line must be one JSON object"))
+        })?;
         let fail = |problem: String| {
-            Error::file(path, format!("line {}: {problem}", text[..values.byte_offset()].lines().count()))
+            Error::file(
+                path,
+                format!(
+                    "line {}: {problem}",
+                    text[..values.byte_offset()].lines().count()
+                ),
+            )
         };
         // The whole file may be one JSON list.
-        for line in value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice) {
+        for line in value
+            .as_array()
+            .map_or(std::slice::from_ref(&value), Vec::as_slice)
+        {
             let (place, reply) = read_line(line, rows).map_err(fail)?;
             if replies.insert(place, reply).is_some() {
                 return Err(fail(format!(
@@ -96,28 +125,53 @@ fn read(path: &Path, text: &str, rows: usize) -> Result<Replies, Error> {
             }
         }
     }
-    if replies.is_empty() { Err(Error::file(path, "it holds no predictions")) } else { Ok(replies) }
+    if replies.is_empty() {
+        Err(Error::file(path, "it holds no predictions"))
+    } else {
+        Ok(replies)
+    }
 }
 
 #[expect(clippy::type_complexity, reason = "one entry of Replies")]
 fn read_line(line: &Value, rows: usize) -> Result<((usize, u32), Result<Reply, String>), String> {
     let field = |wanted: &str| {
-        line.as_object()?.iter().find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted)).map(|(_, value)| value)
+        line.as_object()?
+            .iter()
+            .find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted))
+            .map(|(_, value)| value)
     };
     let whole_number = |value: &Value| {
-        let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
+        let number = value
+            .as_f64()
+            .or_else(|| value.as_str()?.trim().parse().ok())?;
         (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
     };
-    let index = field("index").and_then(whole_number).ok_or("`index` must be the row's number, from 0")?;
+    let index = field("index")
+        .and_then(whole_number)
+        .ok_or("`index` must be the row's number, from 0")?;
     if index >= rows as u64 {
-        return Err(format!("index {index} is past the dataset's {rows} rows, which count from 0"));
+        return Err(format!(
+            "index {index} is past the dataset's {rows} rows, which count from 0"
+        ));
     }
-    let rollout = field("rollout").filter(|value| !value.is_null()).map_or(Some(0), whole_number);
-    let rollout =
-        rollout.filter(|rollout| *rollout < MOST_ROLLOUTS).ok_or("`rollout` must be a number from 0 to 1023")?;
-    let reply = match (field("response"), field("error").and_then(Value::as_str).filter(|error| !error.is_empty())) {
+    let rollout = field("rollout")
+        .filter(|value| !value.is_null())
+        .map_or(Some(0), whole_number);
+    let rollout = rollout
+        .filter(|rollout| *rollout < MOST_ROLLOUTS)
+        .ok_or("`rollout` must be a number from 0 to 1023")?;
+    let reply = match (
+        field("response"),
+        field("error")
+            .and_then(Value::as_str)
+            .filter(|error| !error.is_empty()),
+    ) {
         (None | Some(Value::Null), Some(error)) => Err(error.to_owned()),
-        (None, None) => return Err("`response` is missing: give the reply's text, or the assistant message".into()),
+        (None, None) => {
+            return Err(
+                "`response` is missing: give the reply's text, or the assistant message".into(),
+            );
+        }
         (Some(response), _) => Ok(reply(response, field("finish_reason"))),
     };
     Ok(((index as usize, rollout as u32), reply))

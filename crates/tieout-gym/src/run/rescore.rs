@@ -34,8 +34,10 @@ impl Run {
         let mut flips = Vec::new();
         for (was, is) in old.manifest.models.iter().zip(&self.manifest.models) {
             let earlier = old.scores(was, &journal)?;
-            let earlier: HashMap<_, _> =
-                earlier.iter().map(|score| ((score.index, score.rollout), score.outcome)).collect();
+            let earlier: HashMap<_, _> = earlier
+                .iter()
+                .map(|score| ((score.index, score.rollout), score.outcome))
+                .collect();
             for score in self.scores(is, &journal)? {
                 if let Some(&before) = earlier.get(&(score.index, score.rollout))
                     && (before == "correct") != score.is_correct()
@@ -57,14 +59,23 @@ impl Run {
     }
 
     pub(super) fn is_in(&self, folder: &std::path::Path) -> bool {
-        fs::canonicalize(&self.folder).ok().is_some_and(|own| fs::canonicalize(folder).ok() == Some(own))
+        fs::canonicalize(&self.folder)
+            .ok()
+            .is_some_and(|own| fs::canonicalize(folder).ok() == Some(own))
     }
 
     fn keep_scores(&self) -> Result<(), Error> {
-        let folders = (1..).map(|number: u32| self.folder.join("previous").join(number.to_string()));
-        let kept = folders.into_iter().find(|folder| !folder.exists()).unwrap_or_default();
+        let folders =
+            (1..).map(|number: u32| self.folder.join("previous").join(number.to_string()));
+        let kept = folders
+            .into_iter()
+            .find(|folder| !folder.exists())
+            .unwrap_or_default();
         fs::create_dir_all(&kept).map_err(Error::io("create", &kept))?;
-        for name in [MANIFEST, ROWS, SCORES, SUMMARY].into_iter().filter(|name| self.folder.join(name).exists()) {
+        for name in [MANIFEST, ROWS, SCORES, SUMMARY]
+            .into_iter()
+            .filter(|name| self.folder.join(name).exists())
+        {
             fs::copy(self.folder.join(name), kept.join(name)).map_err(Error::io("write", &kept))?;
         }
         Ok(())

@@ -43,9 +43,16 @@ impl Run {
     pub fn scores(&self, model: &Entrant, journal: &Journal) -> Result<Vec<Score>, Error> {
         let mut scores = Vec::new();
         for step in self.usable_steps() {
-            let reference = Reference::parse(&step.reference).map_err(|problem| Error::file(&self.folder, problem))?;
+            let reference = Reference::parse(&step.reference)
+                .map_err(|problem| Error::file(&self.folder, problem))?;
             for rollout in 0..model.rollouts {
-                scores.push(self.score(model, step, rollout, &reference, self.record(model, step, rollout, journal)?));
+                scores.push(self.score(
+                    model,
+                    step,
+                    rollout,
+                    &reference,
+                    self.record(model, step, rollout, journal)?,
+                ));
             }
         }
         Ok(scores)
@@ -70,9 +77,13 @@ impl Run {
         reference: &Reference,
         record: Option<Record>,
     ) -> Score {
-        let record = record.unwrap_or_else(|| Record { error: Some("not asked yet".into()), ..Record::default() });
+        let record = record.unwrap_or_else(|| Record {
+            error: Some("not asked yet".into()),
+            ..Record::default()
+        });
         let grade_in = |space| match record.answer() {
-            Some(reply) => score_reply(reply, reference, &self.manifest.rules, space, step.screen).map_err(|why| why.0),
+            Some(reply) => score_reply(reply, reference, &self.manifest.rules, space, step.screen)
+                .map_err(|why| why.0),
             None => Err(record.error.clone().unwrap_or_default()),
         };
         let grade = grade_in(model.coordinates);
@@ -89,7 +100,8 @@ impl Run {
                 Ok(_) => "wrong",
                 Err(_) => "unscored",
             },
-            right_in: Space::USUAL.map(|space| points && grade_in(space).is_ok_and(|grade| grade.is_correct())),
+            right_in: Space::USUAL
+                .map(|space| points && grade_in(space).is_ok_and(|grade| grade.is_correct())),
             error: grade.as_ref().err().cloned(),
             grade: grade.ok(),
             seconds: (record.attempts > 0 && record.error.is_none()).then_some(record.seconds),

@@ -84,10 +84,13 @@ impl Rate {
 impl Summary {
     pub(super) fn new(run: &Run, models: BTreeMap<String, ModelSummary>) -> Self {
         let manifest = &run.manifest;
-        let excluded =
-            |step: &Step| Some(json!({"index": step.index, "id": step.id, "reason": step.excluded.as_ref()?}));
+        let excluded = |step: &Step| {
+            Some(json!({"index": step.index, "id": step.id, "reason": step.excluded.as_ref()?}))
+        };
         let repairs = match manifest.rules.parsing {
-            Parsing::Lenient => "Malformed calls with one meaning are repaired, and counted for each model.",
+            Parsing::Lenient => {
+                "Malformed calls with one meaning are repaired, and counted for each model."
+            }
             Parsing::Strict => "No repair is made.",
         };
         Self {
@@ -125,23 +128,45 @@ impl Summary {
 impl ModelSummary {
     /// `scores` are those of [`Run::scores`].
     pub fn new(run: &Run, model: &Entrant, scores: &[Score]) -> Self {
-        let rows: Vec<(&Step, &[Score])> =
-            run.usable_steps().zip(scores.chunks(model.rollouts.max(1) as usize)).collect();
+        let rows: Vec<(&Step, &[Score])> = run
+            .usable_steps()
+            .zip(scores.chunks(model.rollouts.max(1) as usize))
+            .collect();
         let grades = || scores.iter().filter_map(|score| score.grade.as_ref());
         // A withheld model's answered rows are no fair sample, so they give counts and no rate.
         let fair = model.withheld.is_none();
-        let rate = |test: &dyn Fn(&Grade) -> bool| Rate::of(grades().map(test)).accuracy.filter(|_| fair);
-        let by = |group: &dyn Fn(&Step) -> Option<String>| if fair { by_group(&rows, group) } else { BTreeMap::new() };
+        let rate =
+            |test: &dyn Fn(&Grade) -> bool| Rate::of(grades().map(test)).accuracy.filter(|_| fair);
+        let by = |group: &dyn Fn(&Step) -> Option<String>| {
+            if fair {
+                by_group(&rows, group)
+            } else {
+                BTreeMap::new()
+            }
+        };
         let tolerance = run.manifest.rules.tolerance;
         let mut tolerances = [&TOLERANCES[..], &[tolerance]].concat();
         tolerances.sort_by(f64::total_cmp);
         let grounded = grades().filter(|grade| grade.distance.is_some());
-        let grounded =
-            grounded.map(|grade| Grade { same_arguments: true, ..grade.clone() }.is_correct_within(tolerance));
-        let points = grades().flat_map(|grade| &grade.actions).flat_map(Action::targets).flatten();
-        let mut failures: BTreeMap<Failure, usize> = Failure::ALL.map(|failure| (failure, 0)).into();
+        let grounded = grounded.map(|grade| {
+            Grade {
+                same_arguments: true,
+                ..grade.clone()
+            }
+            .is_correct_within(tolerance)
+        });
+        let points = grades()
+            .flat_map(|grade| &grade.actions)
+            .flat_map(Action::targets)
+            .flatten();
+        let mut failures: BTreeMap<Failure, usize> =
+            Failure::ALL.map(|failure| (failure, 0)).into();
         failures.extend(count(grades().filter_map(|grade| grade.failure)));
-        let passes = |all| (1..=model.rollouts).map(|k| (k, pass_rate(&rows, k, all).filter(|_| fair))).collect();
+        let passes = |all| {
+            (1..=model.rollouts)
+                .map(|k| (k, pass_rate(&rows, k, all).filter(|_| fair)))
+                .collect()
+        };
         let mut summary = Self {
             examples: rows.len(),
             rollouts: model.rollouts,
@@ -155,12 +180,25 @@ impl ModelSummary {
             action_type_accuracy: rate(&|grade| grade.same_types),
             grounding_accuracy: Rate::of(grounded).accuracy.filter(|_| fair),
             accuracy_by_tolerance: (tolerances.iter())
-                .map(|&radius| (radius.to_string(), rate(&|grade| grade.is_correct_within(radius)).into()))
+                .map(|&radius| {
+                    (
+                        radius.to_string(),
+                        rate(&|grade| grade.is_correct_within(radius)).into(),
+                    )
+                })
                 .collect(),
-            by_action: by(&|step| Reference::parse(&step.reference).ok().map(|reference| reference.kind())),
+            by_action: by(&|step| {
+                Reference::parse(&step.reference)
+                    .ok()
+                    .map(|reference| reference.kind())
+            }),
             by_history: by(&|step| Some(history_band(step.history).into())),
             by_scenario: by(&|step| step.scenario.clone()),
-            episodes: if fair { whole_episodes(scores) } else { Rate::default() },
+            episodes: if fair {
+                whole_episodes(scores)
+            } else {
+                Rate::default()
+            },
             failures,
             pass_at_k: passes(false),
             pass_hat_k: passes(true),
@@ -168,9 +206,16 @@ impl ModelSummary {
             points_off_screen: points.filter(|point| !point.is_on_grid()).count(),
             settings: model.settings.clone(),
             coordinates: model.coordinates,
-            request_changes: scores.iter().flat_map(|score| &score.changes).cloned().collect(),
+            request_changes: scores
+                .iter()
+                .flat_map(|score| &score.changes)
+                .cloned()
+                .collect(),
             providers: count(scores.iter().filter_map(|score| score.provider.clone())),
-            cost: scores.iter().filter_map(|score| score.cost).reduce(|sum, cost| sum + cost),
+            cost: scores
+                .iter()
+                .filter_map(|score| score.cost)
+                .reduce(|sum, cost| sum + cost),
             warnings: Vec::new(),
         };
         summary.warnings = summary.find_warnings(model, scores);
@@ -178,18 +223,47 @@ impl ModelSummary {
     }
 
     fn find_warnings(&self, model: &Entrant, scores: &[Score]) -> Vec<String> {
-        let mut warnings: Vec<String> = model.withheld.iter().map(|why| format!("no score is given: {why}")).collect();
+        let mut warnings: Vec<String> = model
+            .withheld
+            .iter()
+            .map(|why| format!("no score is given: {why}"))
+            .collect();
         if self.providers.len() > 1 {
-            let names = self.providers.keys().cloned().collect::<Vec<_>>().join(", ");
-            warnings.push(format!("several back ends served it ({names}); choose one with --pin-provider"));
+            let names = self
+                .providers
+                .keys()
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(", ");
+            warnings.push(format!(
+                "several back ends served it ({names}); choose one with --pin-provider"
+            ));
         }
-        let pointing: Vec<&Score> =
-            scores.iter().filter(|score| score.grade.as_ref().is_some_and(|grade| grade.distance.is_some())).collect();
+        let pointing: Vec<&Score> = scores
+            .iter()
+            .filter(|score| {
+                score
+                    .grade
+                    .as_ref()
+                    .is_some_and(|grade| grade.distance.is_some())
+            })
+            .collect();
         let own = pointing.iter().filter(|score| score.is_correct()).count();
-        let right_in =
-            |(index, space): (usize, Space)| (pointing.iter().filter(|score| score.right_in[index]).count(), space);
-        if let Some((right, space)) =
-            Space::USUAL.into_iter().enumerate().map(right_in).rev().max_by_key(|(right, _)| *right)
+        let right_in = |(index, space): (usize, Space)| {
+            (
+                pointing
+                    .iter()
+                    .filter(|score| score.right_in[index])
+                    .count(),
+                space,
+            )
+        };
+        if let Some((right, space)) = Space::USUAL
+            .into_iter()
+            .enumerate()
+            .map(right_in)
+            .rev()
+            .max_by_key(|(right, _)| *right)
             && right > own + own / 2
             && (right - own) * 7 >= pointing.len()
         {
@@ -209,11 +283,20 @@ pub(crate) fn count<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize
     counts
 }
 
-fn by_group(rows: &[(&Step, &[Score])], group: &dyn Fn(&Step) -> Option<String>) -> BTreeMap<String, Rate> {
+fn by_group(
+    rows: &[(&Step, &[Score])],
+    group: &dyn Fn(&Step) -> Option<String>,
+) -> BTreeMap<String, Rate> {
     let mut rates = BTreeMap::<String, Rate>::new();
-    for (name, scores) in rows.iter().filter_map(|(step, scores)| Some((group(step)?, scores))) {
+    for (name, scores) in rows
+        .iter()
+        .filter_map(|(step, scores)| Some((group(step)?, scores)))
+    {
         let rate = rates.entry(name).or_default();
-        scores.iter().filter_map(|score| score.grade.as_ref()).for_each(|grade| rate.add(grade.is_correct()));
+        scores
+            .iter()
+            .filter_map(|score| score.grade.as_ref())
+            .for_each(|grade| rate.add(grade.is_correct()));
     }
     rates
 }
@@ -231,7 +314,12 @@ fn history_band(turns: usize) -> &'static str {
 }
 
 fn tally(scores: &[Score]) -> Rate {
-    Rate::of(scores.iter().filter_map(|score| score.grade.as_ref()).map(Grade::is_correct))
+    Rate::of(
+        scores
+            .iter()
+            .filter_map(|score| score.grade.as_ref())
+            .map(Grade::is_correct),
+    )
 }
 
 fn clusters(rows: &[(&Step, &[Score])]) -> Vec<Cluster> {
@@ -249,8 +337,12 @@ fn clusters(rows: &[(&Step, &[Score])]) -> Vec<Cluster> {
 fn whole_episodes(scores: &[Score]) -> Rate {
     let mut episodes = BTreeMap::<(&str, u32), Option<bool>>::new();
     for score in scores {
-        let right = episodes.entry((&score.episode, score.rollout)).or_insert(Some(true));
-        *right = right.zip(score.grade.as_ref()).map(|(so_far, grade)| so_far && grade.is_correct());
+        let right = episodes
+            .entry((&score.episode, score.rollout))
+            .or_insert(Some(true));
+        *right = right
+            .zip(score.grade.as_ref())
+            .map(|(so_far, grade)| so_far && grade.is_correct());
     }
     Rate::of(episodes.into_values().flatten())
 }
@@ -258,12 +350,21 @@ fn whole_episodes(scores: &[Score]) -> Rate {
 /// The chance that any, or all, of k rollouts drawn without replacement are right: the mean over rows that have k.
 fn pass_rate(rows: &[(&Step, &[Score])], k: u32, all: bool) -> Option<f64> {
     let all_from = |pool: usize, total: usize| {
-        (0..k as usize).map(|drawn| pool.saturating_sub(drawn) as f64 / (total - drawn) as f64).product::<f64>()
+        (0..k as usize)
+            .map(|drawn| pool.saturating_sub(drawn) as f64 / (total - drawn) as f64)
+            .product::<f64>()
     };
-    let rows = rows.iter().map(|(_, scores)| tally(scores)).filter(|row| row.scored >= k as usize);
-    let chances: Vec<f64> =
-        rows.map(|row| {
-            if all { all_from(row.correct, row.scored) } else { 1.0 - all_from(row.scored - row.correct, row.scored) }
+    let rows = rows
+        .iter()
+        .map(|(_, scores)| tally(scores))
+        .filter(|row| row.scored >= k as usize);
+    let chances: Vec<f64> = rows
+        .map(|row| {
+            if all {
+                all_from(row.correct, row.scored)
+            } else {
+                1.0 - all_from(row.scored - row.correct, row.scored)
+            }
         })
         .collect();
     (!chances.is_empty()).then(|| chances.iter().sum::<f64>() / chances.len() as f64)

@@ -19,19 +19,30 @@ fn join(earlier: &mut Vec<Action>, mut action: Action) -> Action {
         | Action::Scroll { at, .. }
         | Action::MouseDown { at }
         | Action::Drag { from: at, .. } => {
-            if let Some(Action::Move { to }) = earlier.pop_if(|last| matches!(last, Action::Move { .. })) {
+            if let Some(Action::Move { to }) =
+                earlier.pop_if(|last| matches!(last, Action::Move { .. }))
+            {
                 at.get_or_insert(to);
             }
         }
         Action::MouseUp { .. } => return release_button(earlier, &action).unwrap_or(action),
         Action::KeyUp { keys } => return release_keys(earlier, keys).unwrap_or(action),
         Action::Key { keys } if keys == &["enter"] => {
-            if let Some(Action::Type { text }) = earlier.pop_if(|last| matches!(last, Action::Type { .. })) {
+            if let Some(Action::Type { text }) =
+                earlier.pop_if(|last| matches!(last, Action::Type { .. }))
+            {
                 return Action::Type { text: text + "\n" };
             }
         }
         // Typing nothing but a line break is pressing Enter.
-        Action::Type { text } if text == "\n" => return join(earlier, Action::Key { keys: vec!["enter".into()] }),
+        Action::Type { text } if text == "\n" => {
+            return join(
+                earlier,
+                Action::Key {
+                    keys: vec!["enter".into()],
+                },
+            );
+        }
         _ => {}
     }
     action
@@ -39,24 +50,45 @@ fn join(earlier: &mut Vec<Action>, mut action: Action) -> Action {
 
 /// Down, any moves, up: a drag, or a click if the mouse stayed where it was.
 fn release_button(earlier: &mut Vec<Action>, release: &Action) -> Option<Action> {
-    let start = earlier.iter().rposition(|action| !matches!(action, Action::Move { .. }))?;
-    let Action::MouseDown { at: from } = earlier[start].clone() else { return None };
+    let start = earlier
+        .iter()
+        .rposition(|action| !matches!(action, Action::Move { .. }))?;
+    let Action::MouseDown { at: from } = earlier[start].clone() else {
+        return None;
+    };
     let moved = earlier.drain(start..).skip(1).next_back();
-    let to = release.targets()[1].or(moved.as_ref().and_then(|moved| moved.targets()[1])).cloned();
-    Some(match to.filter(|to| from.as_ref().is_none_or(|from| (from.x, from.y) != (to.x, to.y))) {
-        Some(to) => Action::Drag { from, to },
-        None => Action::Click { button: Button::Left, count: 1, at: from, held: Vec::new() },
-    })
+    let to = release.targets()[1]
+        .or(moved.as_ref().and_then(|moved| moved.targets()[1]))
+        .cloned();
+    Some(
+        match to.filter(|to| {
+            from.as_ref()
+                .is_none_or(|from| (from.x, from.y) != (to.x, to.y))
+        }) {
+            Some(to) => Action::Drag { from, to },
+            None => Action::Click {
+                button: Button::Left,
+                count: 1,
+                at: from,
+                held: Vec::new(),
+            },
+        },
+    )
 }
 
 /// Keys held around one click, scroll or chord belong to it. Held around nothing, they are a chord.
 fn release_keys(earlier: &mut Vec<Action>, released: &[String]) -> Option<Action> {
     let holds = |action: &Action| matches!(action, Action::KeyDown { keys } if keys == released);
     if earlier.pop_if(|last| holds(last)).is_some() {
-        return Some(Action::Key { keys: released.to_vec() });
+        return Some(Action::Key {
+            keys: released.to_vec(),
+        });
     }
-    let [.., down, Action::Click { held, .. } | Action::Scroll { held, .. } | Action::Key { keys: held }] =
-        &mut earlier[..]
+    let [
+        ..,
+        down,
+        Action::Click { held, .. } | Action::Scroll { held, .. } | Action::Key { keys: held },
+    ] = &mut earlier[..]
     else {
         return None;
     };

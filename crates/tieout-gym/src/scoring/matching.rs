@@ -11,22 +11,42 @@ pub(super) struct Match {
     pub(super) distance: Option<f64>,
 }
 
-const OTHER_TYPES: Match = Match { same_types: false, mismatch: Some(Failure::WrongAction), distance: None };
+const OTHER_TYPES: Match = Match {
+    same_types: false,
+    mismatch: Some(Failure::WrongAction),
+    distance: None,
+};
 
 /// The match with whichever of the reference and its alternatives comes closest.
 pub(super) fn best(actions: &[Action], reference: &Reference) -> Match {
     let rank = |found: &Match| (!found.same_types, found.mismatch.is_some());
     let closer = |a: &Match, b: &Match| {
-        rank(a).cmp(&rank(b)).then(a.distance.unwrap_or(0.0).total_cmp(&b.distance.unwrap_or(0.0)))
+        rank(a).cmp(&rank(b)).then(
+            a.distance
+                .unwrap_or(0.0)
+                .total_cmp(&b.distance.unwrap_or(0.0)),
+        )
     };
-    reference.choices().map(|expected| compare(actions, expected)).min_by(closer).unwrap_or(OTHER_TYPES)
+    reference
+        .choices()
+        .map(|expected| compare(actions, expected))
+        .min_by(closer)
+        .unwrap_or(OTHER_TYPES)
 }
 
 fn compare(actions: &[Action], expected: &[Action]) -> Match {
-    if !actions.iter().map(Action::name).eq(expected.iter().map(Action::name)) {
+    if !actions
+        .iter()
+        .map(Action::name)
+        .eq(expected.iter().map(Action::name))
+    {
         return OTHER_TYPES;
     }
-    let mut found = Match { same_types: true, mismatch: None, distance: None };
+    let mut found = Match {
+        same_types: true,
+        mismatch: None,
+        distance: None,
+    };
     for (action, expected) in actions.iter().zip(expected) {
         found.mismatch = found.mismatch.or(mismatch(action, expected));
         for pair in expected.targets().into_iter().zip(action.targets()) {
@@ -35,7 +55,12 @@ fn compare(actions: &[Action], expected: &[Action]) -> Match {
                     found.distance = Some(target.distance(point).max(found.distance.unwrap_or(0.0)))
                 }
                 // Such as a drag that does not say where it starts.
-                (Some(_), None) => return Match { same_types: true, ..OTHER_TYPES },
+                (Some(_), None) => {
+                    return Match {
+                        same_types: true,
+                        ..OTHER_TYPES
+                    };
+                }
                 // The reference acts where the cursor is, which it does not tell us.
                 (None, _) => {}
             }
@@ -47,18 +72,37 @@ fn compare(actions: &[Action], expected: &[Action]) -> Match {
 fn mismatch(action: &Action, expected: &Action) -> Option<Failure> {
     use Action::*;
     let (same, otherwise) = match (action, expected) {
-        (Click { count, held, .. }, Click { count: wanted_count, held: wanted, .. }) => {
-            (count == wanted_count && held == wanted, Failure::WrongAction)
-        }
-        (Scroll { direction, held, .. }, Scroll { direction: wanted_direction, held: wanted, .. }) => {
-            (direction == wanted_direction && held == wanted, Failure::WrongAction)
-        }
+        (
+            Click { count, held, .. },
+            Click {
+                count: wanted_count,
+                held: wanted,
+                ..
+            },
+        ) => (
+            count == wanted_count && held == wanted,
+            Failure::WrongAction,
+        ),
+        (
+            Scroll {
+                direction, held, ..
+            },
+            Scroll {
+                direction: wanted_direction,
+                held: wanted,
+                ..
+            },
+        ) => (
+            direction == wanted_direction && held == wanted,
+            Failure::WrongAction,
+        ),
         (Terminate { success }, Terminate { success: wanted }) => {
             (wanted.is_none() || success == wanted, Failure::WrongAction)
         }
-        (Key { .. } | KeyDown { .. } | KeyUp { .. } | Type { .. } | Answer { .. } | Other { .. }, _) => {
-            (action == expected, Failure::WrongText)
-        }
+        (
+            Key { .. } | KeyDown { .. } | KeyUp { .. } | Type { .. } | Answer { .. } | Other { .. },
+            _,
+        ) => (action == expected, Failure::WrongText),
         _ => return None,
     };
     (!same).then_some(otherwise)

@@ -43,14 +43,21 @@ pub enum Parsing {
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { tolerance: 30.0, parsing: Parsing::default() }
+        Self {
+            tolerance: 30.0,
+            parsing: Parsing::default(),
+        }
     }
 }
 
 impl Rules {
     /// Scores are comparable when this text is equal.
     pub fn protocol(&self) -> String {
-        let parsing = if self.parsing == Parsing::Strict { "strict" } else { "lenient" };
+        let parsing = if self.parsing == Parsing::Strict {
+            "strict"
+        } else {
+            "lenient"
+        };
         format!("{PROTOCOL} tolerance={} parsing={parsing}", self.tolerance)
     }
 }
@@ -141,14 +148,19 @@ impl Grade {
 
     /// Whether it would be right under another tolerance.
     pub fn is_correct_within(&self, tolerance: f64) -> bool {
-        self.same_arguments && self.distance.is_none_or(|distance| distance <= tolerance + ROUNDING)
+        self.same_arguments
+            && self
+                .distance
+                .is_none_or(|distance| distance <= tolerance + ROUNDING)
     }
 
     /// A reward from 0 to 1 that is 1 only for a right answer: 0.1 for a readable reply, 0.2 more for the right types
     /// of action, and up to 0.5 more as a miss comes near.
     pub fn shaped(&self, rules: &Rules) -> f64 {
-        let nearness =
-            self.distance.filter(|_| self.same_arguments).map(|distance| (rules.tolerance - distance) / 100.0);
+        let nearness = self
+            .distance
+            .filter(|_| self.same_arguments)
+            .map(|distance| (rules.tolerance - distance) / 100.0);
         match self.failure {
             None => 1.0,
             Some(failure) if failure.is_invalid() => 0.0,
@@ -166,8 +178,17 @@ impl Grade {
 /// assert!(grade.is_correct());
 /// ```
 pub fn score_text(reply: &str, ground_truth: &str, rules: &Rules) -> Result<Grade, Unscorable> {
-    let reply = Reply { text: reply.into(), ..Reply::default() };
-    score_reply(&reply, &Reference::parse(ground_truth)?, rules, Space::Grid, None)
+    let reply = Reply {
+        text: reply.into(),
+        ..Reply::default()
+    };
+    score_reply(
+        &reply,
+        &Reference::parse(ground_truth)?,
+        rules,
+        Space::Grid,
+        None,
+    )
 }
 
 /// `screen` is the latest screenshot's width and height, which only the pixel spaces need.
@@ -181,26 +202,56 @@ pub fn score_reply(
     let mut parser = Parser::default();
     let read = parser.reply(reply).map(fold::fold);
     let repairs: Vec<Repair> = parser.repairs.into_iter().collect();
-    let mut actions = match read.and_then(|actions| admit(actions, &repairs, reply, reference, rules)) {
-        Ok(actions) => actions,
-        Err(problem) => return Ok(Grade::invalid(why_invalid(reply), problem, repairs)),
-    };
+    let mut actions =
+        match read.and_then(|actions| admit(actions, &repairs, reply, reference, rules)) {
+            Ok(actions) => actions,
+            Err(problem) => return Ok(Grade::invalid(why_invalid(reply), problem, repairs)),
+        };
     for point in actions.iter_mut().flat_map(Action::points_mut) {
-        let no_size = || Unscorable("the screenshot's size is unknown, so pixels cannot be placed on the grid".into());
+        let no_size = || {
+            Unscorable(
+                "the screenshot's size is unknown, so pixels cannot be placed on the grid".into(),
+            )
+        };
         let (width, height) = space.extent(screen).ok_or_else(no_size)?;
         (point.x, point.y) = (point.x * 1000.0 / width, point.y * 1000.0 / height);
     }
-    let Match { same_types, mismatch, distance } = matching::best(&actions, reference);
+    let Match {
+        same_types,
+        mismatch,
+        distance,
+    } = matching::best(&actions, reference);
     let missed = distance.filter(|distance| *distance > rules.tolerance + ROUNDING);
-    let failure =
-        mismatch.or(missed.map(|distance| if distance <= NEAR { Failure::NearMiss } else { Failure::FarMiss }));
-    Ok(Grade { failure, problem: None, actions, repairs, same_types, same_arguments: mismatch.is_none(), distance })
+    let failure = mismatch.or(missed.map(|distance| {
+        if distance <= NEAR {
+            Failure::NearMiss
+        } else {
+            Failure::FarMiss
+        }
+    }));
+    Ok(Grade {
+        failure,
+        problem: None,
+        actions,
+        repairs,
+        same_types,
+        same_arguments: mismatch.is_none(),
+        distance,
+    })
 }
 
 impl Grade {
     fn invalid(failure: Failure, problem: String, repairs: Vec<Repair>) -> Self {
         let (failure, problem, actions) = (Some(failure), Some(problem), Vec::new());
-        Self { failure, problem, actions, repairs, same_types: false, same_arguments: false, distance: None }
+        Self {
+            failure,
+            problem,
+            actions,
+            repairs,
+            same_types: false,
+            same_arguments: false,
+            distance: None,
+        }
     }
 }
 
@@ -225,13 +276,29 @@ fn admit(
 }
 
 fn why_invalid(reply: &Reply) -> Failure {
-    const DECLINING: [&str; 8] =
-        ["i can't", "i cannot", "i won't", "i will not", "i'm unable", "i am unable", "i'm not able", "i am not able"];
-    let opening = reply.text.chars().take(200).collect::<String>().to_lowercase().replace('’', "'");
+    const DECLINING: [&str; 8] = [
+        "i can't",
+        "i cannot",
+        "i won't",
+        "i will not",
+        "i'm unable",
+        "i am unable",
+        "i'm not able",
+        "i am not able",
+    ];
+    let opening = reply
+        .text
+        .chars()
+        .take(200)
+        .collect::<String>()
+        .to_lowercase()
+        .replace('’', "'");
     match reply.finish {
         Finish::CutOff => Failure::CutOff,
         Finish::Refused => Failure::Refusal,
-        Finish::Complete if DECLINING.iter().any(|phrase| opening.contains(phrase)) => Failure::Refusal,
+        Finish::Complete if DECLINING.iter().any(|phrase| opening.contains(phrase)) => {
+            Failure::Refusal
+        }
         Finish::Complete => Failure::BadFormat,
     }
 }

@@ -18,18 +18,35 @@ pub struct Reference {
 impl Reference {
     /// Reads a list of actions, or `{"actions": [...], "alternatives": [[...]]}`. An action may carry `boxes`.
     pub fn parse(json: &str) -> Result<Self, Unscorable> {
-        let unreadable = |problem: String| Unscorable(format!("the reference cannot be read: {problem}"));
-        let read = |value: Value| Parser::for_reference().json(value).map(fold).map_err(unreadable);
-        let mut value: Value = serde_json::from_str(json).map_err(|error| unreadable(error.to_string()))?;
-        let alternatives = match value.as_object_mut().and_then(|fields| fields.remove("alternatives")) {
-            Some(Value::Array(choices)) => choices.into_iter().map(read).collect::<Result<_, _>>()?,
+        let unreadable =
+            |problem: String| Unscorable(format!("the reference cannot be read: {problem}"));
+        let read = |value: Value| {
+            Parser::for_reference()
+                .json(value)
+                .map(fold)
+                .map_err(unreadable)
+        };
+        let mut value: Value =
+            serde_json::from_str(json).map_err(|error| unreadable(error.to_string()))?;
+        let alternatives = match value
+            .as_object_mut()
+            .and_then(|fields| fields.remove("alternatives"))
+        {
+            Some(Value::Array(choices)) => {
+                choices.into_iter().map(read).collect::<Result<_, _>>()?
+            }
             _ => Vec::new(),
         };
-        Ok(Self { actions: read(value)?, alternatives })
+        Ok(Self {
+            actions: read(value)?,
+            alternatives,
+        })
     }
 
     pub(crate) fn choices(&self) -> impl Iterator<Item = &[Action]> {
-        std::iter::once(&self.actions).chain(&self.alternatives).map(Vec::as_slice)
+        std::iter::once(&self.actions)
+            .chain(&self.alternatives)
+            .map(Vec::as_slice)
     }
 
     /// The type under which the row is counted, such as `left_click` or `left_click+type`.
@@ -40,6 +57,9 @@ impl Reference {
     }
 
     pub(crate) fn has_points(&self) -> bool {
-        self.actions.iter().flat_map(Action::targets).any(|point| point.is_some())
+        self.actions
+            .iter()
+            .flat_map(Action::targets)
+            .any(|point| point.is_some())
     }
 }

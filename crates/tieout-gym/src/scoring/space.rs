@@ -26,13 +26,19 @@ pub enum Space {
 
 impl Space {
     /// Tried when looking for a wrong setting.
-    pub(crate) const USUAL: [Self; 5] =
-        [Self::Grid, Self::Pixels, Self::Fractions, Self::Resized(28), Self::Fixed(1456, 812)];
+    pub(crate) const USUAL: [Self; 5] = [
+        Self::Grid,
+        Self::Pixels,
+        Self::Fractions,
+        Self::Resized(28),
+        Self::Fixed(1456, 812),
+    ];
 
     /// The coordinates of the screen's bottom right corner.
     pub(super) fn extent(self, screen: Option<(u32, u32)>) -> Option<(f64, f64)> {
-        let screen =
-            screen.filter(|&(width, height)| width > 0 && height > 0).map(|(w, h)| (f64::from(w), f64::from(h)));
+        let screen = screen
+            .filter(|&(width, height)| width > 0 && height > 0)
+            .map(|(w, h)| (f64::from(w), f64::from(h)));
         match self {
             Self::Grid => Some((1000.0, 1000.0)),
             Self::Fractions => Some((1.0, 1.0)),
@@ -51,7 +57,9 @@ fn resize((width, height): (f64, f64), factor: f64) -> (f64, f64) {
     let nearest = scaled(1.0, f64::round_ties_even);
     match nearest.0 * nearest.1 {
         area if area > LARGEST_AREA => scaled((LARGEST_AREA / (width * height)).sqrt(), f64::floor),
-        area if area < SMALLEST_AREA => scaled((SMALLEST_AREA / (width * height)).sqrt(), f64::ceil),
+        area if area < SMALLEST_AREA => {
+            scaled((SMALLEST_AREA / (width * height)).sqrt(), f64::ceil)
+        }
         _ => nearest,
     }
 }
@@ -66,10 +74,14 @@ impl FromStr for Space {
             "pixels" => Some(Self::Pixels),
             "fractions" => Some(Self::Fractions),
             "resized" => Some(Self::Resized(28)),
-            other => other.strip_prefix("resized-").and_then(positive).map(Self::Resized).or_else(|| {
-                let (width, height) = other.split_once('x')?;
-                Some(Self::Fixed(positive(width)?, positive(height)?))
-            }),
+            other => other
+                .strip_prefix("resized-")
+                .and_then(positive)
+                .map(Self::Resized)
+                .or_else(|| {
+                    let (width, height) = other.split_once('x')?;
+                    Some(Self::Fixed(positive(width)?, positive(height)?))
+                }),
         };
         space.ok_or_else(|| {
             format!("{text:?} is no coordinate space; use grid, pixels, fractions, resized, resized-32 or a size such as 1456x812")

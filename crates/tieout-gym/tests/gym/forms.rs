@@ -1,30 +1,50 @@
 //! Every form in which models write actions.
 
 use serde_json::json;
-use tieout_gym::{Action, Failure, Parsing, Reference, Repair, Rules, Space, score_reply, score_text};
+use tieout_gym::{
+    Action, Failure, Parsing, Reference, Repair, Rules, Space, score_reply, score_text,
+};
 use tieout_run::{Finish, Reply, ToolCall};
 
 use crate::{CLICK, grade};
 
-const STRICT: Rules = Rules { tolerance: 30.0, parsing: Parsing::Strict };
+const STRICT: Rules = Rules {
+    tolerance: 30.0,
+    parsing: Parsing::Strict,
+};
 
 #[track_caller]
 fn assert_reads(cases: &[(&str, &str)]) {
     for (reply, expected) in cases {
         let grade = score_text(reply, CLICK, &STRICT).unwrap();
-        assert_eq!(Action::describe(&grade.actions), *expected, "{reply}\n{grade:?}");
+        assert_eq!(
+            Action::describe(&grade.actions),
+            *expected,
+            "{reply}\n{grade:?}"
+        );
     }
 }
 
 fn native(name: &str, arguments: &str) -> Reply {
     Reply {
-        tool_calls: vec![ToolCall { id: "1".into(), name: name.into(), arguments: arguments.into() }],
+        tool_calls: vec![ToolCall {
+            id: "1".into(),
+            name: name.into(),
+            arguments: arguments.into(),
+        }],
         ..Reply::default()
     }
 }
 
 fn grade_reply(reply: &Reply, reference: &str) -> tieout_gym::Grade {
-    score_reply(reply, &Reference::parse(reference).unwrap(), &Rules::default(), Space::Grid, None).unwrap()
+    score_reply(
+        reply,
+        &Reference::parse(reference).unwrap(),
+        &Rules::default(),
+        Space::Grid,
+        None,
+    )
+    .unwrap()
 }
 
 #[test]
@@ -54,19 +74,40 @@ fn each_text_form_is_read_without_repair() {
 #[test]
 fn glm_and_ui_tars_vocabularies() {
     assert_reads(&[
-        ("left_double_click(start_box='[1,2]')", "double_click (1, 2)"),
+        (
+            "left_double_click(start_box='[1,2]')",
+            "double_click (1, 2)",
+        ),
         ("hover(start_box='[1,2]')", "mouse_move (1, 2)"),
-        ("left_drag(start_box='[1,2]', end_box='[3,4]')", "drag (1, 2) (3, 4)"),
+        (
+            "left_drag(start_box='[1,2]', end_box='[3,4]')",
+            "drag (1, 2) (3, 4)",
+        ),
         ("key(keys='ctrl+s')", "key ctrl+s"),
-        ("scroll(start_box='[1,2]', direction='down', step=5)", "scroll down"),
+        (
+            "scroll(start_box='[1,2]', direction='down', step=5)",
+            "scroll down",
+        ),
         ("WAIT()", "wait"),
         ("DONE()", "terminate success"),
         ("FAIL()", "terminate failure"),
-        ("Action: left_double(point='<point>1 2</point>')", "double_click (1, 2)"),
-        ("Action: right_single(start_box='(1,2)')", "right_click (1, 2)"),
-        ("Action: drag(start_point='<point>1 2</point>', end_point='<point>3 4</point>')", "drag (1, 2) (3, 4)"),
+        (
+            "Action: left_double(point='<point>1 2</point>')",
+            "double_click (1, 2)",
+        ),
+        (
+            "Action: right_single(start_box='(1,2)')",
+            "right_click (1, 2)",
+        ),
+        (
+            "Action: drag(start_point='<point>1 2</point>', end_point='<point>3 4</point>')",
+            "drag (1, 2) (3, 4)",
+        ),
         ("Action: hotkey(key='ctrl shift s')", "key ctrl+shift+s"),
-        (r"Action: type(content='O\'Neil (net)\n')", "type \"O'Neil (net)\\n\""),
+        (
+            r"Action: type(content='O\'Neil (net)\n')",
+            "type \"O'Neil (net)\\n\"",
+        ),
         ("Action: finished(content='done')", "terminate success"),
     ]);
 }
@@ -76,14 +117,26 @@ fn pyautogui_vocabulary() {
     assert_reads(&[
         ("pyautogui.doubleClick(x=1, y=2)", "double_click (1, 2)"),
         ("pyautogui.click(1, 2, clicks=2)", "double_click (1, 2)"),
-        ("pyautogui.click(1, 2, button='right')", "right_click (1, 2)"),
-        ("pyautogui.moveTo(1, 2); pyautogui.dragTo(3, 4, duration=0.5, button='left')", "drag (1, 2) (3, 4)"),
-        ("pyautogui.write(message='1250.00')\npyautogui.press('enter')", "type \"1250.00\\n\""),
+        (
+            "pyautogui.click(1, 2, button='right')",
+            "right_click (1, 2)",
+        ),
+        (
+            "pyautogui.moveTo(1, 2); pyautogui.dragTo(3, 4, duration=0.5, button='left')",
+            "drag (1, 2) (3, 4)",
+        ),
+        (
+            "pyautogui.write(message='1250.00')\npyautogui.press('enter')",
+            "type \"1250.00\\n\"",
+        ),
         ("pyautogui.hotkey('ctrl', 's')", "key ctrl+s"),
         ("pyautogui.hotkey(keys=['ctrl', '+'])", "key ctrl++"),
         ("pyautogui.press(['tab', 'tab'])", "key tab; key tab"),
         ("pyautogui.press('down', presses=2)", "key down; key down"),
-        ("pyautogui.moveTo(x=1, y=2)\npyautogui.scroll(-3)", "scroll down"),
+        (
+            "pyautogui.moveTo(x=1, y=2)\npyautogui.scroll(-3)",
+            "scroll down",
+        ),
         ("pyautogui.hscroll(4)", "scroll right"),
         ("computer.triple_click(x=1, y=2)", "triple_click (1, 2)"),
         ("computer.terminate(status='failure')", "terminate failure"),
@@ -93,7 +146,11 @@ fn pyautogui_vocabulary() {
 #[test]
 fn anthropic_openai_and_gemini_vocabularies() {
     let cases = [
-        ("computer", json!({"action": "key", "text": "ctrl+Page_Down"}), "key ctrl+pagedown"),
+        (
+            "computer",
+            json!({"action": "key", "text": "ctrl+Page_Down"}),
+            "key ctrl+pagedown",
+        ),
         (
             "computer",
             json!({"action": "left_click_drag", "start_coordinate": [1, 2], "coordinate": [3, 4]}),
@@ -111,7 +168,11 @@ fn anthropic_openai_and_gemini_vocabularies() {
         ),
         ("wait", json!({"duration": 2}), "wait"),
         ("screenshot", json!({}), "screenshot"),
-        ("computer", json!({"type": "click", "x": 1, "y": 2, "button": "wheel"}), "middle_click (1, 2)"),
+        (
+            "computer",
+            json!({"type": "click", "x": 1, "y": 2, "button": "wheel"}),
+            "middle_click (1, 2)",
+        ),
         (
             "computer",
             json!({"actions": [{"type": "type", "text": "a"}, {"type": "keypress", "keys": ["ENTER"]}]}),
@@ -122,19 +183,50 @@ fn anthropic_openai_and_gemini_vocabularies() {
             json!({"action": {"type": "drag", "path": [{"x": 1, "y": 2}, {"x": 9, "y": 9}, {"x": 3, "y": 4}]}}),
             "drag (1, 2) (3, 4)",
         ),
-        ("computer", json!({"type": "scroll", "x": 1, "y": 2, "scroll_x": 0, "scroll_y": 300}), "scroll down"),
-        ("type_text_at", json!({"x": 1, "y": 2, "text": "a", "press_enter": true}), "left_click (1, 2); type \"a\\n\""),
-        ("key_combination", json!({"keys": "Control+C"}), "key ctrl+c"),
-        ("drag_and_drop", json!({"x": 1, "y": 2, "destination_x": 3, "destination_y": 4}), "drag (1, 2) (3, 4)"),
-        ("scroll_at", json!({"x": 1, "y": 2, "direction": "up", "magnitude": 800}), "scroll up"),
-        ("scroll_document", json!({"direction": "down"}), "scroll down"),
+        (
+            "computer",
+            json!({"type": "scroll", "x": 1, "y": 2, "scroll_x": 0, "scroll_y": 300}),
+            "scroll down",
+        ),
+        (
+            "type_text_at",
+            json!({"x": 1, "y": 2, "text": "a", "press_enter": true}),
+            "left_click (1, 2); type \"a\\n\"",
+        ),
+        (
+            "key_combination",
+            json!({"keys": "Control+C"}),
+            "key ctrl+c",
+        ),
+        (
+            "drag_and_drop",
+            json!({"x": 1, "y": 2, "destination_x": 3, "destination_y": 4}),
+            "drag (1, 2) (3, 4)",
+        ),
+        (
+            "scroll_at",
+            json!({"x": 1, "y": 2, "direction": "up", "magnitude": 800}),
+            "scroll up",
+        ),
+        (
+            "scroll_document",
+            json!({"direction": "down"}),
+            "scroll down",
+        ),
         ("wait_5_seconds", json!({}), "wait"),
         ("press_key", json!({"key": "Escape"}), "key esc"),
         ("navigate", json!({"url": "a.test"}), "navigate \"a.test\""),
     ];
     for (name, arguments, expected) in cases {
         let grade = grade_reply(&native(name, &arguments.to_string()), CLICK);
-        assert_eq!((Action::describe(&grade.actions).as_str(), &grade.repairs[..]), (expected, &[][..]), "{arguments}");
+        assert_eq!(
+            (
+                Action::describe(&grade.actions).as_str(),
+                &grade.repairs[..]
+            ),
+            (expected, &[][..]),
+            "{arguments}"
+        );
     }
 }
 
@@ -154,14 +246,20 @@ fn xml_values_keep_their_type_and_a_typed_enter() {
 
 #[test]
 fn calls_inside_reasoning_are_ignored() {
-    let (right, wrong) = ("click(start_box='(312,640)')", "<tool_call>{\"action\": \"wait\"}</tool_call>");
+    let (right, wrong) = (
+        "click(start_box='(312,640)')",
+        "<tool_call>{\"action\": \"wait\"}</tool_call>",
+    );
     assert!(grade(&format!("<think>{wrong}</think>\n{right}"), CLICK).is_correct());
     assert!(grade(&format!("{wrong}</think>\n{right}"), CLICK).is_correct());
     assert!(grade(&format!("<think>\n{right}\n</think>Done."), CLICK).is_invalid());
     assert!(grade(&format!("<think>\n{right}"), CLICK).is_invalid());
     assert!(
-        grade_reply(&Reply::from_any(&json!({"role": "assistant", "content": null, "reasoning": right})), CLICK)
-            .is_invalid()
+        grade_reply(
+            &Reply::from_any(&json!({"role": "assistant", "content": null, "reasoning": right})),
+            CLICK
+        )
+        .is_invalid()
     );
 }
 
@@ -169,40 +267,97 @@ fn calls_inside_reasoning_are_ignored() {
 fn malformed_calls_are_repaired_and_counted_unless_parsing_is_strict() {
     let click = |point: &str| format!(r#"{{"action": "left_click", "coordinate": {point}}}"#);
     let keys = |keys: &str| format!(r#"{{"action": "key", "keys": {keys}}}"#);
-    let (save, wait) = (r#"[{"action": "key", "keys": ["ctrl", "s"]}]"#, r#"[{"action": "wait", "time": 2}]"#);
+    let (save, wait) = (
+        r#"[{"action": "key", "keys": ["ctrl", "s"]}]"#,
+        r#"[{"action": "wait", "time": 2}]"#,
+    );
     let cases = [
         (click(r#""[312, 640]""#), CLICK, Repair::Point),
         (click(r#"["312", "640"]"#), CLICK, Repair::Point),
         (click(r#"{"x": 312, "y": 640}"#), CLICK, Repair::Point),
         (click("[300, 630, 324, 650]"), CLICK, Repair::Point),
         (click("[[312, 640]"), CLICK, Repair::Json),
-        (r#"{"action": "left_click", "x": [312, 640]}"#.into(), CLICK, Repair::Point),
-        (r#"{"action": "left_click", "x": 312, 640}"#.into(), CLICK, Repair::Json),
+        (
+            r#"{"action": "left_click", "x": [312, 640]}"#.into(),
+            CLICK,
+            Repair::Point,
+        ),
+        (
+            r#"{"action": "left_click", "x": 312, 640}"#.into(),
+            CLICK,
+            Repair::Json,
+        ),
         (keys(r#""ctrl+s""#), save, Repair::Keys),
         (keys(r#""['ctrl','s']""#), save, Repair::Keys),
         (keys(r#"["ctrl+s"]"#), save, Repair::Keys),
-        ("<tool_call>\n<function=computer_use>\n<parameter=action>\nwait\n</tool_call>".into(), wait, Repair::Unclosed),
-        (r#"{"name": "computer_use", "arguments": "{\"action\": \"wait\"}"}"#.into(), wait, Repair::EncodedArguments),
-        (r#"computer_use({"action": "wait"})"#.into(), wait, Repair::ToolName),
-        (r#"<tool_call>computer_use{"action": "wait"}</tool_call>"#.into(), wait, Repair::ToolName),
+        (
+            "<tool_call>\n<function=computer_use>\n<parameter=action>\nwait\n</tool_call>".into(),
+            wait,
+            Repair::Unclosed,
+        ),
+        (
+            r#"{"name": "computer_use", "arguments": "{\"action\": \"wait\"}"}"#.into(),
+            wait,
+            Repair::EncodedArguments,
+        ),
+        (
+            r#"computer_use({"action": "wait"})"#.into(),
+            wait,
+            Repair::ToolName,
+        ),
+        (
+            r#"<tool_call>computer_use{"action": "wait"}</tool_call>"#.into(),
+            wait,
+            Repair::ToolName,
+        ),
         (r#"{{action:"wait"}}"#.into(), wait, Repair::Json),
         (r#"{"action":"wait",}"#.into(), wait, Repair::Json),
-        (r#"<tool_call>{action:<|"|>wait<|"|>}</tool_call>"#.into(), wait, Repair::Json),
-        (r#"{"action": "type", "text": 1200}"#.into(), r#"[{"action": "type", "text": "1200"}]"#, Repair::Value),
+        (
+            r#"<tool_call>{action:<|"|>wait<|"|>}</tool_call>"#.into(),
+            wait,
+            Repair::Json,
+        ),
+        (
+            r#"{"action": "type", "text": 1200}"#.into(),
+            r#"[{"action": "type", "text": "1200"}]"#,
+            Repair::Value,
+        ),
     ];
     for (reply, reference, repair) in cases {
         let lenient = grade(&reply, reference);
-        assert!(lenient.is_correct() && lenient.repairs.contains(&repair), "{reply}\n{lenient:?}");
-        assert_eq!(score_text(&reply, reference, &STRICT).unwrap().failure, Some(Failure::BadFormat), "{reply}");
+        assert!(
+            lenient.is_correct() && lenient.repairs.contains(&repair),
+            "{reply}\n{lenient:?}"
+        );
+        assert_eq!(
+            score_text(&reply, reference, &STRICT).unwrap().failure,
+            Some(Failure::BadFormat),
+            "{reply}"
+        );
     }
     let natives = [
-        (native("computer_use", r#""{\"action\": \"wait\"}""#), Repair::EncodedArguments),
-        (native("computer_use</arg_value>", r#"{"<arg_key>action": "wait</arg_value>"}"#), Repair::LeakedTags),
-        (native(r#"computer_use({"action": "wait"})"#, "{}"), Repair::ToolName),
+        (
+            native("computer_use", r#""{\"action\": \"wait\"}""#),
+            Repair::EncodedArguments,
+        ),
+        (
+            native(
+                "computer_use</arg_value>",
+                r#"{"<arg_key>action": "wait</arg_value>"}"#,
+            ),
+            Repair::LeakedTags,
+        ),
+        (
+            native(r#"computer_use({"action": "wait"})"#, "{}"),
+            Repair::ToolName,
+        ),
     ];
     for (reply, repair) in natives {
         let grade = grade_reply(&reply, wait);
-        assert!(grade.is_correct() && grade.repairs == [repair], "{reply:?}\n{grade:?}");
+        assert!(
+            grade.is_correct() && grade.repairs == [repair],
+            "{reply:?}\n{grade:?}"
+        );
     }
 }
 
@@ -222,15 +377,29 @@ fn what_has_no_one_meaning_is_invalid() {
         "for _ in range(9):\n    pyautogui.click(312, 640)",
     ];
     for reply in replies {
-        assert_eq!(grade(reply, CLICK).failure, Some(Failure::BadFormat), "{reply}");
+        assert_eq!(
+            grade(reply, CLICK).failure,
+            Some(Failure::BadFormat),
+            "{reply}"
+        );
     }
-    assert_eq!(grade("I’m sorry, I can’t help with that.", CLICK).failure, Some(Failure::Refusal));
+    assert_eq!(
+        grade("I’m sorry, I can’t help with that.", CLICK).failure,
+        Some(Failure::Refusal)
+    );
 }
 
 #[test]
 fn text_that_was_cut_off_is_never_completed() {
     let text =
         "<tool_call>\n<function=computer_use>\n<parameter=action>\ntype\n</parameter>\n<parameter=text>\n125".into();
-    let reply = Reply { text, finish: Finish::CutOff, ..Reply::default() };
-    assert_eq!(grade_reply(&reply, r#"[{"action": "type", "text": "125"}]"#).failure, Some(Failure::CutOff));
+    let reply = Reply {
+        text,
+        finish: Finish::CutOff,
+        ..Reply::default()
+    };
+    assert_eq!(
+        grade_reply(&reply, r#"[{"action": "type", "text": "125"}]"#).failure,
+        Some(Failure::CutOff)
+    );
 }

@@ -70,7 +70,16 @@ proptest! {
 
 #[test]
 fn deep_and_long_replies_are_invalid_and_do_no_harm() {
-    for piece in ["[", "{", "{\"action\":", "click(", "<tool_call>", "\"", "[\"", "for "] {
+    for piece in [
+        "[",
+        "{",
+        "{\"action\":",
+        "click(",
+        "<tool_call>",
+        "\"",
+        "[\"",
+        "for ",
+    ] {
         assert!(grade(&piece.repeat(100_000), CLICK).is_invalid(), "{piece}");
     }
 }

@@ -5,15 +5,28 @@ use super::Pack;
 pub(super) fn write(pack: &Pack) -> String {
     let (mut data_files, mut splits) = (String::new(), String::new());
     for split in ["train", "test"] {
-        let rows: usize = pack.files.iter().filter(|file| file.split == split).map(|file| file.rows).sum();
-        let demonstrations = pack.demonstrations.iter().filter(|packed| packed.split == Some(split)).count();
+        let rows: usize = pack
+            .files
+            .iter()
+            .filter(|file| file.split == split)
+            .map(|file| file.rows)
+            .sum();
+        let demonstrations = pack
+            .demonstrations
+            .iter()
+            .filter(|packed| packed.split == Some(split))
+            .count();
         if rows > 0 {
             data_files += &format!("  - split: {split}\n    path: data/{split}-*.parquet\n");
             splits += &format!("| {split} | {demonstrations} | {rows} |\n");
         }
     }
-    let actions: String =
-        pack.spread.actions.iter().map(|(action, steps)| format!("| `{action}` | {steps} |\n")).collect();
+    let actions: String = pack
+        .spread
+        .actions
+        .iter()
+        .map(|(action, steps)| format!("| `{action}` | {steps} |\n"))
+        .collect();
     format!(
         include_str!("card.md"),
         data_files = data_files,

@@ -50,8 +50,14 @@ pub struct Packed {
 }
 
 pub fn pack(sources: &[Source], options: &PackOptions, out: &Path) -> Result<Pack, Error> {
-    if let Some(id) = options.allow.iter().find(|id| !sources.iter().any(|source| source.id == **id)) {
-        return Err(Error::Settings(format!("--allow names {id}, which is no demonstration's id")));
+    if let Some(id) = options
+        .allow
+        .iter()
+        .find(|id| !sources.iter().any(|source| source.id == **id))
+    {
+        return Err(Error::Settings(format!(
+            "--allow names {id}, which is no demonstration's id"
+        )));
     }
     let earlier = shards::earlier_files(out)?;
     let task_of = |source: &Source| {
@@ -64,11 +70,18 @@ pub fn pack(sources: &[Source], options: &PackOptions, out: &Path) -> Result<Pac
     let distinct: BTreeSet<&String> = tasks.iter().flatten().collect();
     let count = (options.test_share * distinct.len() as f64).round() as usize;
     let for_test: BTreeSet<&String> = distinct.into_iter().take(count).collect();
-    let mut splits = BTreeMap::from(["train", "test"].map(|split| (split, Shards::new(out, split))));
+    let mut splits =
+        BTreeMap::from(["train", "test"].map(|split| (split, Shards::new(out, split))));
     let (mut spread, mut demonstrations) = (Spread::default(), Vec::new());
     for (source, task) in sources.iter().zip(&tasks) {
         let mut demonstration = source.load();
-        let split = task.as_ref().map(|task| if for_test.contains(task) { "test" } else { "train" });
+        let split = task.as_ref().map(|task| {
+            if for_test.contains(task) {
+                "test"
+            } else {
+                "train"
+            }
+        });
         let mut rows = 0;
         if let Some(shards) = split.and_then(|split| splits.get_mut(split)) {
             spread.add(&demonstration);
@@ -79,14 +92,26 @@ pub fn pack(sources: &[Source], options: &PackOptions, out: &Path) -> Result<Pac
             demonstration.findings.extend(skipped);
         }
         let (findings, removals) = (demonstration.findings, demonstration.removals);
-        demonstrations.push(Packed { id: source.id.clone(), split, rows, findings, removals });
+        demonstrations.push(Packed {
+            id: source.id.clone(),
+            split,
+            rows,
+            findings,
+            removals,
+        });
     }
     let mut written = Vec::new();
     for shards in splits.into_values() {
         written.extend(shards.finish()?);
     }
     shards::remove_stale(out, &earlier, &written)?;
-    let pack = Pack { format: files::FORMAT, options: options.clone(), files: written, spread, demonstrations };
+    let pack = Pack {
+        format: files::FORMAT,
+        options: options.clone(),
+        files: written,
+        spread,
+        demonstrations,
+    };
     files::replace(&out.join("README.md"), card::write(&pack))?;
     files::replace_json(&out.join(MANIFEST), &pack)?;
     Ok(pack)

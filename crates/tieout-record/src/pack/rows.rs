@@ -11,8 +11,7 @@ use tieout_run::{Image, Role, ToolCall};
 
 use crate::{Demonstration, Error, Finding, Step};
 
-const SYSTEM: &str =
-    "You operate a computer through the computer_use tool. Points lie on a 1000x1000 grid over the screen.";
+const SYSTEM: &str = "You operate a computer through the computer_use tool. Points lie on a 1000x1000 grid over the screen.";
 const QUALITY: u8 = 90;
 
 /// Gives the steps that could not become rows.
@@ -22,7 +21,11 @@ pub(super) fn write(
     mut push: impl FnMut(&Row) -> Result<(), Error>,
 ) -> Result<Vec<Finding>, Error> {
     let text = |text: &str| Content::Text(text.into());
-    let role = demonstration.role.as_ref().map(|role| format!(" Your role: {role}.")).unwrap_or_default();
+    let role = demonstration
+        .role
+        .as_ref()
+        .map(|role| format!(" Your role: {role}."))
+        .unwrap_or_default();
     let mut row = Row {
         messages: vec![
             Turn::new(Role::System, vec![text(&format!("{SYSTEM}{role}"))]),
@@ -51,8 +54,15 @@ pub(super) fn write(
         } else if !step.secret {
             row.images = images.iter().cloned().collect();
             row.ground_truth = Value::from(step.plain_actions()).to_string();
-            let (episode, scenario) = (Some(demonstration.id.clone()), demonstration.scenario.clone());
-            row.notes = Notes { episode, scenario, reference: Some(step.reference()) };
+            let (episode, scenario) = (
+                Some(demonstration.id.clone()),
+                demonstration.scenario.clone(),
+            );
+            row.notes = Notes {
+                episode,
+                scenario,
+                reference: Some(step.reference()),
+            };
             push(&row)?;
         }
         // Only now does the step, with its narration, become history.
@@ -77,14 +87,23 @@ fn turns(step: &Step, number: usize) -> Vec<Turn> {
         name: "computer_use".into(),
         arguments: action.to_string(),
     };
-    let tool_calls: Vec<ToolCall> = step.plain_actions().into_iter().enumerate().map(call).collect();
+    let tool_calls: Vec<ToolCall> = step
+        .plain_actions()
+        .into_iter()
+        .enumerate()
+        .map(call)
+        .collect();
     let reply = |call: &ToolCall| Turn {
         tool_call_id: Some(call.id.clone()),
         ..Turn::new(Role::Tool, vec![Content::Text("done".into())])
     };
     let replies: Vec<Turn> = tool_calls.iter().map(reply).collect();
-    let said = Vec::from_iter((!step.narration.is_empty()).then(|| Content::Text(step.narration.clone())));
-    let acted = (!tool_calls.is_empty()).then(|| Turn { tool_calls, ..Turn::new(Role::Assistant, said) });
+    let said =
+        Vec::from_iter((!step.narration.is_empty()).then(|| Content::Text(step.narration.clone())));
+    let acted = (!tool_calls.is_empty()).then(|| Turn {
+        tool_calls,
+        ..Turn::new(Role::Assistant, said)
+    });
     acted.into_iter().chain(replies).collect()
 }
 

@@ -36,15 +36,30 @@ pub(super) struct Browser {
 
 impl Browser {
     pub(super) fn start(options: &RecordOptions) -> Result<Self, Error> {
-        let program: PathBuf =
-            options.browser.clone().map_or_else(|| default_executable(DetectionOptions::default()), Ok).map_err(
-                |_| Error::Settings("Chromium is not on PATH; install it, or give its program with --browser".into()),
-            )?;
+        let program: PathBuf = options
+            .browser
+            .clone()
+            .map_or_else(|| default_executable(DetectionOptions::default()), Ok)
+            .map_err(|_| {
+                Error::Settings(
+                    "Chromium is not on PATH; install it, or give its program with --browser"
+                        .into(),
+                )
+            })?;
         let profile = tempfile::tempdir().map_err(Error::io("make a profile for", &program))?;
         let mut command = Command::new(&program);
-        command.args(QUIET).arg(format!("--user-data-dir={}", profile.path().display()));
-        command.arg(format!("--remote-debugging-port={}", options.debug_port.unwrap_or(0)));
-        command.arg(format!("--window-size={},{}", SCREEN[0], SCREEN[1] + TOOLBARS));
+        command
+            .args(QUIET)
+            .arg(format!("--user-data-dir={}", profile.path().display()));
+        command.arg(format!(
+            "--remote-debugging-port={}",
+            options.debug_port.unwrap_or(0)
+        ));
+        command.arg(format!(
+            "--window-size={},{}",
+            SCREEN[0],
+            SCREEN[1] + TOOLBARS
+        ));
         if options.headless {
             command.args(["--headless", "--disable-gpu"]);
         }
@@ -52,16 +67,27 @@ impl Browser {
             // Chromium refuses to start as root with its sandbox, which is usual in containers.
             command.arg("--no-sandbox");
         }
-        command.arg("about:blank").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        command
+            .arg("about:blank")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped());
         let mut process = command.spawn().map_err(Error::io("start", &program))?;
         let (sender, lines) = mpsc::channel();
         if let Some(errors) = process.stderr.take() {
             // Reads to the end even when nobody listens, so that the browser never blocks on a full pipe.
             thread::spawn(move || {
-                BufReader::new(errors).lines().map_while(Result::ok).for_each(|line| drop(sender.send(line)))
+                BufReader::new(errors)
+                    .lines()
+                    .map_while(Result::ok)
+                    .for_each(|line| drop(sender.send(line)))
             });
         }
-        let mut browser = Self { endpoint: String::new(), process, _profile: profile };
+        let mut browser = Self {
+            endpoint: String::new(),
+            process,
+            _profile: profile,
+        };
         let mut last = String::new();
         while let Ok(line) = lines.recv_timeout(START_TIME) {
             if let Some(endpoint) = line.strip_prefix("DevTools listening on ") {
@@ -75,7 +101,9 @@ impl Browser {
         }
         Err(Error::file(
             &program,
-            format!("it did not start; it needs a display or --headless, and a free --debug-port ({last})"),
+            format!(
+                "it did not start; it needs a display or --headless, and a free --debug-port ({last})"
+            ),
         ))
     }
 }
@@ -97,7 +125,9 @@ impl Drop for Browser {
 /// A folder that we have just made belongs to our own user.
 #[cfg(unix)]
 fn is_root(ours: &TempDir) -> bool {
-    ours.path().metadata().is_ok_and(|metadata| std::os::unix::fs::MetadataExt::uid(&metadata) == 0)
+    ours.path()
+        .metadata()
+        .is_ok_and(|metadata| std::os::unix::fs::MetadataExt::uid(&metadata) == 0)
 }
 
 #[cfg(not(unix))]

@@ -62,13 +62,26 @@ struct Watcher<'a> {
     refresh_at: HashMap<String, f64>,
 }
 
-pub(super) async fn watch(endpoint: &str, url: &str, log: &mut Log, ready: impl FnOnce()) -> Result<(), Error> {
+pub(super) async fn watch(
+    endpoint: &str,
+    url: &str,
+    log: &mut Log,
+    ready: impl FnOnce(),
+) -> Result<(), Error> {
     let connection = Connection::connect(endpoint)
         .await
         .map_err(|error| Error::Network(format!("cannot reach the browser: {error}")))?;
     let (tabs, awaited, refresh_at) = Default::default();
-    let mut watcher =
-        Watcher { connection, log, url: Some(url), opened: false, on_screen: false, tabs, awaited, refresh_at };
+    let mut watcher = Watcher {
+        connection,
+        log,
+        url: Some(url),
+        opened: false,
+        on_screen: false,
+        tabs,
+        awaited,
+        refresh_at,
+    };
     watcher.hold_new_targets("");
     let watched = watcher.run(ready).await;
     watcher.send("", "Browser.close", json!({}));
@@ -80,7 +93,9 @@ pub(super) async fn watch(endpoint: &str, url: &str, log: &mut Log, ready: impl 
 /// Ctrl-C, or a script's request to end. Either way the browser must not be left running.
 async fn interruption() {
     #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
         tokio::select! {
             _ = terminate.recv() => return,
             _ = tokio::signal::ctrl_c() => return,
@@ -116,7 +131,9 @@ impl Watcher<'_> {
     /// The empty session is the browser's own. Commands are carried out in order, so none needs to be waited for.
     fn send(&mut self, session: &str, method: &'static str, params: Value) -> Option<CallId> {
         let session = (!session.is_empty()).then(|| session.to_owned().into());
-        self.connection.submit_command(method.into(), session, params).ok()
+        self.connection
+            .submit_command(method.into(), session, params)
+            .ok()
     }
 
     fn hold_new_targets(&mut self, session: &str) {
@@ -127,23 +144,45 @@ impl Watcher<'_> {
         );
     }
 
-    fn notice(&mut self, Notice { method, session, mut params }: Notice) -> Result<(), Error> {
+    fn notice(
+        &mut self,
+        Notice {
+            method,
+            session,
+            mut params,
+        }: Notice,
+    ) -> Result<(), Error> {
         let tab = self.tabs.get(&session).cloned().unwrap_or_default();
         let subject = params["sessionId"].as_str().unwrap_or_default().to_owned();
         match method.as_str() {
-            "Target.attachedToTarget" => {
-                self.attach(&subject, params["targetInfo"]["type"].as_str().unwrap_or_default(), tab)
-            }
-            "Target.detachedFromTarget" => self.tabs.retain(|session, tab| *session != subject && *tab != subject),
+            "Target.attachedToTarget" => self.attach(
+                &subject,
+                params["targetInfo"]["type"].as_str().unwrap_or_default(),
+                tab,
+            ),
+            "Target.detachedFromTarget" => self
+                .tabs
+                .retain(|session, tab| *session != subject && *tab != subject),
             "Page.screencastFrame" => {
-                self.send(&session, "Page.screencastFrameAck", json!({"sessionId": params["sessionId"]}));
+                self.send(
+                    &session,
+                    "Page.screencastFrameAck",
+                    json!({"sessionId": params["sessionId"]}),
+                );
                 if let Value::String(picture) = params["data"].take() {
-                    self.log.add_screen(&tab, params["metadata"]["timestamp"].as_f64().unwrap_or_else(now), picture);
+                    self.log.add_screen(
+                        &tab,
+                        params["metadata"]["timestamp"].as_f64().unwrap_or_else(now),
+                        picture,
+                    );
                 }
             }
-            "Page.loadEventFired" | "Page.domContentEventFired" => drop(self.refresh_at.insert(tab, now())),
+            "Page.loadEventFired" | "Page.domContentEventFired" => {
+                drop(self.refresh_at.insert(tab, now()))
+            }
             "Runtime.bindingCalled" if params["name"] == BINDING => {
-                match serde_json::from_str::<Event>(params["payload"].as_str().unwrap_or_default()) {
+                match serde_json::from_str::<Event>(params["payload"].as_str().unwrap_or_default())
+                {
                     Ok(event) => {
                         self.refresh_at.insert(tab.clone(), now() + REFRESH);
                         self.log.add_event(&tab, event)?;
@@ -158,10 +197,21 @@ impl Watcher<'_> {
 
     fn attach(&mut self, session: &str, kind: &str, parent_tab: String) {
         if kind == "page" || kind == "iframe" {
-            self.tabs.insert(session.into(), if kind == "page" { session.into() } else { parent_tab });
+            self.tabs.insert(
+                session.into(),
+                if kind == "page" {
+                    session.into()
+                } else {
+                    parent_tab
+                },
+            );
             self.send(session, "Page.enable", json!({}));
             self.send(session, "Runtime.enable", json!({}));
-            self.send(session, "Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD}));
+            self.send(
+                session,
+                "Runtime.addBinding",
+                json!({"name": BINDING, "executionContextName": WORLD}),
+            );
             let script = json!({"source": include_str!("page.js"), "worldName": WORLD, "runImmediately": true});
             self.send(session, "Page.addScriptToEvaluateOnNewDocument", script);
             self.hold_new_targets(session);
@@ -182,7 +232,8 @@ impl Watcher<'_> {
         self.send(session, "Runtime.runIfWaitingForDebugger", json!({}));
         if let Some(url) = self.url.take_if(|_| kind == "page") {
             let call = self.send(session, "Page.navigate", json!({"url": url}));
-            self.awaited.extend(call.map(|call| (call, Awaited::Opening)));
+            self.awaited
+                .extend(call.map(|call| (call, Awaited::Opening)));
         }
     }
 
@@ -190,8 +241,16 @@ impl Watcher<'_> {
         let mut result = response.result.unwrap_or_default();
         match self.awaited.remove(&response.id) {
             Some(Awaited::Opening) => {
-                match response.error.map(|error| error.message).or(result["errorText"].as_str().map(str::to_owned)) {
-                    Some(problem) => return Err(Error::Network(format!("the page cannot be opened: {problem}"))),
+                match response
+                    .error
+                    .map(|error| error.message)
+                    .or(result["errorText"].as_str().map(str::to_owned))
+                {
+                    Some(problem) => {
+                        return Err(Error::Network(format!(
+                            "the page cannot be opened: {problem}"
+                        )));
+                    }
                     None => self.opened = true,
                 }
             }
@@ -210,10 +269,19 @@ impl Watcher<'_> {
     }
 
     fn tick(&mut self) -> Result<(), Error> {
-        let due: Vec<String> = self.refresh_at.extract_if(|_, at| *at <= now()).map(|(tab, _)| tab).collect();
+        let due: Vec<String> = self
+            .refresh_at
+            .extract_if(|_, at| *at <= now())
+            .map(|(tab, _)| tab)
+            .collect();
         for tab in due {
-            let call = self.send(&tab, "Page.captureScreenshot", json!({"format": "jpeg", "quality": QUALITY}));
-            self.awaited.extend(call.map(|call| (call, Awaited::Picture { tab })));
+            let call = self.send(
+                &tab,
+                "Page.captureScreenshot",
+                json!({"format": "jpeg", "quality": QUALITY}),
+            );
+            self.awaited
+                .extend(call.map(|call| (call, Awaited::Picture { tab })));
         }
         self.log.settle(now())
     }

@@ -18,7 +18,10 @@ const MEMORY: f64 = 5.0;
 
 /// On the clock that the browser uses too.
 pub(super) fn now() -> f64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default()
+        .as_secs_f64()
 }
 
 pub(super) struct Log {
@@ -48,7 +51,10 @@ impl Log {
     pub(super) fn begin(&mut self) -> Result<(), Error> {
         if self.begun.is_none() {
             let path = self.folder.join(EVENTS);
-            self.begun = Some((File::create_new(&path).map_err(Error::io("create", &path))?, now()));
+            self.begun = Some((
+                File::create_new(&path).map_err(Error::io("create", &path))?,
+                now(),
+            ));
             files::replace_json(&self.folder.join(HEADER), &self.header)?;
         }
         Ok(())
@@ -57,7 +63,10 @@ impl Log {
     pub(super) fn add_screen(&mut self, tab: &str, time: f64, base64: String) {
         let screens = self.screens.entry(tab.into()).or_default();
         screens.push_back((time, base64));
-        while screens.get(1).is_some_and(|(next, _)| *next < time - MEMORY) {
+        while screens
+            .get(1)
+            .is_some_and(|(next, _)| *next < time - MEMORY)
+        {
             screens.pop_front();
         }
     }
@@ -69,12 +78,24 @@ impl Log {
 
     /// Writes the events that have waited long enough by `time`.
     pub(super) fn settle(&mut self, time: f64) -> Result<(), Error> {
-        while let Some((tab, mut event)) = self.waiting.pop_front_if(|(_, event)| event.time + PATIENCE <= time) {
-            let Some((file, start)) = &mut self.begun else { break };
+        while let Some((tab, mut event)) = self
+            .waiting
+            .pop_front_if(|(_, event)| event.time + PATIENCE <= time)
+        {
+            let Some((file, start)) = &mut self.begun else {
+                break;
+            };
             let since_start = |time: f64| ((time - *start) * 1000.0).round() / 1000.0;
-            let earlier = self.screens.get(&tab).into_iter().flatten().filter(|(taken, _)| *taken < event.time);
+            let earlier = self
+                .screens
+                .get(&tab)
+                .into_iter()
+                .flatten()
+                .filter(|(taken, _)| *taken < event.time);
             let begins_step = !matches!(event.input, Input::Move | Input::MouseUp { .. });
-            if let Some((taken, base64)) = earlier.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| begins_step)
+            if let Some((taken, base64)) = earlier
+                .max_by(|a, b| a.0.total_cmp(&b.0))
+                .filter(|_| begins_step)
                 && let Ok(bytes) = base64_simd::STANDARD.decode_to_vec(base64)
             {
                 let image = Image::new(bytes);

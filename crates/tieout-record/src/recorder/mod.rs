@@ -35,7 +35,10 @@ pub struct RecordOptions {
 /// `ready` is called when the first page is on the screen.
 pub fn record(options: &RecordOptions, out: &Path, ready: impl FnOnce()) -> Result<usize, Error> {
     if out.join(HEADER).exists() {
-        return Err(Error::file(out, "it holds a recording already; give --out a new folder"));
+        return Err(Error::file(
+            out,
+            "it holds a recording already; give --out a new folder",
+        ));
     }
     let url = address(&options.url)?;
     let browser = Browser::start(options)?;
@@ -48,8 +51,10 @@ pub fn record(options: &RecordOptions, out: &Path, ready: impl FnOnce()) -> Resu
         narration_offset: 0.0,
     };
     let mut log = Log::new(out, header)?;
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::io("record into", out))?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(Error::io("record into", out))?;
     let watched = runtime.block_on(devtools::watch(&browser.endpoint, &url, &mut log, ready));
     log.settle(f64::INFINITY)?;
     watched.map(|()| log.written)
@@ -59,11 +64,22 @@ pub fn record(options: &RecordOptions, out: &Path, ready: impl FnOnce()) -> Resu
 fn address(given: &str) -> Result<String, Error> {
     let path = Path::new(given);
     if path.is_file() {
-        let path = std::path::absolute(path).map_err(Error::io("read", path))?.to_string_lossy().replace('\\', "/");
-        let path = path.replace('%', "%25").replace('#', "%23").replace('?', "%3F");
+        let path = std::path::absolute(path)
+            .map_err(Error::io("read", path))?
+            .to_string_lossy()
+            .replace('\\', "/");
+        let path = path
+            .replace('%', "%25")
+            .replace('#', "%23")
+            .replace('?', "%3F");
         return Ok(format!("file:///{}", path.trim_start_matches('/')));
     }
     let is_local = given.starts_with("localhost") || given.starts_with("127.");
-    let has_scheme = given.contains("://") || given.starts_with("about:") || given.starts_with("data:");
-    Ok(if has_scheme { given.into() } else { format!("{}://{given}", if is_local { "http" } else { "https" }) })
+    let has_scheme =
+        given.contains("://") || given.starts_with("about:") || given.starts_with("data:");
+    Ok(if has_scheme {
+        given.into()
+    } else {
+        format!("{}://{given}", if is_local { "http" } else { "https" })
+    })
 }

@@ -1,7 +1,9 @@
 //! A chart with its references resolved: the names, labels and numbers that its cells hold now.
 
 use tieout_workbook::number_format::show;
-use tieout_workbook::{Address, Area, Chart, Color, Data, Plot, PlotKind, Range, Series, Value, Workbook};
+use tieout_workbook::{
+    Address, Area, Chart, Color, Data, Plot, PlotKind, Range, Series, Value, Workbook,
+};
 
 /// Excel's own limit.
 const MAX_SERIES: usize = 255;
@@ -42,21 +44,38 @@ impl<'a> ChartData<'a> {
         let total: usize = chart.plots.iter().map(|plot| plot.series.len()).sum();
         let (mut count, mut hidden, mut points, mut plots) = (0, 0, 0, Vec::new());
         for plot in &chart.plots {
-            let mut data = PlotData { plot, series: Vec::new() };
-            let varies_colors = plot.look.varies_colors.unwrap_or(data.is_round()) && (data.is_round() || total == 1);
+            let mut data = PlotData {
+                plot,
+                series: Vec::new(),
+            };
+            let varies_colors = plot.look.varies_colors.unwrap_or(data.is_round())
+                && (data.is_round() || total == 1);
             for series in &plot.series {
                 if count < MAX_SERIES && points < MAX_POINTS {
                     let series = SeriesData::new(workbook, chart, series, count, varies_colors);
-                    (count, points) = (count + 1, points + series.values.len().max(series.categories.len()));
-                    let is_hidden = series.values.is_empty() && series.series.values.reference.is_some();
+                    (count, points) = (
+                        count + 1,
+                        points + series.values.len().max(series.categories.len()),
+                    );
+                    let is_hidden =
+                        series.values.is_empty() && series.series.values.reference.is_some();
                     hidden += usize::from(is_hidden);
                     data.series.extend((!is_hidden).then_some(series));
                 }
             }
             plots.push(data);
         }
-        let mut data = Self { workbook, chart, title: None, plots, warnings: Vec::new() };
-        let only_series = data.series().next().filter(|only| total == 1 && only.series.name != Data::default());
+        let mut data = Self {
+            workbook,
+            chart,
+            title: None,
+            plots,
+            warnings: Vec::new(),
+        };
+        let only_series = data
+            .series()
+            .next()
+            .filter(|only| total == 1 && only.series.name != Data::default());
         let automatic = only_series.map(|series| series.name.clone());
         data.title = match chart.title.as_ref().map(|title| text_of(workbook, title)) {
             Some(title) if !title.is_empty() => Some(title),
@@ -69,10 +88,15 @@ impl<'a> ChartData<'a> {
             ));
         }
         if count < total {
-            data.warnings.push(format!("only {count} of its {total} series are shown"));
+            data.warnings
+                .push(format!("only {count} of its {total} series are shown"));
         }
-        if data.series().any(|series| series.values.contains(&Value::Unknown)) {
-            data.warnings.push("some of its values could not be computed and are left out".into());
+        if data
+            .series()
+            .any(|series| series.values.contains(&Value::Unknown))
+        {
+            data.warnings
+                .push("some of its values could not be computed and are left out".into());
         }
         data
     }
@@ -82,7 +106,12 @@ impl<'a> ChartData<'a> {
     }
 
     pub(super) fn has_points(&self) -> bool {
-        self.series().any(|series| series.values.iter().any(|value| value.as_number().is_some()))
+        self.series().any(|series| {
+            series
+                .values
+                .iter()
+                .any(|value| value.as_number().is_some())
+        })
     }
 
     pub(super) fn show(&self, number: f64, format: &str) -> String {
@@ -97,13 +126,23 @@ impl PlotData<'_> {
 }
 
 impl<'a> SeriesData<'a> {
-    fn new(workbook: &'a Workbook, chart: &Chart, series: &'a Series, index: usize, varies_colors: bool) -> Self {
+    fn new(
+        workbook: &'a Workbook,
+        chart: &Chart,
+        series: &'a Series,
+        index: usize,
+        varies_colors: bool,
+    ) -> Self {
         let mut values = workbook.chart_values(&series.values);
         let mut raw_categories = workbook.chart_values(&series.categories);
         let x_format = format_of(workbook, &series.categories);
-        let mut categories = layered_categories(workbook, &series.categories, values.len()).unwrap_or_else(|| {
-            raw_categories.iter().map(|value| show(value, x_format, workbook.date_1904).text.trim().into()).collect()
-        });
+        let mut categories = layered_categories(workbook, &series.categories, values.len())
+            .unwrap_or_else(|| {
+                raw_categories
+                    .iter()
+                    .map(|value| show(value, x_format, workbook.date_1904).text.trim().into())
+                    .collect()
+            });
         // Excel leaves out the points whose rows or columns are hidden.
         let hidden = hidden_points(workbook, &series.values, values.len());
         if !chart.look.plots_hidden {
@@ -111,7 +150,8 @@ impl<'a> SeriesData<'a> {
             drop_hidden(&mut categories, &hidden);
             drop_hidden(&mut raw_categories, &hidden);
         }
-        let is_numeric = !raw_categories.is_empty() && raw_categories.iter().all(|value| value.as_text().is_none());
+        let is_numeric = !raw_categories.is_empty()
+            && raw_categories.iter().all(|value| value.as_text().is_none());
         let name = Some(text_of(workbook, &series.name)).filter(|name| !name.is_empty());
         Self {
             workbook,
@@ -122,7 +162,9 @@ impl<'a> SeriesData<'a> {
             values,
             format: format_of(workbook, &series.values),
             x_format,
-            color: series.color.unwrap_or_else(|| automatic_color(workbook, index)),
+            color: series
+                .color
+                .unwrap_or_else(|| automatic_color(workbook, index)),
             varies_colors,
         }
     }
@@ -132,7 +174,9 @@ impl<'a> SeriesData<'a> {
     }
 
     pub(super) fn x(&self, point: usize) -> Option<f64> {
-        self.xs.as_ref().map_or(Some(point as f64 + 1.0), |xs| *xs.get(point)?)
+        self.xs
+            .as_ref()
+            .map_or(Some(point as f64 + 1.0), |xs| *xs.get(point)?)
     }
 
     pub(super) fn category(&self, point: usize) -> String {
@@ -167,68 +211,127 @@ impl<'a> SeriesData<'a> {
         let parts = [
             labels.series_name.then(|| self.name.clone()),
             labels.categories.then(|| self.category(point)),
-            self.series.shows_values.then(|| shown(self.workbook, value, format.unwrap_or(self.format))),
+            self.series
+                .shows_values
+                .then(|| shown(self.workbook, value, format.unwrap_or(self.format))),
             share.map(|share| shown(self.workbook, share, share_format)),
         ];
-        Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|label| !label.is_empty())
+        Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+            .filter(|label| !label.is_empty())
     }
 }
 
 /// The six accents, then darker and lighter rounds of them.
 fn automatic_color(workbook: &Workbook, index: usize) -> Color {
-    workbook.theme.accent(index).tinted([0.0, -0.4, 0.3, -0.2, 0.55][index / 6 % 5])
+    workbook
+        .theme
+        .accent(index)
+        .tinted([0.0, -0.4, 0.3, -0.2, 0.55][index / 6 % 5])
 }
 
 fn shown(workbook: &Workbook, number: f64, format: &str) -> String {
-    show(&Value::Number(number), format, workbook.date_1904).text.trim().to_owned()
+    show(&Value::Number(number), format, workbook.date_1904)
+        .text
+        .trim()
+        .to_owned()
 }
 
 /// A title or a name, which may be spread over a few cells.
 pub(super) fn text_of(workbook: &Workbook, data: &Data) -> String {
     let format = format_of(workbook, data);
     let values = workbook.chart_values(data);
-    let texts =
-        values.iter().filter(|value| !value.is_blank()).map(|value| show(value, format, workbook.date_1904).text);
-    texts.take(12).collect::<Vec<_>>().join(" ").trim().chars().take(300).collect()
+    let texts = values
+        .iter()
+        .filter(|value| !value.is_blank())
+        .map(|value| show(value, format, workbook.date_1904).text);
+    texts
+        .take(12)
+        .collect::<Vec<_>>()
+        .join(" ")
+        .trim()
+        .chars()
+        .take(300)
+        .collect()
 }
 
 fn areas(workbook: &Workbook, data: &Data) -> Vec<Area> {
-    data.reference.as_deref().map(|text| workbook.areas_of(text, 0)).unwrap_or_default()
+    data.reference
+        .as_deref()
+        .map(|text| workbook.areas_of(text, 0))
+        .unwrap_or_default()
 }
 
 fn format_of<'a>(workbook: &'a Workbook, data: &Data) -> &'a str {
     let areas = areas(workbook, data);
-    let mut cells = areas.iter().flat_map(|area| workbook.sheets[area.sheet].cells_in(area.range)).take(100);
-    cells.find(|cell| cell.value.as_number().is_some()).map_or("", |cell| &workbook.style(cell.style).number_format)
+    let mut cells = areas
+        .iter()
+        .flat_map(|area| workbook.sheets[area.sheet].cells_in(area.range))
+        .take(100);
+    cells
+        .find(|cell| cell.value.as_number().is_some())
+        .map_or("", |cell| &workbook.style(cell.style).number_format)
 }
 
 /// Categories that take several columns (or rows), such as a year beside a quarter, joined for each point.
 fn layered_categories(workbook: &Workbook, data: &Data, points: usize) -> Option<Vec<String>> {
-    let [Area { sheet, range }] = areas(workbook, data)[..] else { return None };
+    let [Area { sheet, range }] = areas(workbook, data)[..] else {
+        return None;
+    };
     let runs_down = range.height() as usize == points || range.width() as usize != points;
-    let layers = if runs_down { range.width() } else { range.height() };
+    let layers = if runs_down {
+        range.width()
+    } else {
+        range.height()
+    };
     if range.width() == 1 || range.height() == 1 || layers > 8 {
         return None;
     }
     let label = |point: u32| {
         let strip = match runs_down {
-            true => Range::new(Address::new(range.start.row + point, range.start.col), range.end),
-            false => Range::new(Address::new(range.start.row, range.start.col + point), range.end),
+            true => Range::new(
+                Address::new(range.start.row + point, range.start.col),
+                range.end,
+            ),
+            false => Range::new(
+                Address::new(range.start.row, range.start.col + point),
+                range.end,
+            ),
         };
-        let end = if runs_down { (strip.start.row, range.end.col) } else { (range.end.row, strip.start.col) };
-        let cells = workbook.sheets[sheet].cells_in(Range::new(strip.start, Address::new(end.0, end.1)));
-        let texts = cells.filter(|cell| cell.is_filled()).map(|cell| workbook.shown(cell).text.trim().to_owned());
+        let end = if runs_down {
+            (strip.start.row, range.end.col)
+        } else {
+            (range.end.row, strip.start.col)
+        };
+        let cells =
+            workbook.sheets[sheet].cells_in(Range::new(strip.start, Address::new(end.0, end.1)));
+        let texts = cells
+            .filter(|cell| cell.is_filled())
+            .map(|cell| workbook.shown(cell).text.trim().to_owned());
         texts.collect::<Vec<_>>().join(" ")
     };
-    Some((0..(points as u32).min(if runs_down { range.height() } else { range.width() })).map(label).collect())
+    Some(
+        (0..(points as u32).min(if runs_down {
+            range.height()
+        } else {
+            range.width()
+        }))
+            .map(label)
+            .collect(),
+    )
 }
 
 fn hidden_points(workbook: &Workbook, data: &Data, points: usize) -> Vec<bool> {
     let of_area = |Area { sheet, range }| {
         let sheet = &workbook.sheets[sheet];
-        range.addresses().map(move |at| sheet.row(at.row).hidden || sheet.column(at.col).hidden)
+        range
+            .addresses()
+            .map(move |at| sheet.row(at.row).hidden || sheet.column(at.col).hidden)
     };
-    areas(workbook, data).into_iter().flat_map(of_area).take(points).collect()
+    areas(workbook, data)
+        .into_iter()
+        .flat_map(of_area)
+        .take(points)
+        .collect()
 }
 
 fn drop_hidden<T>(points: &mut Vec<T>, hidden: &[bool]) {

@@ -11,16 +11,30 @@ const MAX_LISTED_POINTS: usize = 120;
 pub fn describe_chart(workbook: &Workbook, chart: &Chart) -> String {
     let data = ChartData::new(workbook, chart);
     let kinds: Vec<String> = data.plots.iter().map(kind).collect();
-    let title = data.title.as_ref().map_or("no title".into(), |title| format!("title {title:?}"));
-    let legend = if chart.legend.is_some() { "a legend" } else { "no legend" };
+    let title = data
+        .title
+        .as_ref()
+        .map_or("no title".into(), |title| format!("title {title:?}"));
+    let legend = if chart.legend.is_some() {
+        "a legend"
+    } else {
+        "no legend"
+    };
     let mut lines = vec![format!("{} chart, {title}, {legend}", kinds.join(" + "))];
     let first_axes = data.plots.first().map(|plot| &plot.plot.axis_ids);
     for axis in &chart.axes {
         let place = first_axes.and_then(|ids| ids.iter().position(|id| *id == axis.id));
-        let role = ["category (x) axis", "value axis"].get(place.unwrap_or(2)).unwrap_or(&"other axis");
+        let role = ["category (x) axis", "value axis"]
+            .get(place.unwrap_or(2))
+            .unwrap_or(&"other axis");
         let details = [
-            axis.title.as_ref().map(|title| format!("title {:?}", text_of(workbook, title))),
-            axis.number_format.as_ref().filter(|code| *code != "General").map(|code| format!("format {code}")),
+            axis.title
+                .as_ref()
+                .map(|title| format!("title {:?}", text_of(workbook, title))),
+            axis.number_format
+                .as_ref()
+                .filter(|code| *code != "General")
+                .map(|code| format!("format {code}")),
             axis.min.map(|min| format!("from {min}")),
             axis.max.map(|max| format!("to {max}")),
         ];
@@ -30,17 +44,35 @@ pub fn describe_chart(workbook: &Workbook, chart: &Chart) -> String {
         }
     }
     for plot in &data.plots {
-        let second = if Some(&plot.plot.axis_ids) == first_axes { "" } else { ", second axis" };
-        let kind = if data.plots.len() > 1 { format!(" ({}{second})", kind(plot)) } else { String::new() };
-        lines.extend(plot.series.iter().map(|series| describe_series(series, &kind)));
+        let second = if Some(&plot.plot.axis_ids) == first_axes {
+            ""
+        } else {
+            ", second axis"
+        };
+        let kind = if data.plots.len() > 1 {
+            format!(" ({}{second})", kind(plot))
+        } else {
+            String::new()
+        };
+        lines.extend(
+            plot.series
+                .iter()
+                .map(|series| describe_series(series, &kind)),
+        );
     }
-    lines.extend(data.warnings.iter().map(|warning| format!("  note: {warning}")));
+    lines.extend(
+        data.warnings
+            .iter()
+            .map(|warning| format!("  note: {warning}")),
+    );
     lines.join("\n")
 }
 
 fn kind(plot: &PlotData<'_>) -> String {
     let grouping = match plot.plot.grouping {
-        Grouping::Clustered if matches!(plot.plot.kind, PlotKind::Column | PlotKind::Bar) => "clustered ",
+        Grouping::Clustered if matches!(plot.plot.kind, PlotKind::Column | PlotKind::Bar) => {
+            "clustered "
+        }
         Grouping::Clustered => "",
         Grouping::Stacked => "stacked ",
         Grouping::Percent => "100% stacked ",
@@ -49,19 +81,43 @@ fn kind(plot: &PlotData<'_>) -> String {
 }
 
 fn describe_series(series: &SeriesData<'_>, kind: &str) -> String {
-    let source =
-        |what, data: &Data| data.reference.as_ref().map(|cells| format!(", {what} {cells}")).unwrap_or_default();
-    let sources = source("values", &series.series.values) + &source("categories", &series.series.categories);
+    let source = |what, data: &Data| {
+        data.reference
+            .as_ref()
+            .map(|cells| format!(", {what} {cells}"))
+            .unwrap_or_default()
+    };
+    let sources =
+        source("values", &series.series.values) + &source("categories", &series.series.categories);
     let labelled = (0..series.values.len()).any(|point| series.label(point, Some(0.0)).is_some());
     let labels = if labelled { ", data labels" } else { "" };
-    let trend = series.series.look.trendline.as_ref().map(|kind| format!(", {kind} trendline")).unwrap_or_default();
+    let trend = series
+        .series
+        .look
+        .trendline
+        .as_ref()
+        .map(|kind| format!(", {kind} trendline"))
+        .unwrap_or_default();
     let point = |(index, value): (usize, &Value)| match value {
         Value::Empty => format!("{} = (blank)", series.category(index)),
         value => format!("{} = {value}", series.category(index)),
     };
-    let mut points: Vec<String> = series.values.iter().enumerate().take(MAX_LISTED_POINTS).map(point).collect();
+    let mut points: Vec<String> = series
+        .values
+        .iter()
+        .enumerate()
+        .take(MAX_LISTED_POINTS)
+        .map(point)
+        .collect();
     if series.values.len() > points.len() {
-        points.push(format!("and {} more points", series.values.len() - points.len()));
+        points.push(format!(
+            "and {} more points",
+            series.values.len() - points.len()
+        ));
     }
-    format!("  series {:?}{kind}{sources}{labels}{trend}: {}", series.name, points.join("; "))
+    format!(
+        "  series {:?}{kind}{sources}{labels}{trend}: {}",
+        series.name,
+        points.join("; ")
+    )
 }

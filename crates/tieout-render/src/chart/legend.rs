@@ -18,21 +18,37 @@ struct Entry {
 
 fn entries(data: &ChartData<'_>) -> Vec<Entry> {
     let mut entries = Vec::new();
-    let block = |text, color| Entry { text, color, is_line: false };
+    let block = |text, color| Entry {
+        text,
+        color,
+        is_line: false,
+    };
     for plot in &data.plots {
-        for series in plot.series.iter().take(if plot.is_round() { 1 } else { usize::MAX }) {
+        for series in plot
+            .series
+            .iter()
+            .take(if plot.is_round() { 1 } else { usize::MAX })
+        {
             let look = &series.series.look;
             match plot.plot.kind {
                 PlotKind::Waterfall => {
-                    let kinds = ["Increase", "Decrease", "Total"].into_iter().zip(waterfall_colors(data.workbook));
+                    let kinds = ["Increase", "Decrease", "Total"]
+                        .into_iter()
+                        .zip(waterfall_colors(data.workbook));
                     entries.extend(kinds.map(|(text, color)| block(text.into(), color)));
                 }
                 PlotKind::Line | PlotKind::Scatter => {
-                    entries.push(Entry { text: series.name.clone(), color: series.color, is_line: !look.no_line });
+                    entries.push(Entry {
+                        text: series.name.clone(),
+                        color: series.color,
+                        is_line: !look.no_line,
+                    });
                 }
                 _ if series.varies_colors() => {
                     let points = 0..series.values.len().min(MAX_ENTRIES);
-                    entries.extend(points.map(|point| block(series.category(point), series.color_of(point))));
+                    entries.extend(
+                        points.map(|point| block(series.category(point), series.color_of(point))),
+                    );
                 }
                 _ if look.no_fill => {}
                 _ => entries.push(block(series.name.clone(), series.color)),
@@ -44,9 +60,13 @@ fn entries(data: &ChartData<'_>) -> Vec<Entry> {
 }
 
 pub(super) fn paint(canvas: &mut Canvas, data: &ChartData<'_>, pen: Pen, room: &mut Rect) {
-    let Some(side) = data.chart.legend.as_deref() else { return };
+    let Some(side) = data.chart.legend.as_deref() else {
+        return;
+    };
     let mut entries = entries(data);
-    let is_pile = |plot: &PlotData<'_>| plot.plot.kind != PlotKind::Bar && plot.plot.grouping != Grouping::Clustered;
+    let is_pile = |plot: &PlotData<'_>| {
+        plot.plot.kind != PlotKind::Bar && plot.plot.grouping != Grouping::Clustered
+    };
     // Beside a pile, the entries stand in the pile's own order.
     if !matches!(side, "t" | "b") && data.plots.iter().all(is_pile) {
         entries.reverse();
@@ -73,7 +93,11 @@ fn paint_rows(canvas: &mut Canvas, entries: &[Entry], pen: Pen, room: &mut Rect,
         rest = below;
     }
     let height = rows.len() as f32 * pen.line_height();
-    let mut y = if on_top { room.top } else { room.bottom - height } + pen.line_height() / 2.0;
+    let mut y = if on_top {
+        room.top
+    } else {
+        room.bottom - height
+    } + pen.line_height() / 2.0;
     for row in rows {
         let mut x = room.centre().0 - (row.iter().map(width).sum::<f32>() - SPACING) / 2.0;
         for entry in row {
@@ -90,10 +114,20 @@ fn paint_rows(canvas: &mut Canvas, entries: &[Entry], pen: Pen, room: &mut Rect,
 }
 
 fn paint_column(canvas: &mut Canvas, entries: &[Entry], pen: Pen, room: &mut Rect, on_left: bool) {
-    let widest = entries.iter().map(|entry| pen.width(&entry.text) + 1.0).fold(0.0, f32::max).min(room.width() / 3.0);
-    let shown = entries.len().min((room.height() / pen.line_height()) as usize);
+    let widest = entries
+        .iter()
+        .map(|entry| pen.width(&entry.text) + 1.0)
+        .fold(0.0, f32::max)
+        .min(room.width() / 3.0);
+    let shown = entries
+        .len()
+        .min((room.height() / pen.line_height()) as usize);
     let pitch = (room.height() / shown as f32).min(1.4 * pen.line_height());
-    let x = if on_left { room.left } else { room.right - widest - KEY_WIDTH };
+    let x = if on_left {
+        room.left
+    } else {
+        room.right - widest - KEY_WIDTH
+    };
     let mut y = room.centre().1 - pitch * (shown as f32 - 1.0) / 2.0;
     for entry in &entries[..shown] {
         paint_entry(canvas, entry, pen, (x, y), widest);
@@ -107,10 +141,22 @@ fn paint_column(canvas: &mut Canvas, entries: &[Entry], pen: Pen, room: &mut Rec
 }
 
 fn paint_entry(canvas: &mut Canvas, entry: &Entry, pen: Pen, (x, y): (f32, f32), widest: f32) {
-    let key =
-        if entry.is_line { Rect::sized(x, y - 2.0, 25.0, 4.0) } else { Rect::sized(x + 13.0, y - 6.0, 12.0, 12.0) };
+    let key = if entry.is_line {
+        Rect::sized(x, y - 2.0, 25.0, 4.0)
+    } else {
+        Rect::sized(x + 13.0, y - 6.0, 12.0, 12.0)
+    };
     canvas.fill(key, entry.color);
     // A pale key would vanish on white.
-    canvas.frame(key, if entry.is_line { 0.0 } else { 1.0 }, entry.color.tinted(-0.3));
-    pen.label(canvas, &pen.shorten(&entry.text, widest), (x + KEY_WIDTH, y), Align::Start);
+    canvas.frame(
+        key,
+        if entry.is_line { 0.0 } else { 1.0 },
+        entry.color.tinted(-0.3),
+    );
+    pen.label(
+        canvas,
+        &pen.shorten(&entry.text, widest),
+        (x + KEY_WIDTH, y),
+        Align::Start,
+    );
 }

@@ -14,7 +14,10 @@ const MAX_LABELS: usize = 200;
 pub(super) type Stacks = Vec<Vec<Option<(f64, f64)>>>;
 
 pub(super) fn has_bars(plot: &PlotData<'_>) -> bool {
-    matches!(plot.plot.kind, PlotKind::Column | PlotKind::Bar | PlotKind::Waterfall)
+    matches!(
+        plot.plot.kind,
+        PlotKind::Column | PlotKind::Bar | PlotKind::Waterfall
+    )
 }
 
 pub(super) fn is_stacked(plot: &PlotData<'_>) -> bool {
@@ -30,9 +33,19 @@ pub(super) fn stack(plot: &PlotData<'_>) -> Stacks {
     if plot.plot.kind == PlotKind::Waterfall {
         return plot.series.iter().map(cascade).collect();
     }
-    let count = plot.series.iter().map(|series| series.values.len()).max().unwrap_or(0);
+    let count = plot
+        .series
+        .iter()
+        .map(|series| series.values.len())
+        .max()
+        .unwrap_or(0);
     let whole = |point| match plot.plot.grouping {
-        Grouping::Percent => plot.series.iter().filter_map(|series| series.value(point)).map(f64::abs).sum(),
+        Grouping::Percent => plot
+            .series
+            .iter()
+            .filter_map(|series| series.value(point))
+            .map(f64::abs)
+            .sum(),
         _ => 1.0,
     };
     let wholes: Vec<f64> = (0..count).map(whole).collect();
@@ -46,16 +59,31 @@ pub(super) fn stack(plot: &PlotData<'_>) -> Stacks {
         }
         let pile = &mut piles[point][usize::from(value < 0.0 && has_bars(plot))];
         let from = *pile;
-        *pile += if wholes[point] > 0.0 { value / wholes[point] } else { 0.0 };
+        *pile += if wholes[point] > 0.0 {
+            value / wholes[point]
+        } else {
+            0.0
+        };
         Some((from, *pile))
     };
-    plot.series.iter().map(|series| (0..series.values.len()).map(|point| span(series, point)).collect()).collect()
+    plot.series
+        .iter()
+        .map(|series| {
+            (0..series.values.len())
+                .map(|point| span(series, point))
+                .collect()
+        })
+        .collect()
 }
 
 fn cascade(series: &SeriesData<'_>) -> Vec<Option<(f64, f64)>> {
     let mut level = 0.0;
     let step = |point| {
-        let from = if series.series.look.totals.contains(&point) { 0.0 } else { level };
+        let from = if series.series.look.totals.contains(&point) {
+            0.0
+        } else {
+            level
+        };
         level = from + series.value(point)?;
         Some((from, level))
     };
@@ -88,13 +116,27 @@ pub(super) fn paint(
 ) {
     const RIM: f32 = 6.0;
     let (left, top) = (frame.area.left.round() - RIM, frame.area.top.round() - RIM);
-    let mut own = Canvas::new(frame.area.width() + 2.0 * RIM, frame.area.height() + 2.0 * RIM);
-    let area = Rect::sized(frame.area.left - left, frame.area.top - top, frame.area.width(), frame.area.height());
+    let mut own = Canvas::new(
+        frame.area.width() + 2.0 * RIM,
+        frame.area.height() + 2.0 * RIM,
+    );
+    let area = Rect::sized(
+        frame.area.left - left,
+        frame.area.top - top,
+        frame.area.width(),
+        frame.area.height(),
+    );
     let mut labels = Vec::new();
     // Areas lie at the back and lines in front.
     plots.sort_by_key(|(plot, ..)| (plot.plot.kind != PlotKind::Area, !has_bars(plot)));
     for (plot, stacks, scale) in plots {
-        let mut painter = Painter { canvas: &mut own, frame: Frame { area, ..frame }, scale, pen, labels: &mut labels };
+        let mut painter = Painter {
+            canvas: &mut own,
+            frame: Frame { area, ..frame },
+            scale,
+            pen,
+            labels: &mut labels,
+        };
         for (index, (series, spans)) in plot.series.iter().zip(stacks).enumerate() {
             match plot.plot.kind {
                 _ if has_bars(plot) => painter.bars(data, plot, index, spans),
@@ -105,49 +147,107 @@ pub(super) fn paint(
         }
     }
     canvas.paste(&own, left, top);
-    for Label { text, place: (x, y), align, on } in labels {
-        let color = on.map_or(pen.color, |bar| if is_dark(bar) { Color::WHITE } else { Color::BLACK });
-        pen.colored(color).label(canvas, &text, (x + left, y + top), align);
+    for Label {
+        text,
+        place: (x, y),
+        align,
+        on,
+    } in labels
+    {
+        let color = on.map_or(pen.color, |bar| {
+            if is_dark(bar) {
+                Color::WHITE
+            } else {
+                Color::BLACK
+            }
+        });
+        pen.colored(color)
+            .label(canvas, &text, (x + left, y + top), align);
     }
 }
 
 impl Painter<'_> {
     fn place(&self, series: &SeriesData<'_>, point: usize) -> Option<f64> {
-        if matches!(self.frame.along, Along::Numbers(_)) { series.x(point) } else { Some(point as f64) }
+        if matches!(self.frame.along, Along::Numbers(_)) {
+            series.x(point)
+        } else {
+            Some(point as f64)
+        }
     }
 
     fn point(&self, place: f64, value: f64) -> (f32, f32) {
-        self.frame.point(self.frame.along.share(place), self.scale.share(value))
+        self.frame
+            .point(self.frame.along.share(place), self.scale.share(value))
     }
 
     /// Like `point`, but no further than the frame's edge.
     fn point_inside(&self, place: f64, value: f64) -> (f32, f32) {
-        self.frame.point(self.frame.along.share(place), self.scale.share(value).clamp(0.0, 1.0))
+        self.frame.point(
+            self.frame.along.share(place),
+            self.scale.share(value).clamp(0.0, 1.0),
+        )
     }
 
-    fn label(&mut self, series: &SeriesData<'_>, point: usize, place: (f32, f32), align: Align, on: Option<Color>) {
-        let text = (series.values.len() <= MAX_LABELS).then(|| series.label(point, None)).flatten();
-        self.labels.extend(text.map(|text| Label { text, place, align, on }));
+    fn label(
+        &mut self,
+        series: &SeriesData<'_>,
+        point: usize,
+        place: (f32, f32),
+        align: Align,
+        on: Option<Color>,
+    ) {
+        let text = (series.values.len() <= MAX_LABELS)
+            .then(|| series.label(point, None))
+            .flatten();
+        self.labels.extend(text.map(|text| Label {
+            text,
+            place,
+            align,
+            on,
+        }));
     }
 
-    fn bars(&mut self, data: &ChartData<'_>, plot: &PlotData<'_>, index: usize, spans: &[Option<(f64, f64)>]) {
+    fn bars(
+        &mut self,
+        data: &ChartData<'_>,
+        plot: &PlotData<'_>,
+        index: usize,
+        spans: &[Option<(f64, f64)>],
+    ) {
         let (series, look) = (&plot.series[index], &plot.plot.look);
         let is_waterfall = plot.plot.kind == PlotKind::Waterfall;
         // In widths of one bar: from one series to the next, and between two categories.
-        let pitch = if is_stacked(plot) { 0.0 } else { 1.0 - f64::from(look.overlap.unwrap_or(0.0).clamp(-1.0, 1.0)) };
-        let gap = f64::from(look.gap.unwrap_or(if is_waterfall { 0.5 } else { 1.5 }).clamp(0.0, 5.0));
+        let pitch = if is_stacked(plot) {
+            0.0
+        } else {
+            1.0 - f64::from(look.overlap.unwrap_or(0.0).clamp(-1.0, 1.0))
+        };
+        let gap = f64::from(
+            look.gap
+                .unwrap_or(if is_waterfall { 0.5 } else { 1.5 })
+                .clamp(0.0, 5.0),
+        );
         let width = 1.0 / (1.0 + pitch * (plot.series.len() - 1) as f64 + gap);
         let offset = -0.5 + width * (gap / 2.0 + pitch * index as f64);
-        for (point, (from, to)) in spans.iter().enumerate().filter_map(|(point, span)| Some((point, (*span)?))) {
+        for (point, (from, to)) in spans
+            .iter()
+            .enumerate()
+            .filter_map(|(point, span)| Some((point, (*span)?)))
+        {
             let start = point as f64 + offset;
-            let mut bar = Rect::between(self.point_inside(start, from), self.point_inside(start + width, to));
+            let mut bar = Rect::between(
+                self.point_inside(start, from),
+                self.point_inside(start + width, to),
+            );
             if self.frame.on_its_side {
                 bar.bottom = bar.bottom.max(bar.top + 1.0);
             } else {
                 bar.right = bar.right.max(bar.left + 1.0);
             }
             let color = match waterfall_colors(data.workbook) {
-                _ if !is_waterfall || series.series.look.point_colors.contains_key(&point) => series.color_of(point),
+                _ if !is_waterfall || series.series.look.point_colors.contains_key(&point) => {
+                    series.color_of(point)
+                }
                 [_, _, total] if series.series.look.totals.contains(&point) => total,
                 [rise, fall, _] => {
                     if to >= from {
@@ -157,7 +257,8 @@ impl Painter<'_> {
                     }
                 }
             };
-            let is_seen = !series.series.look.no_fill || series.series.look.point_colors.contains_key(&point);
+            let is_seen =
+                !series.series.look.no_fill || series.series.look.point_colors.contains_key(&point);
             if is_seen {
                 self.canvas.fill(bar, color);
                 let is_wide = bar.width().min(bar.height()) > 4.0;
@@ -170,22 +271,55 @@ impl Painter<'_> {
                     .for_each(|line| self.canvas.frame(bar, 1.0, *line));
             }
             if is_waterfall && point + 1 < spans.len() {
-                let link = [self.point_inside(start + width, to), self.point_inside(start + 1.0, to)];
+                let link = [
+                    self.point_inside(start + width, to),
+                    self.point_inside(start + 1.0, to),
+                ];
                 self.canvas.line(&link, 1.0, &[], Color::from_rgb(0xA6A6A6));
             }
             let position = series.series.look.labels.position.as_deref();
-            if position.map_or(is_stacked(plot) && !is_waterfall, |position| position != "outEnd") {
-                self.label(series, point, bar.centre(), Align::Middle, is_seen.then_some(color));
+            if position.map_or(is_stacked(plot) && !is_waterfall, |position| {
+                position != "outEnd"
+            }) {
+                self.label(
+                    series,
+                    point,
+                    bar.centre(),
+                    Align::Middle,
+                    is_seen.then_some(color),
+                );
             } else {
                 let (x, y) = self.point_inside(start + width / 2.0, to);
-                let outwards = if self.scale.share(to) >= self.scale.share(from) { 1.0 } else { -1.0 };
+                let outwards = if self.scale.share(to) >= self.scale.share(from) {
+                    1.0
+                } else {
+                    -1.0
+                };
                 let (place, align) = match self.frame.on_its_side {
-                    true => ((x + 5.0 * outwards, y), if outwards > 0.0 { Align::Start } else { Align::End }),
+                    true => (
+                        (x + 5.0 * outwards, y),
+                        if outwards > 0.0 {
+                            Align::Start
+                        } else {
+                            Align::End
+                        },
+                    ),
                     false => ((x, y - 0.75 * self.pen.size * outwards), Align::Middle),
                 };
-                let needed = series.label(point, None).map_or(0.0, |text| self.pen.width(&text));
-                if align == Align::Start && place.0 + needed > self.frame.area.right + 12.0 && bar.width() > needed {
-                    self.label(series, point, (x - 5.0, y), Align::End, is_seen.then_some(color));
+                let needed = series
+                    .label(point, None)
+                    .map_or(0.0, |text| self.pen.width(&text));
+                if align == Align::Start
+                    && place.0 + needed > self.frame.area.right + 12.0
+                    && bar.width() > needed
+                {
+                    self.label(
+                        series,
+                        point,
+                        (x - 5.0, y),
+                        Align::End,
+                        is_seen.then_some(color),
+                    );
                 } else {
                     self.label(series, point, place, align, None);
                 }
@@ -194,15 +328,28 @@ impl Painter<'_> {
     }
 
     fn area(&mut self, series: &SeriesData<'_>, spans: &[Option<(f64, f64)>]) {
-        let spans = spans.iter().enumerate().filter_map(|(point, span)| Some((point, (*span)?)));
-        let upper = spans.clone().map(|(point, (_, to))| self.point_inside(point as f64, to));
-        let lower = spans.clone().map(|(point, (from, _))| self.point_inside(point as f64, from));
+        let spans = spans
+            .iter()
+            .enumerate()
+            .filter_map(|(point, span)| Some((point, (*span)?)));
+        let upper = spans
+            .clone()
+            .map(|(point, (_, to))| self.point_inside(point as f64, to));
+        let lower = spans
+            .clone()
+            .map(|(point, (from, _))| self.point_inside(point as f64, from));
         let outline: Vec<_> = upper.chain(lower.rev()).collect();
         if !series.series.look.no_fill {
             self.canvas.polygon(&outline, series.color);
         }
         for (point, (from, to)) in spans {
-            self.label(series, point, self.point_inside(point as f64, (from + to) / 2.0), Align::Middle, None);
+            self.label(
+                series,
+                point,
+                self.point_inside(point as f64, (from + to) / 2.0),
+                Align::Middle,
+                None,
+            );
         }
     }
 
@@ -210,21 +357,49 @@ impl Painter<'_> {
         let look = &series.series.look;
         let locate = |point: usize| Some(self.point(self.place(series, point)?, spans[point]?.1));
         // A blank breaks the line, but it runs on across an error such as #N/A.
-        let points = (0..spans.len()).filter(|point| !matches!(series.values[*point], Value::Error(_)));
-        let points: Vec<(usize, Option<(f32, f32)>)> = points.map(|point| (point, locate(point))).collect();
-        for stretch in points.split(|(_, place)| place.is_none()).filter(|_| !look.no_line) {
+        let points =
+            (0..spans.len()).filter(|point| !matches!(series.values[*point], Value::Error(_)));
+        let points: Vec<(usize, Option<(f32, f32)>)> =
+            points.map(|point| (point, locate(point))).collect();
+        for stretch in points
+            .split(|(_, place)| place.is_none())
+            .filter(|_| !look.no_line)
+        {
             let mut places: Vec<_> = stretch.iter().filter_map(|(_, place)| *place).collect();
             places.dedup_by(|next, last| (next.0 - last.0).abs() + (next.1 - last.1).abs() < 0.7);
             let width = look.line_width.unwrap_or(2.25).clamp(0.5, 8.0) * POINT * 0.85;
-            self.canvas.line(&places, width, if look.dashed { &[3.0, 2.0] } else { &[] }, series.color);
+            self.canvas.line(
+                &places,
+                width,
+                if look.dashed { &[3.0, 2.0] } else { &[] },
+                series.color,
+            );
         }
-        for (point, (x, y)) in points.into_iter().filter_map(|(point, place)| Some((point, place?))) {
+        for (point, (x, y)) in points
+            .into_iter()
+            .filter_map(|(point, place)| Some((point, place?)))
+        {
             if look.markers {
-                let color = look.point_colors.get(&point).copied().unwrap_or(series.color);
-                self.canvas.disc((x, y), if spans.len() > 500 { 3.0 } else { 5.5 }, color);
+                let color = look
+                    .point_colors
+                    .get(&point)
+                    .copied()
+                    .unwrap_or(series.color);
+                self.canvas
+                    .disc((x, y), if spans.len() > 500 { 3.0 } else { 5.5 }, color);
             }
-            let below = if look.labels.position.as_deref() == Some("b") { 1.0 } else { -1.0 };
-            self.label(series, point, (x, y + below * self.pen.size), Align::Middle, None);
+            let below = if look.labels.position.as_deref() == Some("b") {
+                1.0
+            } else {
+                -1.0
+            };
+            self.label(
+                series,
+                point,
+                (x, y + below * self.pen.size),
+                Align::Middle,
+                None,
+            );
         }
     }
 
@@ -233,16 +408,26 @@ impl Painter<'_> {
         if series.series.look.trendline.as_deref() != Some("linear") {
             return;
         }
-        let points = (0..series.values.len()).filter_map(|point| self.place(series, point).zip(series.value(point)));
+        let points = (0..series.values.len())
+            .filter_map(|point| self.place(series, point).zip(series.value(point)));
         let (xs, ys): (Vec<f64>, Vec<f64>) = points.unzip();
         let mean = |numbers: &[f64]| numbers.iter().sum::<f64>() / numbers.len() as f64;
         let (mean_x, mean_y) = (mean(&xs), mean(&ys));
-        let moment = |others: &[f64], mean| xs.iter().zip(others).map(|(x, y)| (x - mean_x) * (y - mean)).sum::<f64>();
+        let moment = |others: &[f64], mean| {
+            xs.iter()
+                .zip(others)
+                .map(|(x, y)| (x - mean_x) * (y - mean))
+                .sum::<f64>()
+        };
         let slope = moment(&ys, mean_y) / moment(&xs, mean_x);
         if slope.is_finite() {
-            let ends = [xs.iter().copied().fold(f64::MAX, f64::min), xs.iter().copied().fold(f64::MIN, f64::max)];
+            let ends = [
+                xs.iter().copied().fold(f64::MAX, f64::min),
+                xs.iter().copied().fold(f64::MIN, f64::max),
+            ];
             let ends = ends.map(|x| self.point(x, mean_y + slope * (x - mean_x)));
-            self.canvas.line(&ends, 2.0, &[2.0, 2.0], series.color.tinted(-0.3));
+            self.canvas
+                .line(&ends, 2.0, &[2.0, 2.0], series.color.tinted(-0.3));
         }
     }
 }

@@ -65,7 +65,11 @@ pub(crate) fn take_missing_glyphs() -> BTreeSet<char> {
 
 impl Face {
     fn new(file: FontFile, bold: bool) -> Self {
-        Self { file, bold, parsed: ttf_parser::Face::parse(file.bytes, file.index).ok() }
+        Self {
+            file,
+            bold,
+            parsed: ttf_parser::Face::parse(file.bytes, file.index).ok(),
+        }
     }
 
     fn glyph(&self, character: char) -> Option<Glyph> {
@@ -76,7 +80,10 @@ impl Face {
         face.outline_glyph(id, &mut outline);
         Some(Glyph {
             advance: f32::from(face.glyph_hor_advance(id).unwrap_or(0)) * scale,
-            outline: outline.0.finish().and_then(|path| path.transform(Transform::from_scale(scale, -scale))),
+            outline: outline
+                .0
+                .finish()
+                .and_then(|path| path.transform(Transform::from_scale(scale, -scale))),
         })
     }
 }
@@ -88,7 +95,10 @@ impl Fonts {
             return id;
         }
         let file = fonts::embedded(family, bold, italic);
-        let known = self.faces.iter().position(|face| std::ptr::eq(face.file.bytes, file.bytes));
+        let known = self
+            .faces
+            .iter()
+            .position(|face| std::ptr::eq(face.file.bytes, file.bytes));
         let index = known.unwrap_or_else(|| {
             self.faces.push(Face::new(file, bold));
             self.faces.len() - 1
@@ -111,9 +121,17 @@ impl Fonts {
     }
 
     fn find(&mut self, face: FaceId, character: char) -> Option<Glyph> {
-        let blank = |advance| Some(Glyph { advance, outline: None });
+        let blank = |advance| {
+            Some(Glyph {
+                advance,
+                outline: None,
+            })
+        };
         match character {
-            '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' => {
+            '\u{200b}'..='\u{200f}'
+            | '\u{202a}'..='\u{202e}'
+            | '\u{fe00}'..='\u{fe0f}'
+            | '\u{feff}' => {
                 return blank(0.0);
             }
             '\u{3000}' => return blank(1.0),
@@ -122,7 +140,9 @@ impl Fonts {
         }
         let bold = self.faces[face.0].bold;
         let plain = self.face("Arial", bold, false);
-        let known = [&self.faces[face.0], &self.faces[plain.0]].into_iter().find_map(|face| face.glyph(character));
+        let known = [&self.faces[face.0], &self.faces[plain.0]]
+            .into_iter()
+            .find_map(|face| face.glyph(character));
         if known.is_some() || self.absent.contains(&character) {
             return known;
         }
@@ -131,7 +151,10 @@ impl Fonts {
         if !self.fallbacks.iter().any(same) {
             self.fallbacks.push(Face::new(file, bold));
         }
-        self.fallbacks.iter().find(|face| same(face))?.glyph(character)
+        self.fallbacks
+            .iter()
+            .find(|face| same(face))?
+            .glyph(character)
     }
 
     /// Notes that a character is being drawn, so that a missing one can be reported.
@@ -141,15 +164,27 @@ impl Fonts {
         }
     }
 
-    pub(super) fn stencil(&mut self, face: FaceId, character: char, size: f32, subpixel: u8) -> Option<&Stencil> {
+    pub(super) fn stencil(
+        &mut self,
+        face: FaceId,
+        character: char,
+        size: f32,
+        subpixel: u8,
+    ) -> Option<&Stencil> {
         let key = (face, character, size.to_bits(), subpixel);
         if !self.stencils.contains_key(&key) {
             if self.stencil_bytes > MAX_STENCIL_BYTES {
                 self.stencils.clear();
                 self.stencil_bytes = 0;
             }
-            let stencil = rasterise(&self.glyph(face, character), size, f32::from(subpixel) / SUBPIXELS);
-            self.stencil_bytes += stencil.as_ref().map_or(0, |stencil| stencil.mask.data().len());
+            let stencil = rasterise(
+                &self.glyph(face, character),
+                size,
+                f32::from(subpixel) / SUBPIXELS,
+            );
+            self.stencil_bytes += stencil
+                .as_ref()
+                .map_or(0, |stencil| stencil.mask.data().len());
             self.stencils.insert(key, stencil);
         }
         self.stencils.get(&key)?.as_ref()
@@ -159,21 +194,40 @@ impl Fonts {
 fn rasterise(glyph: &Glyph, size: f32, shift: f32) -> Option<Stencil> {
     let outline = glyph.outline.as_ref()?;
     let bounds = outline.bounds();
-    let (left, top) = ((bounds.left() * size).floor(), (bounds.top() * size).floor());
-    let (width, height) = (bounds.right() * size - left + 2.0, bounds.bottom() * size - top + 1.0);
+    let (left, top) = (
+        (bounds.left() * size).floor(),
+        (bounds.top() * size).floor(),
+    );
+    let (width, height) = (
+        bounds.right() * size - left + 2.0,
+        bounds.bottom() * size - top + 1.0,
+    );
     let mut mask = Mask::new(width as u32, height as u32)?;
     let place = Transform::from_scale(size, size).post_translate(shift - left, -top);
     mask.fill_path(outline, FillRule::Winding, true, place);
     // Sixteen shades look the same as 256, and keep most sheets within a palette, which makes a far smaller file.
-    mask.data_mut().iter_mut().for_each(|coverage| *coverage = ((u16::from(*coverage) + 8) / 17 * 17) as u8);
+    mask.data_mut()
+        .iter_mut()
+        .for_each(|coverage| *coverage = ((u16::from(*coverage) + 8) / 17 * 17) as u8);
     Some(Stencil { left, top, mask })
 }
 
 fn empty_box() -> Glyph {
-    let edges = [(0.1, -0.7, 0.6, 0.06), (0.1, -0.06, 0.6, 0.06), (0.1, -0.7, 0.06, 0.7), (0.64, -0.7, 0.06, 0.7)];
+    let edges = [
+        (0.1, -0.7, 0.6, 0.06),
+        (0.1, -0.06, 0.6, 0.06),
+        (0.1, -0.7, 0.06, 0.7),
+        (0.64, -0.7, 0.06, 0.7),
+    ];
     let mut path = PathBuilder::new();
-    edges.iter().filter_map(|&(x, y, w, h)| tiny_skia::Rect::from_xywh(x, y, w, h)).for_each(|r| path.push_rect(r));
-    Glyph { advance: 0.8, outline: path.finish() }
+    edges
+        .iter()
+        .filter_map(|&(x, y, w, h)| tiny_skia::Rect::from_xywh(x, y, w, h))
+        .for_each(|r| path.push_rect(r));
+    Glyph {
+        advance: 0.8,
+        outline: path.finish(),
+    }
 }
 
 struct Outline(PathBuilder);

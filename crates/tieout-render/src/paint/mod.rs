@@ -23,7 +23,12 @@ pub(crate) fn labelled_box(canvas: &mut Canvas, lines: &[&str]) {
     let (x, middle) = area.centre();
     let mut y = middle - (lines.len() as f32 - 1.0) * pen.line_height() / 2.0;
     for line in lines {
-        pen.label(canvas, &pen.shorten(line, area.width() - 8.0), (x, y), Align::Middle);
+        pen.label(
+            canvas,
+            &pen.shorten(line, area.width() - 8.0),
+            (x, y),
+            Align::Middle,
+        );
         y += pen.line_height();
     }
 }

@@ -36,8 +36,16 @@ pub(crate) struct Pen {
 impl Pen {
     pub(crate) fn new(family: &str, points: f32, bold: bool, italic: bool, color: Color) -> Self {
         // Excel allows 1 to 409 points; a file can say anything.
-        let points = if points.is_finite() { points.clamp(1.0, 409.0) } else { 11.0 };
-        Self { face: with_fonts(|fonts| fonts.face(family, bold, italic)), size: points * POINT, color }
+        let points = if points.is_finite() {
+            points.clamp(1.0, 409.0)
+        } else {
+            11.0
+        };
+        Self {
+            face: with_fonts(|fonts| fonts.face(family, bold, italic)),
+            size: points * POINT,
+            color,
+        }
     }
 
     /// The font of headings and charts.
@@ -51,7 +59,10 @@ impl Pen {
 
     pub(crate) fn scaled(self, factor: f32) -> Self {
         // Coarse steps keep the number of cached glyph sizes small.
-        Self { size: ((self.size * factor * 4.0).floor() / 4.0).max(1.0), ..self }
+        Self {
+            size: ((self.size * factor * 4.0).floor() / 4.0).max(1.0),
+            ..self
+        }
     }
 
     pub(crate) fn line_height(self) -> f32 {
@@ -64,7 +75,11 @@ impl Pen {
     }
 
     pub(crate) fn width(self, text: &str) -> f32 {
-        with_fonts(|fonts| text.chars().map(|c| fonts.glyph(self.face, c).advance).sum::<f32>()) * self.size
+        with_fonts(|fonts| {
+            text.chars()
+                .map(|c| fonts.glyph(self.face, c).advance)
+                .sum::<f32>()
+        }) * self.size
     }
 
     /// Breaks text at its line ends and, to fit `width`, where Unicode allows or failing that within a word.
@@ -80,7 +95,8 @@ impl Pen {
                 }
                 for (offset, character) in word.char_indices() {
                     let advance = self.width(character.encode_utf8(&mut [0; 4]));
-                    if used + advance > width && end + offset > start && !character.is_whitespace() {
+                    if used + advance > width && end + offset > start && !character.is_whitespace()
+                    {
                         lines.push(&paragraph[start..end + offset]);
                         (start, used) = (end + offset, 0.0);
                     }
@@ -123,9 +139,17 @@ impl Pen {
                 if x + advance + self.size > clip.left {
                     fonts.note_drawn(character);
                     let subpixel = ((x - x.floor()) * SUBPIXELS) as u8;
-                    if let Some(stencil) = fonts.stencil(self.face, character, self.size, subpixel) {
-                        let (left, top) = (x.floor() + stencil.left, baseline.round() + stencil.top);
-                        canvas.stencil(left, top, stencil.mask.width() as usize, stencil.mask.data(), self.color);
+                    if let Some(stencil) = fonts.stencil(self.face, character, self.size, subpixel)
+                    {
+                        let (left, top) =
+                            (x.floor() + stencil.left, baseline.round() + stencil.top);
+                        canvas.stencil(
+                            left,
+                            top,
+                            stencil.mask.width() as usize,
+                            stencil.mask.data(),
+                            self.color,
+                        );
                     }
                 }
                 x += advance;
@@ -135,19 +159,40 @@ impl Pen {
 
     /// Draws one line with its middle at the height of `place`.
     pub(crate) fn label(self, canvas: &mut Canvas, text: &str, (x, y): (f32, f32), align: Align) {
-        self.draw(canvas, text, x - self.width(text) * align.share(), y + self.size * 0.34);
+        self.draw(
+            canvas,
+            text,
+            x - self.width(text) * align.share(),
+            y + self.size * 0.34,
+        );
     }
 
     /// Like [`Self::label`], turned anticlockwise about `place`. It ignores the clip.
-    pub(crate) fn turned(self, canvas: &mut Canvas, text: &str, (x, y): (f32, f32), align: Align, degrees: f32) {
+    pub(crate) fn turned(
+        self,
+        canvas: &mut Canvas,
+        text: &str,
+        (x, y): (f32, f32),
+        align: Align,
+        degrees: f32,
+    ) {
         let mut along = -self.width(text) * align.share();
         with_fonts(|fonts| {
             for character in text.chars() {
                 let glyph = fonts.glyph(self.face, character);
                 fonts.note_drawn(character);
-                if let Some(outline) = glyph.outline.as_ref().filter(|_| along.abs() < 2.0 * Canvas::MAX_SIDE) {
-                    let upright = Transform::from_scale(self.size, self.size).post_translate(along, self.size * 0.34);
-                    canvas.fill_path(outline, self.color, upright.post_rotate(-degrees).post_translate(x, y));
+                if let Some(outline) = glyph
+                    .outline
+                    .as_ref()
+                    .filter(|_| along.abs() < 2.0 * Canvas::MAX_SIDE)
+                {
+                    let upright = Transform::from_scale(self.size, self.size)
+                        .post_translate(along, self.size * 0.34);
+                    canvas.fill_path(
+                        outline,
+                        self.color,
+                        upright.post_rotate(-degrees).post_translate(x, y),
+                    );
                 }
                 along += glyph.advance * self.size;
             }

@@ -76,10 +76,19 @@ pub(super) fn place(pane: &Pane<'_, '_>, look: &Look<'_>, mut range: Range) -> O
     let angle = angle(alignment);
 
     let lines: Vec<String> = match value {
-        _ if alignment.rotation == STACKED => shown.text.chars().take(100).map(String::from).collect(),
+        _ if alignment.rotation == STACKED => {
+            shown.text.chars().take(100).map(String::from).collect()
+        }
         Value::Text(_) if wraps => {
-            let width = if angle.is_some() { room.height() } else { wrap_width(room.width(), alignment) };
-            pen.wrap(&shown.text, width).into_iter().map(String::from).collect()
+            let width = if angle.is_some() {
+                room.height()
+            } else {
+                wrap_width(room.width(), alignment)
+            };
+            pen.wrap(&shown.text, width)
+                .into_iter()
+                .map(String::from)
+                .collect()
         }
         _ if angle.is_some() => vec![shown.text.clone()],
         _ if alignment.shrink => {
@@ -106,12 +115,21 @@ pub(super) fn place(pane: &Pane<'_, '_>, look: &Look<'_>, mut range: Range) -> O
     if let (Some(fill), [_], None) = (shown.fill, &pieces[..], angle) {
         spread(&mut pieces, fill, pen, inner);
     }
-    Some(Text { room, pen, pieces, underline: look.underline, strike: look.strike, angle })
+    Some(Text {
+        room,
+        pen,
+        pieces,
+        underline: look.underline,
+        strike: look.strike,
+        angle,
+    })
 }
 
 fn horizontal(alignment: Alignment, value: &Value) -> Align {
     match (alignment.horizontal, value) {
-        (Horizontal::Right, _) | (Horizontal::General, Value::Number(_) | Value::Unknown) => Align::End,
+        (Horizontal::Right, _) | (Horizontal::General, Value::Number(_) | Value::Unknown) => {
+            Align::End
+        }
         (Horizontal::Center | Horizontal::CenterAcross, _) => Align::Middle,
         (Horizontal::General, Value::Bool(_) | Value::Error(_)) => Align::Middle,
         _ => Align::Start,
@@ -119,7 +137,12 @@ fn horizontal(alignment: Alignment, value: &Value) -> Align {
 }
 
 fn inner_area(cell: Rect, alignment: Alignment, align: Align, has_icon: bool) -> Rect {
-    let mut inner = Rect { right: cell.right - 1.0, bottom: cell.bottom - 1.0, ..cell }.inset(PADDING, 1.0);
+    let mut inner = Rect {
+        right: cell.right - 1.0,
+        bottom: cell.bottom - 1.0,
+        ..cell
+    }
+    .inset(PADDING, 1.0);
     let indent = INDENT * f32::from(alignment.indent);
     match align {
         Align::Start => inner.left += indent,
@@ -153,7 +176,8 @@ fn run_over(pane: &Pane<'_, '_>, mut range: Range, align: Align, excess: f32) ->
     };
     let (left, right) = (range.start.col, range.end.col);
     range.start.col = reach(&mut (0..left).rev(), excess * align.share()).unwrap_or(left);
-    range.end.col = reach(&mut (right + 1..COLUMNS), excess * (1.0 - align.share())).unwrap_or(right);
+    range.end.col =
+        reach(&mut (right + 1..COLUMNS), excess * (1.0 - align.share())).unwrap_or(right);
     pane.rect(range)
 }
 
@@ -161,11 +185,18 @@ fn run_over(pane: &Pane<'_, '_>, mut range: Range, align: Align, excess: f32) ->
 fn fit_number(shown: &mut Shown, value: &Value, look: &Look<'_>, pen: Pen, room: f32) -> Pen {
     let fits = |text: &str| pen.width(text) <= room;
     let fits_with_ease = |text: &str| pen.width(text) <= room - PADDING;
-    if let Some(number) = value.as_number().filter(|_| look.number_format.is_empty() && !fits_with_ease(&shown.text)) {
+    if let Some(number) = value
+        .as_number()
+        .filter(|_| look.number_format.is_empty() && !fits_with_ease(&shown.text))
+    {
         let whole_digits = format!("{:.0}", number.abs()).len();
-        let shorter = (1..11).rev().map(|digits| (digits, number_format::general(number, digits)));
-        let squeezes = |digits, text: &str| digits == whole_digits && pen.width(text) * LEAST_SQUEEZE <= room;
-        let mut fitting = shorter.filter(|(digits, text)| fits_with_ease(text) || squeezes(*digits, text));
+        let shorter = (1..11)
+            .rev()
+            .map(|digits| (digits, number_format::general(number, digits)));
+        let squeezes =
+            |digits, text: &str| digits == whole_digits && pen.width(text) * LEAST_SQUEEZE <= room;
+        let mut fitting =
+            shorter.filter(|(digits, text)| fits_with_ease(text) || squeezes(*digits, text));
         shown.text = fitting.next().map_or(shown.text.clone(), |(_, text)| text);
     }
     if fits(&shown.text) {
@@ -179,11 +210,20 @@ fn fit_number(shown: &mut Shown, value: &Value, look: &Look<'_>, pen: Pen, room:
     if squeeze >= LEAST_SQUEEZE {
         return pen.scaled(squeeze.min(1.0));
     }
-    *shown = Shown { text: "#".repeat(((room - PADDING) / pen.width("#")).max(1.0) as usize), ..Shown::default() };
+    *shown = Shown {
+        text: "#".repeat(((room - PADDING) / pen.width("#")).max(1.0) as usize),
+        ..Shown::default()
+    };
     pen
 }
 
-fn stack(lines: Vec<String>, pen: Pen, inner: Rect, align: Align, vertical: Vertical) -> Vec<Piece> {
+fn stack(
+    lines: Vec<String>,
+    pen: Pen,
+    inner: Rect,
+    align: Align,
+    vertical: Vertical,
+) -> Vec<Piece> {
     let spare = inner.height() - lines.len() as f32 * pen.line_height();
     let share = match vertical {
         // Several lines that do not fit show their beginning.
@@ -197,7 +237,12 @@ fn stack(lines: Vec<String>, pen: Pen, inner: Rect, align: Align, vertical: Vert
     let place = |text: String| {
         let width = pen.width(&text);
         baseline += pen.line_height();
-        Piece { text, left: inner.left + (inner.width() - width) * align.share(), width, baseline }
+        Piece {
+            text,
+            left: inner.left + (inner.width() - width) * align.share(),
+            width,
+            baseline,
+        }
     };
     lines.into_iter().map(place).collect()
 }
@@ -210,37 +255,85 @@ fn repeat_to_fill(piece: &mut Piece, inner: Rect) {
 
 /// Pushes the text on either side of a format's `*` to the cell's edges, as the accounting formats do with `$`.
 fn spread(pieces: &mut Vec<Piece>, (offset, filler): (usize, char), pen: Pen, inner: Rect) {
-    let Piece { text, width, baseline, .. } = &pieces[0];
-    let Some((before, after)) = text.split_at_checked(offset).filter(|_| *width < inner.width()) else { return };
+    let Piece {
+        text,
+        width,
+        baseline,
+        ..
+    } = &pieces[0];
+    let Some((before, after)) = text
+        .split_at_checked(offset)
+        .filter(|_| *width < inner.width())
+    else {
+        return;
+    };
     let count = ((inner.width() - width) / pen.width(&filler.to_string())).min(500.0) as usize;
-    let before: String = before.chars().chain(std::iter::repeat_n(filler, count)).collect();
-    let piece = |text: &str, left| Piece { text: text.to_owned(), left, width: pen.width(text), baseline: *baseline };
-    *pieces = vec![piece(&before, inner.left), piece(after, inner.right - pen.width(after))];
+    let before: String = before
+        .chars()
+        .chain(std::iter::repeat_n(filler, count))
+        .collect();
+    let piece = |text: &str, left| Piece {
+        text: text.to_owned(),
+        left,
+        width: pen.width(text),
+        baseline: *baseline,
+    };
+    *pieces = vec![
+        piece(&before, inner.left),
+        piece(after, inner.right - pen.width(after)),
+    ];
 }
 
 impl Text {
     /// The box around the glyphs.
     pub(super) fn ink(&self) -> Rect {
-        let left = self.pieces.iter().map(|piece| piece.left).fold(f32::MAX, f32::min);
-        let right = self.pieces.iter().map(|piece| piece.left + piece.width).fold(f32::MIN, f32::max);
-        Rect { left, right, ..self.room }.within(self.room)
+        let left = self
+            .pieces
+            .iter()
+            .map(|piece| piece.left)
+            .fold(f32::MAX, f32::min);
+        let right = self
+            .pieces
+            .iter()
+            .map(|piece| piece.left + piece.width)
+            .fold(f32::MIN, f32::max);
+        Rect {
+            left,
+            right,
+            ..self.room
+        }
+        .within(self.room)
     }
 
     pub(super) fn paint(&self, canvas: &mut Canvas) {
-        let inside = Rect { right: self.room.right - 1.0, ..self.room };
+        let inside = Rect {
+            right: self.room.right - 1.0,
+            ..self.room
+        };
         canvas.clipped(inside, |canvas| match self.angle {
             _ if canvas.clip().is_empty() => {}
             Some(degrees) => self.paint_turned(canvas, degrees),
-            None => self.pieces.iter().for_each(|piece| self.paint_piece(canvas, piece)),
+            None => self
+                .pieces
+                .iter()
+                .for_each(|piece| self.paint_piece(canvas, piece)),
         });
     }
 
     fn paint_piece(&self, canvas: &mut Canvas, piece: &Piece) {
-        self.pen.draw(canvas, &piece.text, piece.left, piece.baseline);
+        self.pen
+            .draw(canvas, &piece.text, piece.left, piece.baseline);
         let thickness = (self.pen.size / 18.0).round().max(1.0);
         let mut rule = |below: f32| {
-            canvas
-                .fill(Rect::sized(piece.left, piece.baseline.round() + below, piece.width, thickness), self.pen.color);
+            canvas.fill(
+                Rect::sized(
+                    piece.left,
+                    piece.baseline.round() + below,
+                    piece.width,
+                    thickness,
+                ),
+                self.pen.color,
+            );
         };
         if self.underline != Underline::None {
             rule(2.0 * thickness);
@@ -258,10 +351,15 @@ impl Text {
         let (centre, _) = own.area().centre();
         let (sin, cos) = degrees.to_radians().sin_cos();
         for (line, piece) in (0u16..).zip(&self.pieces) {
-            let aside = (f32::from(line) - (self.pieces.len() - 1) as f32 / 2.0) * self.pen.line_height();
+            let aside =
+                (f32::from(line) - (self.pieces.len() - 1) as f32 / 2.0) * self.pen.line_height();
             let half_height = (piece.width * sin.abs() + self.pen.size * cos) / 2.0;
-            let middle = (centre + aside * sin, own.area().bottom - PADDING - half_height + aside * cos);
-            self.pen.turned(&mut own, &piece.text, middle, Align::Middle, degrees);
+            let middle = (
+                centre + aside * sin,
+                own.area().bottom - PADDING - half_height + aside * cos,
+            );
+            self.pen
+                .turned(&mut own, &piece.text, middle, Align::Middle, degrees);
         }
         canvas.paste(&own, self.room.left, self.room.top);
     }

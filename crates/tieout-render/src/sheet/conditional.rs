@@ -32,13 +32,24 @@ enum Effect {
 pub(super) fn apply<'a>(pane: &mut Pane<'_, 'a>) {
     let (view, visible) = (pane.view, pane.range);
     let rules = view.sheet.conditional_formats.iter().enumerate();
-    let mut rules = rules.filter(|(_, rule)| rule.ranges.iter().any(|range| range.intersection(visible).is_some()));
+    let mut rules = rules.filter(|(_, rule)| {
+        rule.ranges
+            .iter()
+            .any(|range| range.intersection(visible).is_some())
+    });
     let mut stopped = vec![false; pane.looks.len()];
     let mut effects = Vec::new();
     for (index, rule) in rules.by_ref().take(MAX_RULES_IN_A_PANE) {
-        let cells = rule.ranges.iter().flat_map(|range| pane.slots_in(*range)).filter(|(slot, _)| !stopped[*slot]);
+        let cells = rule
+            .ranges
+            .iter()
+            .flat_map(|range| pane.slots_in(*range))
+            .filter(|(slot, _)| !stopped[*slot]);
         let (slots, cells): (Vec<usize>, Vec<Address>) = cells.take(pane.looks.len()).unzip();
-        for (slot, effect) in slots.into_iter().zip(Rule { view, index, rule }.effects(&cells)) {
+        for (slot, effect) in slots
+            .into_iter()
+            .zip(Rule { view, index, rule }.effects(&cells))
+        {
             if let Some(effect) = effect {
                 stopped[slot] |= rule.stop_if_true;
                 effects.push((slot, rule, effect));
@@ -46,7 +57,9 @@ pub(super) fn apply<'a>(pane: &mut Pane<'_, 'a>) {
         }
     }
     if rules.next().is_some() {
-        view.warn(format!("only the first {MAX_RULES_IN_A_PANE} conditional formats are drawn"));
+        view.warn(format!(
+            "only the first {MAX_RULES_IN_A_PANE} conditional formats are drawn"
+        ));
     }
     // The rule with the highest priority goes on last.
     for (slot, rule, effect) in effects.into_iter().rev() {
@@ -72,55 +85,125 @@ impl Rule<'_, '_> {
         let values = cells.iter().map(|at| self.view.sheet.value(*at));
         let when = |holds: bool| holds.then_some(Effect::Overlay);
         let by_number = |effect: &dyn Fn(f64) -> Option<Effect>| {
-            values.clone().map(|value| value.as_number().and_then(effect)).collect()
+            values
+                .clone()
+                .map(|value| value.as_number().and_then(effect))
+                .collect()
         };
         match &self.rule.condition {
             Condition::CellIs { operator, formulas } => {
-                let operands: Vec<_> = formulas.iter().map(|formula| self.evaluate(formula, cells)).collect();
-                let order = |value, nth: usize, cell: usize| compare(value, operands.get(nth)?.get(cell)?);
-                let test = |(cell, value)| when(holds(operator, order(value, 0, cell)?, order(value, 1, cell)));
+                let operands: Vec<_> = formulas
+                    .iter()
+                    .map(|formula| self.evaluate(formula, cells))
+                    .collect();
+                let order =
+                    |value, nth: usize, cell: usize| compare(value, operands.get(nth)?.get(cell)?);
+                let test = |(cell, value)| {
+                    when(holds(
+                        operator,
+                        order(value, 0, cell)?,
+                        order(value, 1, cell),
+                    ))
+                };
                 values.enumerate().map(test).collect()
             }
             Condition::Formula(formula) => {
-                let is_true =
-                    |value: &Value| *value == Value::Bool(true) || value.as_number().is_some_and(|n| n != 0.0);
-                self.evaluate(formula, cells).iter().map(|value| when(is_true(value))).collect()
+                let is_true = |value: &Value| {
+                    *value == Value::Bool(true) || value.as_number().is_some_and(|n| n != 0.0)
+                };
+                self.evaluate(formula, cells)
+                    .iter()
+                    .map(|value| when(is_true(value)))
+                    .collect()
             }
-            Condition::Top { rank, percent, bottom } => {
+            Condition::Top {
+                rank,
+                percent,
+                bottom,
+            } => {
                 let numbers = &self.sample().numbers;
-                let count = if *percent { numbers.len() * *rank as usize / 100 } else { *rank as usize };
+                let count = if *percent {
+                    numbers.len() * *rank as usize / 100
+                } else {
+                    *rank as usize
+                };
                 let count = count.max(1).min(numbers.len());
-                let edge = numbers.get(if *bottom { count.saturating_sub(1) } else { numbers.len() - count });
+                let edge = numbers.get(if *bottom {
+                    count.saturating_sub(1)
+                } else {
+                    numbers.len() - count
+                });
                 by_number(&|number| {
-                    when(edge.is_some_and(|edge| if *bottom { number <= *edge } else { number >= *edge }))
+                    when(edge.is_some_and(|edge| {
+                        if *bottom {
+                            number <= *edge
+                        } else {
+                            number >= *edge
+                        }
+                    }))
                 })
             }
             Condition::Average { above, or_equal } => {
                 let numbers = &self.sample().numbers;
                 let mean = numbers.iter().sum::<f64>() / numbers.len() as f64;
-                by_number(&|number| when(if number == mean { *or_equal } else { (number > mean) == *above }))
+                by_number(&|number| {
+                    when(if number == mean {
+                        *or_equal
+                    } else {
+                        (number > mean) == *above
+                    })
+                })
             }
             Condition::Duplicates | Condition::Uniques => {
                 let wanted = self.rule.condition == Condition::Duplicates;
-                let count = |value: &Value| self.sample().counts.get(&value.to_string().to_lowercase()).copied();
-                values.map(|value| when(count(value).is_some_and(|count| (count > 1) == wanted))).collect()
+                let count = |value: &Value| {
+                    self.sample()
+                        .counts
+                        .get(&value.to_string().to_lowercase())
+                        .copied()
+                };
+                values
+                    .map(|value| when(count(value).is_some_and(|count| (count > 1) == wanted)))
+                    .collect()
             }
             Condition::ColorScale(stops) => {
-                let stops: Vec<_> = stops.iter().filter_map(|(at, color)| Some((self.level(at)?, *color))).collect();
+                let stops: Vec<_> = stops
+                    .iter()
+                    .filter_map(|(at, color)| Some((self.level(at)?, *color)))
+                    .collect();
                 by_number(&|number| on_scale(&stops, number).map(Effect::Fill))
             }
             Condition::DataBar { low, high, color } => {
                 // Excel's automatic ends take in zero, so that a bar's length stands for its value.
-                let low = self.level(low).map(|level| if low.kind == "num" { level } else { level.min(0.0) });
-                let high = self.level(high).map(|level| if high.kind == "num" { level } else { level.max(0.0) });
+                let low = self.level(low).map(|level| {
+                    if low.kind == "num" {
+                        level
+                    } else {
+                        level.min(0.0)
+                    }
+                });
+                let high = self.level(high).map(|level| {
+                    if high.kind == "num" {
+                        level
+                    } else {
+                        level.max(0.0)
+                    }
+                });
                 by_number(&|number| Some(Effect::Bar(bar(number, low?, high?, *color))))
             }
             Condition::Icons { set, thresholds } => {
-                let levels: Vec<_> = thresholds.iter().skip(1).filter_map(|at| self.level(at)).collect();
+                let levels: Vec<_> = thresholds
+                    .iter()
+                    .skip(1)
+                    .filter_map(|at| self.level(at))
+                    .collect();
                 let is_arrow = set.contains("Arrows") || set.contains("Triangles");
                 by_number(&|number| {
                     let passed = levels.iter().filter(|level| number >= **level).count();
-                    Some(Effect::Icon(Icon { level: passed as f32 / levels.len().max(1) as f32, is_arrow }))
+                    Some(Effect::Icon(Icon {
+                        level: passed as f32 / levels.len().max(1) as f32,
+                        is_arrow,
+                    }))
                 })
             }
             Condition::Other => {
@@ -131,10 +214,17 @@ impl Rule<'_, '_> {
     }
 
     fn evaluate(&self, formula: &str, cells: &[Address]) -> Vec<Value> {
-        if let Some(number) = formula.parse().ok().filter(|number: &f64| number.is_finite()) {
+        if let Some(number) = formula
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
+        {
             return vec![Value::Number(number); cells.len()];
         }
-        let values = self.view.workbook.evaluate(self.view.index, formula, self.origin(), cells);
+        let values = self
+            .view
+            .workbook
+            .evaluate(self.view.index, formula, self.origin(), cells);
         if values.contains(&Value::Unknown) {
             self.warn();
         }
@@ -143,20 +233,41 @@ impl Rule<'_, '_> {
 
     /// The cell that the rule's formulas are written for.
     fn origin(&self) -> Address {
-        self.rule.ranges.first().map(|range| range.start).unwrap_or_default()
+        self.rule
+            .ranges
+            .first()
+            .map(|range| range.start)
+            .unwrap_or_default()
     }
 
     fn warn(&self) {
-        self.view.warn(format!("a conditional format at {} could not be worked out and is not drawn", self.origin()));
+        self.view.warn(format!(
+            "a conditional format at {} could not be worked out and is not drawn",
+            self.origin()
+        ));
     }
 
     fn sample(&self) -> &Sample {
         self.view.samples[self.index].get_or_init(|| {
-            let cells = self.rule.ranges.iter().flat_map(|range| self.view.sheet.cells_in(*range));
-            let values = cells.take(self.view.sheet.cells().len()).map(|cell| &cell.value);
-            let mut sample = Sample { numbers: Vec::new(), counts: FxHashMap::default() };
-            if matches!(self.rule.condition, Condition::Duplicates | Condition::Uniques) {
-                let texts = values.filter(|value| !value.is_blank()).map(|value| value.to_string().to_lowercase());
+            let cells = self
+                .rule
+                .ranges
+                .iter()
+                .flat_map(|range| self.view.sheet.cells_in(*range));
+            let values = cells
+                .take(self.view.sheet.cells().len())
+                .map(|cell| &cell.value);
+            let mut sample = Sample {
+                numbers: Vec::new(),
+                counts: FxHashMap::default(),
+            };
+            if matches!(
+                self.rule.condition,
+                Condition::Duplicates | Condition::Uniques
+            ) {
+                let texts = values
+                    .filter(|value| !value.is_blank())
+                    .map(|value| value.to_string().to_lowercase());
                 texts.for_each(|text| *sample.counts.entry(text).or_default() += 1);
             } else {
                 sample.numbers = values.filter_map(Value::as_number).collect();
@@ -170,14 +281,21 @@ impl Rule<'_, '_> {
     fn level(&self, threshold: &Threshold) -> Option<f64> {
         let numbers = &self.sample().numbers;
         let (min, max) = (*numbers.first()?, *numbers.last()?);
-        let given = || self.evaluate(&threshold.value, &[self.origin()]).first()?.as_number();
+        let given = || {
+            self.evaluate(&threshold.value, &[self.origin()])
+                .first()?
+                .as_number()
+        };
         match threshold.kind.as_str() {
             "min" | "autoMin" => Some(min),
             "max" | "autoMax" => Some(max),
             "percent" => Some(min + (max - min) * given()? / 100.0),
             "percentile" => {
                 let place = (given()? / 100.0).clamp(0.0, 1.0) * (numbers.len() - 1) as f64;
-                let (below, above) = (numbers[place.floor() as usize], numbers[place.ceil() as usize]);
+                let (below, above) = (
+                    numbers[place.floor() as usize],
+                    numbers[place.ceil() as usize],
+                );
                 Some(below + (above - below) * place.fract())
             }
             _ => given(),
@@ -214,15 +332,37 @@ fn holds(operator: &str, first: Ordering, second: Option<Ordering>) -> bool {
 }
 
 fn on_scale(stops: &[(f64, Color)], number: f64) -> Option<Color> {
-    let above = stops.iter().position(|(level, _)| number < *level).unwrap_or(stops.len());
-    match (above.checked_sub(1).map(|below| stops[below]), stops.get(above)) {
-        (Some((low, from)), Some(&(high, to))) => Some(mix(from, to, ((number - low) / (high - low)) as f32)),
+    let above = stops
+        .iter()
+        .position(|(level, _)| number < *level)
+        .unwrap_or(stops.len());
+    match (
+        above.checked_sub(1).map(|below| stops[below]),
+        stops.get(above),
+    ) {
+        (Some((low, from)), Some(&(high, to))) => {
+            Some(mix(from, to, ((number - low) / (high - low)) as f32))
+        }
         (below, above) => below.or(above.copied()).map(|(_, color)| color),
     }
 }
 
 fn bar(number: f64, low: f64, high: f64, color: Color) -> Bar {
-    let share = |number: f64| if high > low { ((number - low) / (high - low)).clamp(0.0, 1.0) as f32 } else { 0.0 };
+    let share = |number: f64| {
+        if high > low {
+            ((number - low) / (high - low)).clamp(0.0, 1.0) as f32
+        } else {
+            0.0
+        }
+    };
     let (zero, end) = (share(0.0), share(number));
-    Bar { from: zero.min(end), to: zero.max(end), color: if number < 0.0 { Color::from_rgb(0xFF0000) } else { color } }
+    Bar {
+        from: zero.min(end),
+        to: zero.max(end),
+        color: if number < 0.0 {
+            Color::from_rgb(0xFF0000)
+        } else {
+            color
+        },
+    }
 }

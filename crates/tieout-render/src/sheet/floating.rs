@@ -1,7 +1,9 @@
 //! What floats above the cells: pictures, text boxes and charts.
 
 use image::imageops::FilterType;
-use tieout_workbook::{Address, Anchor, COLUMNS, Color, Corner, Extent, Picture, ROWS, Range, TextBox};
+use tieout_workbook::{
+    Address, Anchor, COLUMNS, Color, Corner, Extent, Picture, ROWS, Range, TextBox,
+};
 
 use super::SheetView;
 use super::grid::Direction;
@@ -18,9 +20,16 @@ impl SheetView<'_> {
     /// The cells under each picture, text box and chart.
     pub(super) fn floating_ranges(&self) -> impl Iterator<Item = Range> {
         let pictures = self.sheet.pictures.iter().map(|picture| &picture.anchor);
-        let boxes = self.sheet.text_boxes.iter().map(|text_box| &text_box.anchor);
+        let boxes = self
+            .sheet
+            .text_boxes
+            .iter()
+            .map(|text_box| &text_box.anchor);
         let charts = self.sheet.charts.iter().map(|chart| &chart.anchor);
-        pictures.chain(boxes).chain(charts).map(|anchor| self.cells_under(anchor))
+        pictures
+            .chain(boxes)
+            .chain(charts)
+            .map(|anchor| self.cells_under(anchor))
     }
 
     /// The cells that a chart or picture covers.
@@ -37,8 +46,18 @@ impl SheetView<'_> {
         let end = match anchor.extent {
             Extent::To(corner) => corner.cell,
             Extent::Size { width, height } => Address::new(
-                last(Direction::Rows, from.cell.row, ROWS, height.saturating_add(from.dy)),
-                last(Direction::Columns, from.cell.col, COLUMNS, width.saturating_add(from.dx)),
+                last(
+                    Direction::Rows,
+                    from.cell.row,
+                    ROWS,
+                    height.saturating_add(from.dy),
+                ),
+                last(
+                    Direction::Columns,
+                    from.cell.col,
+                    COLUMNS,
+                    width.saturating_add(from.dx),
+                ),
             ),
         };
         let on_grid = |at: Address| Address::new(at.row.min(ROWS - 1), at.col.min(COLUMNS - 1));
@@ -58,11 +77,18 @@ pub(super) fn paint(canvas: &mut Canvas, pane: &Pane<'_, '_>) {
     let (view, sheet) = (pane.view, pane.view.sheet);
     let mut count = 0;
     let mut float = |anchor: &Anchor, paint: &dyn Fn(&mut Canvas)| {
-        let area = view.cells_under(anchor).intersection(pane.range).map(|_| area_of(pane, anchor));
-        let Some(area) = area.filter(|area| !area.within(pane.area()).is_empty()) else { return };
+        let area = view
+            .cells_under(anchor)
+            .intersection(pane.range)
+            .map(|_| area_of(pane, anchor));
+        let Some(area) = area.filter(|area| !area.within(pane.area()).is_empty()) else {
+            return;
+        };
         count += 1;
         if count > MAX_IN_A_PANE {
-            return view.warn(format!("only the first {MAX_IN_A_PANE} pictures and charts are drawn"));
+            return view.warn(format!(
+                "only the first {MAX_IN_A_PANE} pictures and charts are drawn"
+            ));
         }
         let mut own = Canvas::new(area.width(), area.height());
         paint(&mut own);
@@ -72,7 +98,11 @@ pub(super) fn paint(canvas: &mut Canvas, pane: &Pane<'_, '_>) {
         float(&picture.anchor, &|own| paint_picture(own, view, picture));
     }
     for chart in &sheet.charts {
-        float(&chart.anchor, &|own| chart::paint(own, view.workbook, chart).into_iter().for_each(|w| view.warn(w)));
+        float(&chart.anchor, &|own| {
+            chart::paint(own, view.workbook, chart)
+                .into_iter()
+                .for_each(|w| view.warn(w))
+        });
     }
     for text_box in &sheet.text_boxes {
         float(&text_box.anchor, &|own| paint_text_box(own, text_box));
@@ -83,27 +113,39 @@ fn area_of(pane: &Pane<'_, '_>, anchor: &Anchor) -> Rect {
     let place = |corner: Corner| {
         let cell = pane.rect(corner.cell.into());
         let (x, y) = (corner.dx as f32 * EMU, corner.dy as f32 * EMU);
-        (cell.left + x.min(cell.width()), cell.top + y.min(cell.height()))
+        (
+            cell.left + x.min(cell.width()),
+            cell.top + y.min(cell.height()),
+        )
     };
     let (left, top) = place(anchor.from);
     match (anchor.extent, own_size(anchor)) {
         (Extent::To(corner), _) => Rect::between((left, top), place(corner)),
-        (_, size) => Rect::sized(left, top, size.map_or(0.0, |size| size.0), size.map_or(0.0, |size| size.1)),
+        (_, size) => Rect::sized(
+            left,
+            top,
+            size.map_or(0.0, |size| size.0),
+            size.map_or(0.0, |size| size.1),
+        ),
     }
 }
 
 fn paint_picture(canvas: &mut Canvas, view: &SheetView<'_>, picture: &Picture) {
     let (width, height) = (canvas.area().width() as u32, canvas.area().height() as u32);
-    let fitted = tieout_document::decode_image(&picture.bytes).map(|image| match image.width() > 2 * width {
-        true => image.thumbnail_exact(width, height),
-        false => image.resize_exact(width, height, FilterType::Triangle),
+    let fitted = tieout_document::decode_image(&picture.bytes).map(|image| {
+        match image.width() > 2 * width {
+            true => image.thumbnail_exact(width, height),
+            false => image.resize_exact(width, height, FilterType::Triangle),
+        }
     });
     match fitted.map(|image| Canvas::from_image(image.into_rgba8())) {
         Ok(Some(image)) => *canvas = image,
         _ => {
             labelled_box(canvas, &["picture (not drawn)"]);
             let at = picture.anchor.from.cell;
-            view.warn(format!("the picture at {at} is not drawn: it is missing, damaged, too large or a metafile"));
+            view.warn(format!(
+                "the picture at {at} is not drawn: it is missing, damaged, too large or a metafile"
+            ));
         }
     }
 }
@@ -116,13 +158,30 @@ fn paint_text_box(canvas: &mut Canvas, text_box: &TextBox) {
     if let Some(outline) = text_box.outline {
         canvas.frame(area, 1.0, outline);
     }
-    let legible = if text_box.fill.is_some_and(is_dark) { Color::WHITE } else { Color::BLACK };
+    let legible = if text_box.fill.is_some_and(is_dark) {
+        Color::WHITE
+    } else {
+        Color::BLACK
+    };
     let font = &text_box.font;
-    let pen = Pen::new(&font.name, font.size, font.bold, font.italic, font.color.unwrap_or(legible));
+    let pen = Pen::new(
+        &font.name,
+        font.size,
+        font.bold,
+        font.italic,
+        font.color.unwrap_or(legible),
+    );
     let inner = area.inset(8.0, 4.0);
-    let (x, align) = if text_box.centred { (inner.centre().0, Align::Middle) } else { (inner.left, Align::Start) };
+    let (x, align) = if text_box.centred {
+        (inner.centre().0, Align::Middle)
+    } else {
+        (inner.left, Align::Start)
+    };
     let mut y = inner.top + pen.line_height() / 2.0;
-    for line in pen.wrap(super::cell_text::visible_part(&text_box.text), inner.width()) {
+    for line in pen.wrap(
+        super::cell_text::visible_part(&text_box.text),
+        inner.width(),
+    ) {
         pen.label(canvas, line, (x, y), align);
         y += pen.line_height();
     }

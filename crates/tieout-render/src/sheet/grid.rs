@@ -24,7 +24,13 @@ pub(super) enum Direction {
 }
 
 pub(super) fn pen_of(font: &Font) -> Pen {
-    Pen::new(&font.name, font.size, font.bold, font.italic, font.color.unwrap_or(Color::BLACK))
+    Pen::new(
+        &font.name,
+        font.size,
+        font.bold,
+        font.italic,
+        font.color.unwrap_or(Color::BLACK),
+    )
 }
 
 /// Heights and widths in pixels; 0 for what is hidden.
@@ -42,7 +48,10 @@ pub(super) struct Sizes<'a> {
 impl<'a> Sizes<'a> {
     pub(super) fn new(workbook: &'a Workbook, sheet: &'a Sheet) -> Self {
         let pen = pen_of(&workbook.style(0).font);
-        let default_height = sheet.default_row_height.filter(|height| *height > 0.0).map(|height| height * POINT);
+        let default_height = sheet
+            .default_row_height
+            .filter(|height| *height > 0.0)
+            .map(|height| height * POINT);
         let mut sizes = Self {
             workbook,
             sheet,
@@ -50,7 +59,11 @@ impl<'a> Sizes<'a> {
             default_height: default_height.unwrap_or(pen.line_height() + 3.0),
             heights: RefCell::default(),
             fitted_widths: FxHashMap::default(),
-            merged: sheet.merges.iter().map(|merge| (merge.start, *merge)).collect(),
+            merged: sheet
+                .merges
+                .iter()
+                .map(|merge| (merge.start, *merge))
+                .collect(),
         };
         if workbook.kind != FileKind::OpenXml {
             sizes.fit_columns(pen);
@@ -59,12 +72,24 @@ impl<'a> Sizes<'a> {
     }
 
     fn fit_columns(&mut self, pen: Pen) {
-        for cell in self.sheet.filled_cells().take_while(|cell| cell.at.row < FITTED_ROWS) {
+        for cell in self
+            .sheet
+            .filled_cells()
+            .take_while(|cell| cell.at.row < FITTED_ROWS)
+        {
             let is_text = cell.value.as_text().is_some();
-            let runs_over = is_text && self.sheet.value(Address::new(cell.at.row, cell.at.col + 1)).is_blank();
+            let runs_over = is_text
+                && self
+                    .sheet
+                    .value(Address::new(cell.at.row, cell.at.col + 1))
+                    .is_blank();
             if !runs_over && !self.merged.contains_key(&cell.at) {
-                let needed = (pen.width(&self.workbook.shown(cell).text) + 2.0 * self.digit).min(45.0 * self.digit);
-                let width = self.fitted_widths.entry(cell.at.col).or_insert(DEFAULT_WIDTH * self.digit);
+                let needed = (pen.width(&self.workbook.shown(cell).text) + 2.0 * self.digit)
+                    .min(45.0 * self.digit);
+                let width = self
+                    .fitted_widths
+                    .entry(cell.at.col)
+                    .or_insert(DEFAULT_WIDTH * self.digit);
                 *width = width.max(needed);
             }
         }
@@ -77,9 +102,20 @@ impl<'a> Sizes<'a> {
 
     pub(super) fn width(&self, col: u32) -> f32 {
         let track = self.sheet.column(col);
-        let digits = track.size.or(self.sheet.default_column_width.filter(|width| *width > 0.0));
-        let fitted = || self.fitted_widths.get(&col).copied().unwrap_or(DEFAULT_WIDTH * self.digit);
-        if track.hidden { 0.0 } else { whole_pixels(digits.map_or_else(fitted, |digits| digits * self.digit)) }
+        let digits = track
+            .size
+            .or(self.sheet.default_column_width.filter(|width| *width > 0.0));
+        let fitted = || {
+            self.fitted_widths
+                .get(&col)
+                .copied()
+                .unwrap_or(DEFAULT_WIDTH * self.digit)
+        };
+        if track.hidden {
+            0.0
+        } else {
+            whole_pixels(digits.map_or_else(fitted, |digits| digits * self.digit))
+        }
     }
 
     pub(super) fn height(&self, row: u32) -> f32 {
@@ -89,11 +125,21 @@ impl<'a> Sizes<'a> {
             Some(points) if track.custom_size || points <= 0.0 => whole_pixels(points * POINT),
             stored => *self.heights.borrow_mut().entry(row).or_insert_with(|| {
                 let whole_row = Range::new(Address::new(row, 0), Address::new(row, COLUMNS - 1));
-                let filled = self.sheet.cells_in(whole_row).filter(|cell| cell.is_filled());
-                let needed = filled.take(MAX_TRACKS).map(|cell| self.needed_height(cell)).fold(0.0, f32::max);
+                let filled = self
+                    .sheet
+                    .cells_in(whole_row)
+                    .filter(|cell| cell.is_filled());
+                let needed = filled
+                    .take(MAX_TRACKS)
+                    .map(|cell| self.needed_height(cell))
+                    .fold(0.0, f32::max);
                 let height = stored.map_or(self.default_height, |points| points * POINT);
                 // Excel's own fit stands unless our fonts need clearly more.
-                whole_pixels(if needed > height + 3.0 { needed + 3.0 } else { height })
+                whole_pixels(if needed > height + 3.0 {
+                    needed + 3.0
+                } else {
+                    height
+                })
             }),
         }
     }
@@ -105,7 +151,11 @@ impl<'a> Sizes<'a> {
         }
         let style = self.workbook.style(cell.style);
         let pen = pen_of(&style.font);
-        let text = cell.value.as_text().filter(|_| merge.is_none()).map(cell_text::visible_part);
+        let text = cell
+            .value
+            .as_text()
+            .filter(|_| merge.is_none())
+            .map(cell_text::visible_part);
         match (text, cell_text::angle(style.alignment)) {
             (Some(text), Some(degrees)) if !style.alignment.wrap => {
                 (pen.width(text) * degrees.to_radians().sin().abs() + pen.size).min(300.0)
@@ -138,17 +188,33 @@ impl<'a> Sizes<'a> {
     }
 
     /// Lays out the visible tracks from `first` to `last` that fit between two edges.
-    pub(super) fn run(&self, direction: Direction, (first, last): (u32, u32), start: f32, limit: f32) -> Run {
-        let mut run = Run { direction, tracks: Vec::new(), start, end: start };
+    pub(super) fn run(
+        &self,
+        direction: Direction,
+        (first, last): (u32, u32),
+        start: f32,
+        limit: f32,
+    ) -> Run {
+        let mut run = Run {
+            direction,
+            tracks: Vec::new(),
+            start,
+            end: start,
+        };
         for index in first..=last {
             let size = self.of(direction, index);
             if size == 0.0 {
                 continue;
             }
-            if (run.end + size > limit && !run.tracks.is_empty()) || run.tracks.len() == MAX_TRACKS {
+            if (run.end + size > limit && !run.tracks.is_empty()) || run.tracks.len() == MAX_TRACKS
+            {
                 break;
             }
-            run.tracks.push(Placed { index, start: run.end, end: run.end + size });
+            run.tracks.push(Placed {
+                index,
+                start: run.end,
+                end: run.end + size,
+            });
             run.end += size;
         }
         run
@@ -156,7 +222,11 @@ impl<'a> Sizes<'a> {
 }
 
 fn whole_pixels(size: f32) -> f32 {
-    if size > 0.0 { size.round().clamp(1.0, MAX_TRACK) } else { 0.0 }
+    if size > 0.0 {
+        size.round().clamp(1.0, MAX_TRACK)
+    } else {
+        0.0
+    }
 }
 
 /// A row or column between two edges of the picture.
@@ -183,15 +253,23 @@ impl Run {
 
     /// The positions in `tracks` of those from `first` to `last`.
     pub(super) fn slots(&self, first: u32, last: u32) -> std::ops::Range<usize> {
-        self.tracks.partition_point(|track| track.index < first)..self.tracks.partition_point(|t| t.index <= last)
+        self.tracks.partition_point(|track| track.index < first)
+            ..self.tracks.partition_point(|t| t.index <= last)
     }
 
     /// The leading edge of any row or column, also of one outside the run.
     pub(super) fn edge(&self, sizes: &Sizes<'_>, index: u32) -> f32 {
         match self.bounds() {
-            Some((first, _)) if index < first => self.start - sizes.span(self.direction, index, first),
-            Some((_, last)) if index > last => self.end + sizes.span(self.direction, last + 1, index),
-            _ => self.tracks.get(self.slots(index, index).start).map_or(self.start, |track| track.start),
+            Some((first, _)) if index < first => {
+                self.start - sizes.span(self.direction, index, first)
+            }
+            Some((_, last)) if index > last => {
+                self.end + sizes.span(self.direction, last + 1, index)
+            }
+            _ => self
+                .tracks
+                .get(self.slots(index, index).start)
+                .map_or(self.start, |track| track.start),
         }
     }
 
@@ -220,8 +298,18 @@ impl Layout {
         };
         let Range { start, end } = tile.range;
         Self {
-            rows: runs(Direction::Rows, tile.header_rows, (start.row, end.row), headings::HEIGHT),
-            columns: runs(Direction::Columns, tile.label_columns, (start.col, end.col), headings::width(end.row)),
+            rows: runs(
+                Direction::Rows,
+                tile.header_rows,
+                (start.row, end.row),
+                headings::HEIGHT,
+            ),
+            columns: runs(
+                Direction::Columns,
+                tile.label_columns,
+                (start.col, end.col),
+                headings::width(end.row),
+            ),
         }
     }
 
@@ -234,16 +322,27 @@ impl Layout {
     }
 
     pub(super) fn body(&self) -> Option<Range> {
-        let ((top, bottom), (left, right)) = (self.rows.last()?.bounds()?, self.columns.last()?.bounds()?);
-        Some(Range::new(Address::new(top, left), Address::new(bottom, right)))
+        let ((top, bottom), (left, right)) =
+            (self.rows.last()?.bounds()?, self.columns.last()?.bounds()?);
+        Some(Range::new(
+            Address::new(top, left),
+            Address::new(bottom, right),
+        ))
     }
 
     pub(crate) fn locate(&self, range: Range) -> Option<Rect> {
         let across = |runs: &[Run], first, last| {
-            runs.iter().filter_map(|run| run.extent_of(first, last)).reduce(|(start, _), (_, end)| (start, end))
+            runs.iter()
+                .filter_map(|run| run.extent_of(first, last))
+                .reduce(|(start, _), (_, end)| (start, end))
         };
         let (top, bottom) = across(&self.rows, range.start.row, range.end.row)?;
         let (left, right) = across(&self.columns, range.start.col, range.end.col)?;
-        Some(Rect { left, top, right, bottom })
+        Some(Rect {
+            left,
+            top,
+            right,
+            bottom,
+        })
     }
 }

@@ -20,25 +20,81 @@ pub(super) fn paint(canvas: &mut Canvas, layout: &Layout) {
     let whole = canvas.area();
     let left = layout.columns.first().map_or(0.0, |run| run.start);
     let pen = Pen::plain(10.5, Color::from_rgb(0x333333));
-    canvas.fill(Rect { bottom: HEIGHT, ..whole }, BACKGROUND);
-    canvas.fill(Rect { right: left, ..whole }, BACKGROUND);
+    canvas.fill(
+        Rect {
+            bottom: HEIGHT,
+            ..whole
+        },
+        BACKGROUND,
+    );
+    canvas.fill(
+        Rect {
+            right: left,
+            ..whole
+        },
+        BACKGROUND,
+    );
     let mut heading = |area: Rect, text: &str| {
-        canvas.clipped(area, |canvas| pen.label(canvas, text, area.centre(), Align::Middle));
-        canvas.fill(Rect { left: area.right - 1.0, ..area }, RULE);
-        canvas.fill(Rect { top: area.bottom - 1.0, ..area }, RULE);
+        canvas.clipped(area, |canvas| {
+            pen.label(canvas, text, area.centre(), Align::Middle)
+        });
+        canvas.fill(
+            Rect {
+                left: area.right - 1.0,
+                ..area
+            },
+            RULE,
+        );
+        canvas.fill(
+            Rect {
+                top: area.bottom - 1.0,
+                ..area
+            },
+            RULE,
+        );
     };
     heading(Rect::sized(0.0, 0.0, left, HEIGHT), "");
     for column in layout.columns.iter().flat_map(|run| &run.tracks) {
-        heading(Rect { left: column.start, top: 0.0, right: column.end, bottom: HEIGHT }, &column_name(column.index));
+        heading(
+            Rect {
+                left: column.start,
+                top: 0.0,
+                right: column.end,
+                bottom: HEIGHT,
+            },
+            &column_name(column.index),
+        );
     }
     for row in layout.rows.iter().flat_map(|run| &run.tracks) {
-        heading(Rect { left: 0.0, top: row.start, right: left, bottom: row.end }, &(row.index + 1).to_string());
+        heading(
+            Rect {
+                left: 0.0,
+                top: row.start,
+                right: left,
+                bottom: row.end,
+            },
+            &(row.index + 1).to_string(),
+        );
     }
     let skip = |runs: &[Run]| runs.get(1).map(|body| body.start);
     if let Some(y) = skip(&layout.rows) {
-        canvas.fill(Rect { top: y - 1.0, bottom: y + 1.0, ..whole }, BREAK);
+        canvas.fill(
+            Rect {
+                top: y - 1.0,
+                bottom: y + 1.0,
+                ..whole
+            },
+            BREAK,
+        );
     }
     if let Some(x) = skip(&layout.columns) {
-        canvas.fill(Rect { left: x - 1.0, right: x + 1.0, ..whole }, BREAK);
+        canvas.fill(
+            Rect {
+                left: x - 1.0,
+                right: x + 1.0,
+                ..whole
+            },
+            BREAK,
+        );
     }
 }

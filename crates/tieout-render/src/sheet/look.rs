@@ -67,11 +67,20 @@ impl<'a> Look<'a> {
 
     pub(super) fn pen(&self) -> Pen {
         let font = &self.style.font;
-        Pen::new(&font.name, font.size, self.bold, self.italic, self.color.unwrap_or(Color::BLACK))
+        Pen::new(
+            &font.name,
+            font.size,
+            self.bold,
+            self.italic,
+            self.color.unwrap_or(Color::BLACK),
+        )
     }
 
     pub(super) fn lay_over(&mut self, overlay: &'a StyleOverlay) {
-        self.number_format = overlay.number_format.as_deref().unwrap_or(self.number_format);
+        self.number_format = overlay
+            .number_format
+            .as_deref()
+            .unwrap_or(self.number_format);
         self.bold = overlay.bold.unwrap_or(self.bold);
         self.italic = overlay.italic.unwrap_or(self.italic);
         self.underline = overlay.underline.unwrap_or(self.underline);

@@ -51,14 +51,23 @@ impl<'a> SheetView<'a> {
             sizes: Sizes::new(workbook, sheet),
             extent: OnceCell::new(),
             headers: OnceCell::new(),
-            samples: sheet.conditional_formats.iter().map(|_| OnceCell::new()).collect(),
+            samples: sheet
+                .conditional_formats
+                .iter()
+                .map(|_| OnceCell::new())
+                .collect(),
             warnings: RefCell::default(),
         })
     }
 
     /// Paints a tile. A chart sheet gives its chart, whatever the tile.
     pub fn draw(&self, tile: &Tile) -> Result<Drawing, Error> {
-        if let Some(chart) = self.sheet.charts.first().filter(|_| self.sheet.is_chart_sheet) {
+        if let Some(chart) = self
+            .sheet
+            .charts
+            .first()
+            .filter(|_| self.sheet.is_chart_sheet)
+        {
             return chart::draw_at_size(self.workbook, chart, 1400.0, 900.0);
         }
         let layout = Layout::new(&self.sizes, tile);
@@ -72,8 +81,14 @@ impl<'a> SheetView<'a> {
             }
         }
         headings::paint(&mut canvas, &layout);
-        if let Some(shown) = layout.body().filter(|shown| self.cuts_off(tile.range, *shown)) {
-            self.warn(format!("{} does not fit in one picture; it shows {shown}", tile.range));
+        if let Some(shown) = layout
+            .body()
+            .filter(|shown| self.cuts_off(tile.range, *shown))
+        {
+            self.warn(format!(
+                "{} does not fit in one picture; it shows {shown}",
+                tile.range
+            ));
         }
         Drawing::new(canvas, layout, self.warnings.take())
     }

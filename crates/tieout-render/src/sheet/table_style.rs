@@ -29,26 +29,78 @@ fn design(name: &str, theme: &Theme) -> Option<Design> {
     let (weight, number) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
     let number = number.parse::<usize>().ok()?.checked_sub(1)?;
     let accent = (number % 7).checked_sub(1).map(|index| theme.accent(index));
-    let tone = |tint: f64| Some(accent.map_or(Color::BLACK.tinted(tint + 0.05), |accent| accent.tinted(tint)));
-    let (full, pale, mid, soft) = (Some(accent.unwrap_or(Color::BLACK)), tone(0.8), tone(0.6), tone(0.4));
-    let (white, black, grey) = (Some(Color::WHITE), Some(Color::BLACK), Some(Color::from_rgb(0xD9D9D9)));
+    let tone = |tint: f64| {
+        Some(accent.map_or(Color::BLACK.tinted(tint + 0.05), |accent| {
+            accent.tinted(tint)
+        }))
+    };
+    let (full, pale, mid, soft) = (
+        Some(accent.unwrap_or(Color::BLACK)),
+        tone(0.8),
+        tone(0.6),
+        tone(0.4),
+    );
+    let (white, black, grey) = (
+        Some(Color::WHITE),
+        Some(Color::BLACK),
+        Some(Color::from_rgb(0xD9D9D9)),
+    );
     let dark = accent.map(|accent| accent.tinted(-0.25));
-    let solid = Design { header_fill: full, header_text: white, ..Design::default() };
+    let solid = Design {
+        header_fill: full,
+        header_text: white,
+        ..Design::default()
+    };
     let plain = Design::default();
     Some(match (weight, number / 7) {
-        ("Light", 0) => {
-            Design { header_text: dark, body_text: dark, header_rule: full, outline: full, stripe: pale, ..plain }
-        }
-        ("Light", 1) => Design { outline: full, row_lines: full, ..solid },
-        ("Light", _) => Design { outline: full, row_lines: full, column_lines: full, stripe: pale, ..plain },
-        ("Medium", 0) => Design { outline: soft, row_lines: soft, stripe: pale, ..solid },
-        ("Medium", 1) => {
-            Design { body_fill: pale, stripe: mid, row_lines: white, column_lines: white, solid_totals: true, ..solid }
-        }
-        ("Medium", 2) => Design { outline: black, header_rule: black, stripe: grey, ..solid },
-        ("Medium", _) => {
-            Design { body_fill: pale, stripe: mid, outline: soft, row_lines: soft, column_lines: soft, ..plain }
-        }
+        ("Light", 0) => Design {
+            header_text: dark,
+            body_text: dark,
+            header_rule: full,
+            outline: full,
+            stripe: pale,
+            ..plain
+        },
+        ("Light", 1) => Design {
+            outline: full,
+            row_lines: full,
+            ..solid
+        },
+        ("Light", _) => Design {
+            outline: full,
+            row_lines: full,
+            column_lines: full,
+            stripe: pale,
+            ..plain
+        },
+        ("Medium", 0) => Design {
+            outline: soft,
+            row_lines: soft,
+            stripe: pale,
+            ..solid
+        },
+        ("Medium", 1) => Design {
+            body_fill: pale,
+            stripe: mid,
+            row_lines: white,
+            column_lines: white,
+            solid_totals: true,
+            ..solid
+        },
+        ("Medium", 2) => Design {
+            outline: black,
+            header_rule: black,
+            stripe: grey,
+            ..solid
+        },
+        ("Medium", _) => Design {
+            body_fill: pale,
+            stripe: mid,
+            outline: soft,
+            row_lines: soft,
+            column_lines: soft,
+            ..plain
+        },
         ("Dark", 0) => Design {
             header_fill: black,
             body_fill: accent.or(tone(0.4)),
@@ -57,7 +109,12 @@ fn design(name: &str, theme: &Theme) -> Option<Design> {
             solid_totals: true,
             ..solid
         },
-        _ => Design { header_fill: black, body_fill: pale, stripe: mid, ..solid },
+        _ => Design {
+            header_fill: black,
+            body_fill: pale,
+            stripe: mid,
+            ..solid
+        },
     })
 }
 
@@ -65,7 +122,8 @@ pub(super) fn apply(pane: &mut Pane<'_, '_>) {
     let (sheet, theme) = (pane.view.sheet, &pane.view.workbook.theme);
     for table in &sheet.tables {
         if let Some(design) = table.style.as_deref().and_then(|name| design(name, theme)) {
-            pane.slots_in(table.range).for_each(|(slot, at)| style_cell(&mut pane.looks[slot], at, table, &design));
+            pane.slots_in(table.range)
+                .for_each(|(slot, at)| style_cell(&mut pane.looks[slot], at, table, &design));
         }
     }
     for pivot in &sheet.pivots {
@@ -82,13 +140,22 @@ pub(super) fn apply(pane: &mut Pane<'_, '_>) {
 fn style_cell(look: &mut Look<'_>, at: Address, table: &Table, design: &Design) {
     let Range { start, end } = table.range;
     let (row, column) = (at.row - start.row, at.col - start.col);
-    let (is_header, is_total) = (row < table.header_rows, end.row - at.row < table.totals_rows);
+    let (is_header, is_total) = (
+        row < table.header_rows,
+        end.row - at.row < table.totals_rows,
+    );
     let is_striped = (table.banded_rows && row.wrapping_sub(table.header_rows) % 2 == 0)
         || (table.banded_columns && column % 2 == 0);
     let (fill, text) = if is_header || (is_total && design.solid_totals) {
         (design.header_fill.or(design.body_fill), design.header_text)
     } else {
-        (design.stripe.filter(|_| is_striped && !is_total).or(design.body_fill), design.body_text)
+        (
+            design
+                .stripe
+                .filter(|_| is_striped && !is_total)
+                .or(design.body_fill),
+            design.body_text,
+        )
     };
     look.fill = look.fill.or(fill);
     // Nearly every cell's font names black, and the table's colour still wins over it.
@@ -97,11 +164,21 @@ fn style_cell(look: &mut Look<'_>, at: Address, table: &Table, design: &Design) 
         || is_total
         || (table.bold_first_column && column == 0)
         || (table.bold_last_column && at.col == end.col);
-    let thin = |color: Option<Color>| color.map(|color| Border { line: Line::Thin, color });
-    let sides = design.column_lines.or(design.outline.filter(|_| design.row_lines.is_some()));
+    let thin = |color: Option<Color>| {
+        color.map(|color| Border {
+            line: Line::Thin,
+            color,
+        })
+    };
+    let sides = design
+        .column_lines
+        .or(design.outline.filter(|_| design.row_lines.is_some()));
     let lines = Borders {
         top: match design.outline {
-            Some(color) if is_total => Some(Border { line: Line::Double, color }),
+            Some(color) if is_total => Some(Border {
+                line: Line::Double,
+                color,
+            }),
             outline => thin(outline.filter(|_| row == 0)),
         },
         bottom: thin(match () {
@@ -110,7 +187,11 @@ fn style_cell(look: &mut Look<'_>, at: Address, table: &Table, design: &Design) 
             () => design.row_lines,
         }),
         left: thin(sides.filter(|_| column == 0)),
-        right: thin(if at.col == end.col { sides } else { design.column_lines }),
+        right: thin(if at.col == end.col {
+            sides
+        } else {
+            design.column_lines
+        }),
     };
     look.borders = over(look.borders, lines);
 }
@@ -118,9 +199,23 @@ fn style_cell(look: &mut Look<'_>, at: Address, table: &Table, design: &Design) 
 /// The heading rows and the grand total of a pivot table, which Excel's default style shades.
 fn pivot_bands(pane: &Pane<'_, '_>, pivot: &Pivot) -> Vec<Range> {
     let Range { start, end } = pivot.range;
-    let rows = |first: u32, last: u32| Range::new(Address::new(first, start.col), Address::new(last, end.col));
-    let heading = rows(start.row, (start.row + pivot.column_fields.len() as u32).min(end.row));
-    let last_label = pane.view.sheet.value(Address::new(end.row, start.col)).to_string();
-    let has_total = ["Total", "总计", "總計", "総計"].iter().any(|word| last_label.contains(word));
-    [heading].into_iter().chain(has_total.then(|| rows(end.row, end.row))).collect()
+    let rows = |first: u32, last: u32| {
+        Range::new(Address::new(first, start.col), Address::new(last, end.col))
+    };
+    let heading = rows(
+        start.row,
+        (start.row + pivot.column_fields.len() as u32).min(end.row),
+    );
+    let last_label = pane
+        .view
+        .sheet
+        .value(Address::new(end.row, start.col))
+        .to_string();
+    let has_total = ["Total", "总计", "總計", "総計"]
+        .iter()
+        .any(|word| last_label.contains(word));
+    [heading]
+        .into_iter()
+        .chain(has_total.then(|| rows(end.row, end.row)))
+        .collect()
 }

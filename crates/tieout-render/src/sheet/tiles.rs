@@ -39,7 +39,12 @@ impl fmt::Display for Tile {
             write!(f, ", below header rows {}:{}", first + 1, last + 1)?;
         }
         if let Some((first, last)) = self.label_columns {
-            write!(f, ", beside label columns {}:{}", column_name(first), column_name(last))?;
+            write!(
+                f,
+                ", beside label columns {}:{}",
+                column_name(first),
+                column_name(last)
+            )?;
         }
         Ok(())
     }
@@ -63,7 +68,12 @@ impl SheetView<'_> {
     /// All that there is to see, with a small margin.
     pub fn extent(&self) -> Range {
         *self.extent.get_or_init(|| {
-            let content = self.sheet.used_range().into_iter().chain(self.floating_ranges()).reduce(Range::union);
+            let content = self
+                .sheet
+                .used_range()
+                .into_iter()
+                .chain(self.floating_ranges())
+                .reduce(Range::union);
             let mut extent = content.unwrap_or_default();
             // Empty boxes and bands are part of a form, but whole formatted rows and columns have no end.
             let near = Range::new(Address::default(), step(extent.end, 12, 4));
@@ -72,11 +82,30 @@ impl SheetView<'_> {
                 style.fill.is_some() || style.borders != Default::default()
             };
             let corner = Range::new(Address::new(near.end.row.saturating_sub(200), 0), near.end);
-            let top = Range::new(near.start, Address::new(near.end.row.min(200), near.end.col));
-            let styled = [top, corner].into_iter().flat_map(|range| self.sheet.cells_in(range)).filter(is_seen);
-            let merges = self.sheet.merges.iter().filter(|merge| merge.width() < 64 && merge.height() < 200).copied();
-            extent = styled.map(|cell| Range::from(cell.at)).chain(merges).fold(extent, Range::union);
-            let overrun = self.sheet.filled_cells().take(2000).map(|cell| self.last_column_reached(cell)).max();
+            let top = Range::new(
+                near.start,
+                Address::new(near.end.row.min(200), near.end.col),
+            );
+            let styled = [top, corner]
+                .into_iter()
+                .flat_map(|range| self.sheet.cells_in(range))
+                .filter(is_seen);
+            let merges = self
+                .sheet
+                .merges
+                .iter()
+                .filter(|merge| merge.width() < 64 && merge.height() < 200)
+                .copied();
+            extent = styled
+                .map(|cell| Range::from(cell.at))
+                .chain(merges)
+                .fold(extent, Range::union);
+            let overrun = self
+                .sheet
+                .filled_cells()
+                .take(2000)
+                .map(|cell| self.last_column_reached(cell))
+                .max();
             extent.end.col = extent.end.col.max(overrun.unwrap_or(0));
             let from = |first: u32| if first < SKIPPED_GAP { 0 } else { first - 1 };
             let start = Address::new(from(extent.start.row), from(extent.start.col));
@@ -87,14 +116,26 @@ impl SheetView<'_> {
     /// How far a cell's text would run over empty neighbours.
     fn last_column_reached(&self, cell: &Cell) -> u32 {
         let style = self.workbook.style(cell.style);
-        let runs_right = matches!(style.alignment.horizontal, Horizontal::General | Horizontal::Left);
-        let is_loose = runs_right && !style.alignment.wrap && self.sizes.merge_at(cell.at).is_none();
-        let Some(text) = cell.value.as_text().filter(|_| is_loose) else { return 0 };
-        let mut left = pen_of(&style.font).width(cell_text::visible_part(text)).min(MAX_WIDTH * 0.8);
+        let runs_right = matches!(
+            style.alignment.horizontal,
+            Horizontal::General | Horizontal::Left
+        );
+        let is_loose =
+            runs_right && !style.alignment.wrap && self.sizes.merge_at(cell.at).is_none();
+        let Some(text) = cell.value.as_text().filter(|_| is_loose) else {
+            return 0;
+        };
+        let mut left = pen_of(&style.font)
+            .width(cell_text::visible_part(text))
+            .min(MAX_WIDTH * 0.8);
         let mut columns = cell.at.col..COLUMNS.min(cell.at.col + 40);
         let ends_here = |col: &u32| {
             left -= self.sizes.width(*col);
-            left <= 0.0 || !self.sheet.value(Address::new(cell.at.row, col + 1)).is_blank()
+            left <= 0.0
+                || !self
+                    .sheet
+                    .value(Address::new(cell.at.row, col + 1))
+                    .is_blank()
         };
         columns.find(ends_here).unwrap_or(0)
     }
@@ -105,42 +146,86 @@ impl SheetView<'_> {
         let mut tiles = Vec::new();
         let mut next_row = Some(area.start.row);
         while let Some(top) = next_row {
-            let mut tile = self.tile_from(Address::new(top, area.start.col), area, (MAX_WIDTH, MAX_HEIGHT));
-            let band = Range::new(tile.range.start, Address::new(tile.range.end.row, area.end.col));
-            if let Some(left) = self.resume(Direction::Columns, band).filter(|_| !tiles.is_empty()) {
+            let mut tile = self.tile_from(
+                Address::new(top, area.start.col),
+                area,
+                (MAX_WIDTH, MAX_HEIGHT),
+            );
+            let band = Range::new(
+                tile.range.start,
+                Address::new(tile.range.end.row, area.end.col),
+            );
+            if let Some(left) = self
+                .resume(Direction::Columns, band)
+                .filter(|_| !tiles.is_empty())
+            {
                 tile = self.tile_from(Address::new(top, left), area, (MAX_WIDTH, MAX_HEIGHT));
             }
             loop {
                 if tiles.len() == cap.max(1) {
-                    return Tiles { tiles, capped: true };
+                    return Tiles {
+                        tiles,
+                        capped: true,
+                    };
                 }
                 tiles.push(tile);
                 let right = tile.range.end.col + 1;
-                let rest = (right <= area.end.col).then(|| Range::new(Address::new(top, right), band.end));
-                let Some(left) = rest.and_then(|rest| self.resume(Direction::Columns, rest)) else { break };
+                let rest =
+                    (right <= area.end.col).then(|| Range::new(Address::new(top, right), band.end));
+                let Some(left) = rest.and_then(|rest| self.resume(Direction::Columns, rest)) else {
+                    break;
+                };
                 tile = self.tile_from(Address::new(top, left), area, (MAX_WIDTH, MAX_HEIGHT));
             }
             let below = Address::new(band.end.row + 1, area.start.col);
             let rest = (below.row <= area.end.row).then(|| Range::new(below, area.end));
             next_row = rest.and_then(|rest| self.resume(Direction::Rows, rest));
         }
-        Tiles { tiles, capped: false }
+        Tiles {
+            tiles,
+            capped: false,
+        }
     }
 
     /// The tile that shows the start of `place` with its surroundings.
     pub fn tile_around(&self, place: Range) -> Tile {
-        let near = place.intersection(Range::new(place.start, step(place.start, 60, 20))).unwrap_or(place);
-        let area = self.extent().union(Range::new(near.start, step(near.end, 1, 1)));
+        let near = place
+            .intersection(Range::new(place.start, step(place.start, 60, 20)))
+            .unwrap_or(place);
+        let area = self
+            .extent()
+            .union(Range::new(near.start, step(near.end, 1, 1)));
         let Address { row, col } = place.start;
-        let rows = [area.start.row, row.saturating_sub(3) / ROW_STEP * ROW_STEP, row.saturating_sub(2), row];
-        let columns = [area.start.col, col.saturating_sub(1) / COLUMN_STEP * COLUMN_STEP, col];
+        let rows = [
+            area.start.row,
+            row.saturating_sub(3) / ROW_STEP * ROW_STEP,
+            row.saturating_sub(2),
+            row,
+        ];
+        let columns = [
+            area.start.col,
+            col.saturating_sub(1) / COLUMN_STEP * COLUMN_STEP,
+            col,
+        ];
         let reach = |start| self.tile_from(start, area, AROUND).range.end;
         // The first start that shows the whole place, or else the last that still shows what comes before it.
-        let top = rows.into_iter().find(|&top| reach(Address::new(top, col)).row >= near.end.row);
-        let top = top.or(rows[1..].iter().copied().find(|&top| reach(Address::new(top, col)).row >= row));
-        let left = columns.into_iter().find(|&left| reach(Address::new(row, left)).col >= near.end.col);
-        let left = left.or(columns.into_iter().find(|&left| reach(Address::new(row, left)).col >= col));
-        let start = Address::new(top.unwrap_or(row).max(area.start.row), left.unwrap_or(col).max(area.start.col));
+        let top = rows
+            .into_iter()
+            .find(|&top| reach(Address::new(top, col)).row >= near.end.row);
+        let top = top.or(rows[1..]
+            .iter()
+            .copied()
+            .find(|&top| reach(Address::new(top, col)).row >= row));
+        let left = columns
+            .into_iter()
+            .find(|&left| reach(Address::new(row, left)).col >= near.end.col);
+        let left = left.or(columns
+            .into_iter()
+            .find(|&left| reach(Address::new(row, left)).col >= col));
+        let start = Address::new(
+            top.unwrap_or(row).max(area.start.row),
+            left.unwrap_or(col).max(area.start.col),
+        );
         self.tile_from(start, area, AROUND)
     }
 
@@ -157,42 +242,104 @@ impl SheetView<'_> {
 
     /// The largest tile from `start` within `area`. It repeats the headers unless it starts at the area's edge.
     fn tile_from(&self, start: Address, area: Range, (width, height): (f32, f32)) -> Tile {
-        let fit = |direction, headers: Option<Span>, (first, last): Span, edge: u32, mut room: f32| {
-            let repeated = headers.filter(|(top, _)| *top < first && first > edge).map(|(a, b)| (a, b.min(first - 1)));
-            room -= repeated.map_or(0.0, |(first, last)| self.sizes.span(direction, first, last + 1));
-            let run = self.sizes.run(direction, (first, last), 0.0, room);
-            (repeated, run.bounds().map_or(last, |(_, last)| last))
-        };
+        let fit =
+            |direction, headers: Option<Span>, (first, last): Span, edge: u32, mut room: f32| {
+                let repeated = headers
+                    .filter(|(top, _)| *top < first && first > edge)
+                    .map(|(a, b)| (a, b.min(first - 1)));
+                room -= repeated.map_or(0.0, |(first, last)| {
+                    self.sizes.span(direction, first, last + 1)
+                });
+                let run = self.sizes.run(direction, (first, last), 0.0, room);
+                (repeated, run.bounds().map_or(last, |(_, last)| last))
+            };
         let headers = self.headers.get_or_init(|| self.find_headers());
-        let (height, width) = (height - headings::HEIGHT, width - headings::width(area.end.row));
-        let (header_rows, row) = fit(Direction::Rows, headers.rows, (start.row, area.end.row), area.start.row, height);
-        let (label_columns, col) =
-            fit(Direction::Columns, headers.columns, (start.col, area.end.col), area.start.col, width);
-        Tile { range: Range::new(start, Address::new(row, col)), header_rows, label_columns }
+        let (height, width) = (
+            height - headings::HEIGHT,
+            width - headings::width(area.end.row),
+        );
+        let (header_rows, row) = fit(
+            Direction::Rows,
+            headers.rows,
+            (start.row, area.end.row),
+            area.start.row,
+            height,
+        );
+        let (label_columns, col) = fit(
+            Direction::Columns,
+            headers.columns,
+            (start.col, area.end.col),
+            area.start.col,
+            width,
+        );
+        Tile {
+            range: Range::new(start, Address::new(row, col)),
+            header_rows,
+            label_columns,
+        }
     }
 
     /// The row or column of `area` at which drawing goes on, if anything visible is left in it.
     fn resume(&self, direction: Direction, area: Range) -> Option<u32> {
-        let index = |at: Address| if direction == Direction::Rows { at.row } else { at.col };
-        let is_visible = |at: Address| !self.sheet.row(at.row).hidden && !self.sheet.column(at.col).hidden;
-        let cells = self.sheet.cells_in(area).filter(|cell| cell.is_filled() && is_visible(cell.at));
+        let index = |at: Address| {
+            if direction == Direction::Rows {
+                at.row
+            } else {
+                at.col
+            }
+        };
+        let is_visible =
+            |at: Address| !self.sheet.row(at.row).hidden && !self.sheet.column(at.col).hidden;
+        let cells = self
+            .sheet
+            .cells_in(area)
+            .filter(|cell| cell.is_filled() && is_visible(cell.at));
         let mut cells = cells.map(|cell| index(cell.at));
-        let first_cell = if direction == Direction::Rows { cells.next() } else { cells.min() };
-        let floating = self.floating_ranges().filter_map(|range| range.intersection(area));
-        let first = floating.map(|range| index(range.start)).chain(first_cell).min()?;
-        Some(if first - index(area.start) < SKIPPED_GAP { index(area.start) } else { first })
+        let first_cell = if direction == Direction::Rows {
+            cells.next()
+        } else {
+            cells.min()
+        };
+        let floating = self
+            .floating_ranges()
+            .filter_map(|range| range.intersection(area));
+        let first = floating
+            .map(|range| index(range.start))
+            .chain(first_cell)
+            .min()?;
+        Some(if first - index(area.start) < SKIPPED_GAP {
+            index(area.start)
+        } else {
+            first
+        })
     }
 
     fn find_headers(&self) -> Headers {
-        let top = self.sheet.filled_cells().next().map_or(0, |cell| cell.at.row);
-        let sample: Vec<&Cell> =
-            self.sheet.filled_cells().take_while(|cell| cell.at.row < top + SAMPLED_ROWS).collect();
+        let top = self
+            .sheet
+            .filled_cells()
+            .next()
+            .map_or(0, |cell| cell.at.row);
+        let sample: Vec<&Cell> = self
+            .sheet
+            .filled_cells()
+            .take_while(|cell| cell.at.row < top + SAMPLED_ROWS)
+            .collect();
         let frozen = |count: u32| count.checked_sub(1).map(|last| (0, last));
-        let filter = self.sheet.tables.first().map(|table| table.range).or(self.sheet.filter.as_ref().map(|f| f.range));
-        let rows = frozen(self.sheet.frozen.row).or(filter.map(|range| (range.start.row, range.start.row)));
+        let filter = self.sheet.tables.first().map(|table| table.range).or(self
+            .sheet
+            .filter
+            .as_ref()
+            .map(|f| f.range));
+        let rows = frozen(self.sheet.frozen.row)
+            .or(filter.map(|range| (range.start.row, range.start.row)));
         let columns = frozen(self.sheet.frozen.col).or_else(|| label_columns(&sample));
         Headers {
-            rows: self.shorten(Direction::Rows, rows.or_else(|| self.header_rows(&sample)), MAX_HEIGHT / 5.0),
+            rows: self.shorten(
+                Direction::Rows,
+                rows.or_else(|| self.header_rows(&sample)),
+                MAX_HEIGHT / 5.0,
+            ),
             columns: self.shorten(Direction::Columns, columns, MAX_WIDTH / 3.0),
         }
     }
@@ -202,9 +349,16 @@ impl SheetView<'_> {
         let rows: Vec<&[&Cell]> = sample.chunk_by(|a, b| a.at.row == b.at.row).collect();
         let fullest = rows.iter().map(|row| row.len()).max()?;
         let first = rows.iter().position(|row| 2 * row.len() >= fullest)?;
-        let is_figure = |cell: &&Cell| matches!(cell.value, Value::Number(_)) && !self.workbook.is_date(cell);
-        let labels = rows[first + 1..].iter().take(4).position(|row| row.iter().any(is_figure)).unwrap_or(0);
-        let last = rows[first..=first + labels].iter().rfind(|row| 2 * row.len() >= fullest)?;
+        let is_figure =
+            |cell: &&Cell| matches!(cell.value, Value::Number(_)) && !self.workbook.is_date(cell);
+        let labels = rows[first + 1..]
+            .iter()
+            .take(4)
+            .position(|row| row.iter().any(is_figure))
+            .unwrap_or(0);
+        let last = rows[first..=first + labels]
+            .iter()
+            .rfind(|row| 2 * row.len() >= fullest)?;
         Some((rows[first][0].at.row, last[0].at.row))
     }
 
@@ -213,8 +367,13 @@ impl SheetView<'_> {
         let (first, last) = span?;
         let fits = |&(first, last): &Span| self.sizes.span(direction, first, last + 1) <= room;
         match direction {
-            Direction::Rows => (first.max(last.saturating_sub(12))..=last).map(|first| (first, last)).find(fits),
-            Direction::Columns => (first..=last.min(first + 12)).rev().map(|last| (first, last)).find(fits),
+            Direction::Rows => (first.max(last.saturating_sub(12))..=last)
+                .map(|first| (first, last))
+                .find(fits),
+            Direction::Columns => (first..=last.min(first + 12))
+                .rev()
+                .map(|last| (first, last))
+                .find(fits),
         }
     }
 }
@@ -222,11 +381,21 @@ impl SheetView<'_> {
 /// From the first filled column to the one with the most text among the first few.
 fn label_columns(sample: &[&Cell]) -> Option<Span> {
     let first = sample.iter().map(|cell| cell.at.col).min()?;
-    let texts = |col| sample.iter().filter(|cell| cell.at.col == col && cell.value.as_text().is_some()).count();
+    let texts = |col| {
+        sample
+            .iter()
+            .filter(|cell| cell.at.col == col && cell.value.as_text().is_some())
+            .count()
+    };
     let most = (first..first + 4).map(texts).max()?;
-    (first..first + 4).find(|col| 2 * texts(*col) >= most).map(|last| (first, last))
+    (first..first + 4)
+        .find(|col| 2 * texts(*col) >= most)
+        .map(|last| (first, last))
 }
 
 fn step(from: Address, rows: u32, columns: u32) -> Address {
-    Address::new((from.row + rows).min(ROWS - 1), (from.col + columns).min(COLUMNS - 1))
+    Address::new(
+        (from.row + rows).min(ROWS - 1),
+        (from.col + columns).min(COLUMNS - 1),
+    )
 }

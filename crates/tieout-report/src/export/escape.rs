@@ -2,8 +2,13 @@
 
 /// A spreadsheet would run a cell that starts like a formula.
 pub(crate) fn spreadsheet_text(text: &str) -> String {
-    let risky = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if risky { format!("'{text}") } else { text.into() }
+    let risky =
+        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if risky {
+        format!("'{text}")
+    } else {
+        text.into()
+    }
 }
 
 pub(super) fn markdown(text: &str) -> String {
@@ -30,7 +35,15 @@ pub(super) fn latex(text: &str) -> String {
 }
 
 fn escaped(text: &str, escape: impl Fn(char) -> Option<String>) -> String {
-    text.chars().map(|c| if c.is_control() { " ".into() } else { escape(c).unwrap_or_else(|| c.into()) }).collect()
+    text.chars()
+        .map(|c| {
+            if c.is_control() {
+                " ".into()
+            } else {
+                escape(c).unwrap_or_else(|| c.into())
+            }
+        })
+        .collect()
 }
 
 #[cfg(test)]
@@ -40,7 +53,13 @@ mod tests {
     #[test]
     fn markup_stays_text() {
         assert_eq!(markdown("a|b_c <i>\n[x](y)"), r"a\|b\_c &lt;i&gt; \[x\](y)");
-        assert_eq!(latex(r"R&D_50% \input{x}"), r"R\&D\_50\% \textbackslash{}input\{x\}");
-        assert_eq!(["=1+1", " @x", "gpt-5"].map(spreadsheet_text), ["'=1+1", "' @x", "gpt-5"]);
+        assert_eq!(
+            latex(r"R&D_50% \input{x}"),
+            r"R\&D\_50\% \textbackslash{}input\{x\}"
+        );
+        assert_eq!(
+            ["=1+1", " @x", "gpt-5"].map(spreadsheet_text),
+            ["'=1+1", "' @x", "gpt-5"]
+        );
     }
 }

@@ -16,19 +16,32 @@ pub(crate) fn write(leaderboard: &Leaderboard, boards: &[Board], out: &Path) -> 
     files::replace_json(&out.join("leaderboard.json"), &leaderboard.to_json())?;
     files::replace(&out.join("leaderboard.md"), tables::markdown(leaderboard))?;
     files::replace(&out.join("leaderboard.tex"), tables::latex(leaderboard))?;
-    files::replace_with(&out.join("leaderboard.csv"), |out| standings(leaderboard, boards, out))?;
+    files::replace_with(&out.join("leaderboard.csv"), |out| {
+        standings(leaderboard, boards, out)
+    })?;
     files::replace_with(&out.join("items.csv"), |out| items(boards, out))?;
     let paragraphs = leaderboard.rankings.iter().map(|ranking| {
-        format!("## {}\n\n{}\n", escape::markdown(&tables::title(ranking)), escape::markdown(&ranking.methods))
+        format!(
+            "## {}\n\n{}\n",
+            escape::markdown(&tables::title(ranking)),
+            escape::markdown(&ranking.methods)
+        )
     });
-    files::replace(&out.join("methods.md"), paragraphs.collect::<Vec<_>>().join("\n"))
+    files::replace(
+        &out.join("methods.md"),
+        paragraphs.collect::<Vec<_>>().join("\n"),
+    )
 }
 
 fn number(value: Option<f64>) -> String {
     value.map(|value| format!("{value:.6}")).unwrap_or_default()
 }
 
-fn standings(leaderboard: &Leaderboard, boards: &[Board], out: &mut dyn io::Write) -> io::Result<()> {
+fn standings(
+    leaderboard: &Leaderboard,
+    boards: &[Board],
+    out: &mut dyn io::Write,
+) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     let header = "benchmark,ranking,model,tier,score,ci95_low,ci95_high,worst_case,best_case,corrected,corrected_low,\
                   corrected_high,coverage,cost,latency,passed,scored,review,unscored";
@@ -36,10 +49,27 @@ fn standings(leaderboard: &Leaderboard, boards: &[Board], out: &mut dyn io::Writ
     for (ranking, board) in leaderboard.rankings.iter().zip(boards) {
         for s in &ranking.models {
             let tier = s.tier.map(|tier| tier.to_string()).unwrap_or_default();
-            let names = [board.benchmark.name().into(), board.key.clone(), spreadsheet_text(&s.model), tier];
-            let own = [s.score, s.ci95.map(|ci| ci[0]), s.ci95.map(|ci| ci[1]), s.worst_case, s.best_case];
-            let corrected = s.corrected.map_or([None; 3], |c| [c.value, c.ci95[0], c.ci95[1]].map(Some));
-            let rates = own.into_iter().chain(corrected).chain([Some(s.coverage), s.cost, s.latency]).map(number);
+            let names = [
+                board.benchmark.name().into(),
+                board.key.clone(),
+                spreadsheet_text(&s.model),
+                tier,
+            ];
+            let own = [
+                s.score,
+                s.ci95.map(|ci| ci[0]),
+                s.ci95.map(|ci| ci[1]),
+                s.worst_case,
+                s.best_case,
+            ];
+            let corrected = s
+                .corrected
+                .map_or([None; 3], |c| [c.value, c.ci95[0], c.ci95[1]].map(Some));
+            let rates = own
+                .into_iter()
+                .chain(corrected)
+                .chain([Some(s.coverage), s.cost, s.latency])
+                .map(number);
             let counts = [s.passed, s.scored, s.review, s.unscored].map(|count| count.to_string());
             csv.write_record(names.into_iter().chain(rates).chain(counts))?;
         }
@@ -56,7 +86,12 @@ fn items(boards: &[Board], out: &mut dyn io::Write) -> io::Result<()> {
     for board in boards {
         for entry in &board.entries {
             for (item, cell) in board.items.iter().zip(&entry.cells) {
-                let tags = item.tags.iter().map(|(_, tag)| tag.as_str()).collect::<Vec<_>>().join("; ");
+                let tags = item
+                    .tags
+                    .iter()
+                    .map(|(_, tag)| tag.as_str())
+                    .collect::<Vec<_>>()
+                    .join("; ");
                 let (benchmark, outcome) = (board.benchmark.name(), cell.outcome());
                 let texts = [
                     benchmark,
@@ -70,8 +105,15 @@ fn items(boards: &[Board], out: &mut dyn io::Write) -> io::Result<()> {
                     &cell.decided_by,
                     cell.note,
                 ];
-                let counts = [cell.passed, cell.scored, cell.unscored].map(|count| count.to_string());
-                csv.write_record(texts.into_iter().map(spreadsheet_text).chain([number(cell.rate())]).chain(counts))?;
+                let counts =
+                    [cell.passed, cell.scored, cell.unscored].map(|count| count.to_string());
+                csv.write_record(
+                    texts
+                        .into_iter()
+                        .map(spreadsheet_text)
+                        .chain([number(cell.rate())])
+                        .chain(counts),
+                )?;
             }
         }
     }

@@ -6,19 +6,29 @@ use crate::{Leaderboard, Ranking, Standing};
 type Column = (&'static str, fn(&Standing) -> Option<String>);
 
 const COLUMNS: [Column; 11] = [
-    ("Tier", |s| Some(s.tier.map_or("-".into(), |tier| tier.to_string()))),
+    ("Tier", |s| {
+        Some(s.tier.map_or("-".into(), |tier| tier.to_string()))
+    }),
     ("Model", |s| Some(s.model.clone())),
     ("Score", |s| Some(s.score.map_or("-".into(), percent))),
     ("95% interval", |s| s.ci95.map(span)),
     ("Worst to best case", |s| {
-        s.worst_case.zip(s.best_case).filter(|_| s.review + s.unscored > 0).map(|(a, b)| span([a, b]))
+        s.worst_case
+            .zip(s.best_case)
+            .filter(|_| s.review + s.unscored > 0)
+            .map(|(a, b)| span([a, b]))
     }),
-    ("Corrected", |s| s.corrected.map(|corrected| format!("{} ({})", percent(corrected.value), span(corrected.ci95)))),
+    ("Corrected", |s| {
+        s.corrected
+            .map(|corrected| format!("{} ({})", percent(corrected.value), span(corrected.ci95)))
+    }),
     ("Coverage", |s| Some(percent(s.coverage))),
     ("Review", |s| Some(s.review.to_string())),
     ("Unscored", |s| Some(s.unscored.to_string())),
     ("Cost", |s| s.cost.map(|cost| format!("${cost:.2}"))),
-    ("Latency", |s| s.latency.map(|seconds| format!("{seconds:.1} s"))),
+    ("Latency", |s| {
+        s.latency.map(|seconds| format!("{seconds:.1} s"))
+    }),
 ];
 
 fn percent(rate: f64) -> String {
@@ -30,27 +40,47 @@ fn span([low, high]: [f64; 2]) -> String {
 }
 
 pub(super) fn title(ranking: &Ranking) -> String {
-    let apart = ranking.differs.as_ref().map(|differs| format!(", ranked apart ({differs})"));
+    let apart = ranking
+        .differs
+        .as_ref()
+        .map(|differs| format!(", ranked apart ({differs})"));
     format!("{}{}", ranking.benchmark.title(), apart.unwrap_or_default())
 }
 
 impl Ranking {
     /// A header and a row for each model, without the columns that no model fills.
     pub fn table(&self) -> Vec<Vec<String>> {
-        let columns: Vec<_> =
-            COLUMNS.iter().filter(|(_, cell)| self.models.iter().any(|s| cell(s).is_some())).collect();
-        let row = |standing| columns.iter().map(|(_, cell)| cell(standing).unwrap_or("-".into())).collect();
+        let columns: Vec<_> = COLUMNS
+            .iter()
+            .filter(|(_, cell)| self.models.iter().any(|s| cell(s).is_some()))
+            .collect();
+        let row = |standing| {
+            columns
+                .iter()
+                .map(|(_, cell)| cell(standing).unwrap_or("-".into()))
+                .collect()
+        };
         let header = columns.iter().map(|(name, _)| name.to_string()).collect();
-        std::iter::once(header).chain(self.models.iter().map(row)).collect()
+        std::iter::once(header)
+            .chain(self.models.iter().map(row))
+            .collect()
     }
 
     /// What is ranked, and how finely.
     pub fn caption(&self) -> String {
         let gap = self.smallest_gap.map(|gap| match gap {
             1.0.. => " They are too few to show any gap.".into(),
-            _ => format!(" The smallest gap that they could show is about {:.0} points.", 100.0 * gap),
+            _ => format!(
+                " The smallest gap that they could show is about {:.0} points.",
+                100.0 * gap
+            ),
         });
-        format!("{}: {} items.{}", title(self), self.items, gap.unwrap_or_default())
+        format!(
+            "{}: {} items.{}",
+            title(self),
+            self.items,
+            gap.unwrap_or_default()
+        )
     }
 }
 
@@ -59,7 +89,13 @@ pub(super) fn markdown(leaderboard: &Leaderboard) -> String {
     for ranking in &leaderboard.rankings {
         text += &format!("\n{}\n\n", escape::markdown(&ranking.caption()));
         for (position, row) in ranking.table().iter().enumerate() {
-            text += &format!("| {} |\n", row.iter().map(|cell| escape::markdown(cell)).collect::<Vec<_>>().join(" | "));
+            text += &format!(
+                "| {} |\n",
+                row.iter()
+                    .map(|cell| escape::markdown(cell))
+                    .collect::<Vec<_>>()
+                    .join(" | ")
+            );
             if position == 0 {
                 text += &format!("|--:|:--|{}\n", "--:|".repeat(row.len() - 2));
             }
@@ -67,7 +103,12 @@ pub(super) fn markdown(leaderboard: &Leaderboard) -> String {
     }
     if !leaderboard.warnings.is_empty() {
         text += "\n## Warnings\n\n";
-        text.extend(leaderboard.warnings.iter().map(|warning| format!("- {}\n", escape::markdown(warning))));
+        text.extend(
+            leaderboard
+                .warnings
+                .iter()
+                .map(|warning| format!("- {}\n", escape::markdown(warning))),
+        );
     }
     text
 }
@@ -76,11 +117,25 @@ pub(super) fn latex(leaderboard: &Leaderboard) -> String {
     let mut text = String::new();
     for ranking in &leaderboard.rankings {
         let table = ranking.table();
-        text += &format!("\\begin{{table}}\n\\centering\\small\n\\caption{{{}}}\n", escape::latex(&ranking.caption()));
-        text += &format!("\\begin{{tabular}}{{rl{}}}\n\\hline\n", "r".repeat(table[0].len().saturating_sub(2)));
+        text += &format!(
+            "\\begin{{table}}\n\\centering\\small\n\\caption{{{}}}\n",
+            escape::latex(&ranking.caption())
+        );
+        text += &format!(
+            "\\begin{{tabular}}{{rl{}}}\n\\hline\n",
+            "r".repeat(table[0].len().saturating_sub(2))
+        );
         for (position, row) in table.iter().enumerate() {
-            text += &row.iter().map(|cell| escape::latex(cell)).collect::<Vec<_>>().join(" & ");
-            text += if position == 0 { " \\\\\n\\hline\n" } else { " \\\\\n" };
+            text += &row
+                .iter()
+                .map(|cell| escape::latex(cell))
+                .collect::<Vec<_>>()
+                .join(" & ");
+            text += if position == 0 {
+                " \\\\\n\\hline\n"
+            } else {
+                " \\\\\n"
+            };
         }
         text += "\\hline\n\\end{tabular}\n\\end{table}\n";
     }

@@ -28,8 +28,11 @@ pub fn write_demonstrations(
     for (position, (demonstration, shown)) in demonstrations.enumerate() {
         let mut steps = Vec::new();
         for step in demonstration.steps.iter().filter(|_| shown) {
-            let image =
-                step.screenshot.as_ref().and_then(|path| fs::read(path).ok()).map(|bytes| site.add_image(&bytes));
+            let image = step
+                .screenshot
+                .as_ref()
+                .and_then(|path| fs::read(path).ok())
+                .map(|bytes| site.add_image(&bytes));
             let reference = Reference::parse(&step.reference()).ok();
             steps.push(json!({
                 "image": image.transpose()?,
@@ -49,5 +52,9 @@ pub fn write_demonstrations(
             "removals": demonstration.removals.len(),
         }));
     }
-    site.finish("tieout demonstrations", SCRIPT, &json!({"demonstrations": list, "spread": spread}))
+    site.finish(
+        "tieout demonstrations",
+        SCRIPT,
+        &json!({"demonstrations": list, "spread": spread}),
+    )
 }

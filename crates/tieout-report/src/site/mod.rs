@@ -28,22 +28,40 @@ pub(crate) struct Site {
 
 impl Site {
     pub(crate) fn new<'a>(out: &Path, inputs: impl Iterator<Item = &'a Path>) -> Self {
-        let inputs = inputs.flat_map(|path| [std::path::absolute(path).ok(), path.canonicalize().ok()]);
-        let folders = inputs.chain([std::env::current_dir().ok(), std::env::home_dir()]).flatten();
-        let folders =
-            folders.filter(|folder| folder.parent().is_some()).map(|folder| folder.to_string_lossy().into_owned());
-        let mut private: Vec<String> =
-            folders.map(|folder| format!("{}{MAIN_SEPARATOR}", folder.trim_end_matches(MAIN_SEPARATOR))).collect();
+        let inputs =
+            inputs.flat_map(|path| [std::path::absolute(path).ok(), path.canonicalize().ok()]);
+        let folders = inputs
+            .chain([std::env::current_dir().ok(), std::env::home_dir()])
+            .flatten();
+        let folders = folders
+            .filter(|folder| folder.parent().is_some())
+            .map(|folder| folder.to_string_lossy().into_owned());
+        let mut private: Vec<String> = folders
+            .map(|folder| {
+                format!(
+                    "{}{MAIN_SEPARATOR}",
+                    folder.trim_end_matches(MAIN_SEPARATOR)
+                )
+            })
+            .collect();
         private.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
         private.dedup();
-        Self { out: out.to_owned(), written: BTreeSet::new(), private }
+        Self {
+            out: out.to_owned(),
+            written: BTreeSet::new(),
+            private,
+        }
     }
 
     /// Removes this machine's folders from a message.
     pub(crate) fn scrub(&self, text: &str) -> String {
-        self.private
-            .iter()
-            .fold(text.to_owned(), |text, folder| if text.contains(folder) { text.replace(folder, "") } else { text })
+        self.private.iter().fold(text.to_owned(), |text, folder| {
+            if text.contains(folder) {
+                text.replace(folder, "")
+            } else {
+                text
+            }
+        })
     }
 
     fn scrub_all(&self, value: &mut Value) {
@@ -59,7 +77,10 @@ impl Site {
     fn json(&self, value: &Value) -> String {
         let mut value = value.clone();
         self.scrub_all(&mut value);
-        value.to_string().replace('<', "\\u003c").replace('>', "\\u003e")
+        value
+            .to_string()
+            .replace('<', "\\u003c")
+            .replace('>', "\\u003e")
     }
 
     fn add(&mut self, name: String, bytes: &[u8]) -> Result<String, Error> {
@@ -73,24 +94,41 @@ impl Site {
     /// Stores an image under its hash, so once however often it is shown, and gives its address.
     pub(crate) fn add_image(&mut self, bytes: &[u8]) -> Result<String, Error> {
         let image = Image::new(bytes.to_vec());
-        let extension = image.media_type.trim_start_matches("image/").replace("jpeg", "jpg");
+        let extension = image
+            .media_type
+            .trim_start_matches("image/")
+            .replace("jpeg", "jpg");
         self.add(format!("{}.{extension}", image.digest()), bytes)
     }
 
     /// Stores data that the page gets with `load(name)`.
     pub(crate) fn add_data(&mut self, name: &str, value: &Value) -> Result<(), Error> {
-        self.add(format!("{name}.js"), format!("receive(\"{name}\", {});\n", self.json(value)).as_bytes()).map(drop)
+        self.add(
+            format!("{name}.js"),
+            format!("receive(\"{name}\", {});\n", self.json(value)).as_bytes(),
+        )
+        .map(drop)
     }
 
     /// Writes the page, and removes the files of an earlier site that this one does not use.
     fn finish(mut self, title: &str, script: &str, data: &Value) -> Result<(), Error> {
         self.add("style.css".into(), STYLE.as_bytes())?;
         self.add("page.js".into(), script.as_bytes())?;
-        let page = SHELL.replace("{title}", title).replace("{files}", FILES).replace("{data}", &self.json(data));
+        let page = SHELL
+            .replace("{title}", title)
+            .replace("{files}", FILES)
+            .replace("{data}", &self.json(data));
         files::replace(&self.out.join("index.html"), page)?;
         let folder = self.out.join(FILES);
-        for entry in fs::read_dir(&folder).map_err(Error::io("read", &folder))?.flatten() {
-            if !self.written.contains(entry.file_name().to_string_lossy().as_ref()) && entry.path().is_file() {
+        for entry in fs::read_dir(&folder)
+            .map_err(Error::io("read", &folder))?
+            .flatten()
+        {
+            if !self
+                .written
+                .contains(entry.file_name().to_string_lossy().as_ref())
+                && entry.path().is_file()
+            {
                 fs::remove_file(entry.path()).map_err(Error::io("remove", &entry.path()))?;
             }
         }
@@ -101,7 +139,11 @@ impl Site {
 /// Says so when it cuts.
 pub(crate) fn shorten(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
-        Some((end, _)) => format!("{}… ({} more characters)", &text[..end], text[end..].chars().count()),
+        Some((end, _)) => format!(
+            "{}… ({} more characters)",
+            &text[..end],
+            text[end..].chars().count()
+        ),
         None => text.into(),
     }
 }

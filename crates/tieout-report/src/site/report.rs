@@ -21,17 +21,29 @@ const SCRIPT: &str = concat!(
 );
 
 impl Site {
-    pub(crate) fn finish_report(mut self, leaderboard: &Leaderboard, boards: &[Board]) -> Result<(), Error> {
+    pub(crate) fn finish_report(
+        mut self,
+        leaderboard: &Leaderboard,
+        boards: &[Board],
+    ) -> Result<(), Error> {
         let mut rankings = Vec::new();
         for (ranking, board) in leaderboard.rankings.iter().zip(boards) {
             self.add_data(&format!("{}-grid", board.key), &grid(board))?;
             let mut shown = json!(ranking);
             shown["key"] = board.key.as_str().into();
             shown["title"] = board.benchmark.title().into();
-            shown["order"] = ranking.models.iter().map(|standing| standing.entry).collect();
+            shown["order"] = ranking
+                .models
+                .iter()
+                .map(|standing| standing.entry)
+                .collect();
             rankings.push(shown);
         }
-        self.finish("tieout report", SCRIPT, &json!({"boards": rankings, "warnings": leaderboard.warnings}))
+        self.finish(
+            "tieout report",
+            SCRIPT,
+            &json!({"boards": rankings, "warnings": leaderboard.warnings}),
+        )
     }
 }
 
@@ -49,9 +61,18 @@ fn grid(board: &Board) -> Value {
         })
         .collect();
     // One letter for each cell: its outcome's first.
-    let letters = |entry: &Entry| entry.cells.iter().map(|cell| &cell.outcome()[..1]).collect::<String>();
-    let by_people =
-        |entry: &Entry| (0..items.len()).filter(|item| entry.cells[*item].decided_by == PERSON).collect::<Vec<_>>();
+    let letters = |entry: &Entry| {
+        entry
+            .cells
+            .iter()
+            .map(|cell| &cell.outcome()[..1])
+            .collect::<String>()
+    };
+    let by_people = |entry: &Entry| {
+        (0..items.len())
+            .filter(|item| entry.cells[*item].decided_by == PERSON)
+            .collect::<Vec<_>>()
+    };
     let models = board
         .entries
         .iter()
@@ -67,13 +88,26 @@ fn grid(board: &Board) -> Value {
 /// Pairs of entry and item. The blind list is shuffled by a hash that ignores verdicts, so that however far down it
 /// someone labels, they have labelled a random sample.
 fn review_lists(board: &Board) -> Value {
-    let pairs = || (0..board.items.len()).flat_map(|item| (0..board.entries.len()).map(move |entry| (entry, item)));
-    let cell = |(entry, item): &(usize, usize)| &board.entries[*entry].cells[*item];
-    let mut blind: Vec<_> = pairs().filter(|pair| cell(pair).scored > cell(pair).invalid).collect();
-    blind.sort_by_cached_key(|&(entry, item)| digest(&json!([board.entries[entry].model, board.items[item].id])));
-    let is_doubtful = |pair: &(usize, usize)| {
-        cell(pair).review > 0 || cell(pair).note == crate::finch::SPLIT || cell(pair).decided_by == PERSON
+    let pairs = || {
+        (0..board.items.len())
+            .flat_map(|item| (0..board.entries.len()).map(move |entry| (entry, item)))
     };
-    let names: Vec<&str> = board.entries.iter().map(|entry| entry.model.as_str()).collect();
+    let cell = |(entry, item): &(usize, usize)| &board.entries[*entry].cells[*item];
+    let mut blind: Vec<_> = pairs()
+        .filter(|pair| cell(pair).scored > cell(pair).invalid)
+        .collect();
+    blind.sort_by_cached_key(|&(entry, item)| {
+        digest(&json!([board.entries[entry].model, board.items[item].id]))
+    });
+    let is_doubtful = |pair: &(usize, usize)| {
+        cell(pair).review > 0
+            || cell(pair).note == crate::finch::SPLIT
+            || cell(pair).decided_by == PERSON
+    };
+    let names: Vec<&str> = board
+        .entries
+        .iter()
+        .map(|entry| entry.model.as_str())
+        .collect();
     json!({"blind": blind, "queue": pairs().filter(is_doubtful).collect::<Vec<_>>(), "store": digest(&json!([board.basis["dataset"], names]))})
 }

@@ -44,8 +44,17 @@ impl Body {
     pub(super) fn new(json: &Value, images: &Images) -> Self {
         let mut segments = Vec::new();
         for (position, text) in json.to_string().split(MARK.as_str()).enumerate() {
-            match text.parse().ok().and_then(|index: usize| images.0.get(index)).filter(|_| position % 2 == 1) {
-                Some(image) => segments.extend(image.chunks(PIECE).map(|piece| Segment::Image(image.slice_ref(piece)))),
+            match text
+                .parse()
+                .ok()
+                .and_then(|index: usize| images.0.get(index))
+                .filter(|_| position % 2 == 1)
+            {
+                Some(image) => segments.extend(
+                    image
+                        .chunks(PIECE)
+                        .map(|piece| Segment::Image(image.slice_ref(piece))),
+                ),
                 None => segments.push(Segment::Json(Bytes::copy_from_slice(text.as_bytes()))),
             }
         }
@@ -62,7 +71,16 @@ impl Body {
 
     /// The length without images.
     pub(crate) fn text_len(&self) -> usize {
-        self.0.iter().map(|segment| if let Segment::Json(json) = segment { json.len() } else { 0 }).sum()
+        self.0
+            .iter()
+            .map(|segment| {
+                if let Segment::Json(json) = segment {
+                    json.len()
+                } else {
+                    0
+                }
+            })
+            .sum()
     }
 
     pub(crate) fn pieces(&self) -> impl Iterator<Item = Bytes> + Send + use<> {

@@ -51,8 +51,13 @@ const TOO_LONG: [&str; 12] = [
     "request_too_large",
     "too many images",
 ];
-const FILTERED: [&str; 5] =
-    ["content_filter", "content_policy", "responsibleaipolicy", "moderation", "\"error_type\":\"refusal\""];
+const FILTERED: [&str; 5] = [
+    "content_filter",
+    "content_policy",
+    "responsibleaipolicy",
+    "moderation",
+    "\"error_type\":\"refusal\"",
+];
 const NO_ACCOUNT: [&str; 7] = [
     "insufficient_quota",
     "payment_required",
@@ -65,24 +70,52 @@ const NO_ACCOUNT: [&str; 7] = [
 
 impl Fault {
     pub(crate) fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None }
+        Self {
+            kind,
+            message: message.into(),
+            retry_after: None,
+        }
     }
 
     /// `error` is the body's error object, or the whole body. Under status 200 the code inside it decides.
     pub(super) fn from_error(status: u16, error: &Value) -> Self {
-        let code = error["code"].as_u64().or_else(|| error["code"].as_str()?.parse().ok());
-        let inner = code.and_then(|code| u16::try_from(code).ok()).filter(|code| (400..600).contains(code));
-        let status = if status < 300 { inner.unwrap_or(status) } else { status };
+        let code = error["code"]
+            .as_u64()
+            .or_else(|| error["code"].as_str()?.parse().ok());
+        let inner = code
+            .and_then(|code| u16::try_from(code).ok())
+            .filter(|code| (400..600).contains(code));
+        let status = if status < 300 {
+            inner.unwrap_or(status)
+        } else {
+            status
+        };
         let whole = error.to_string();
-        let mut message = error["message"].as_str().or(error.as_str()).unwrap_or(&whole).trim().to_owned();
+        let mut message = error["message"]
+            .as_str()
+            .or(error.as_str())
+            .unwrap_or(&whole)
+            .trim()
+            .to_owned();
         if let Some(upstream) = error["metadata"]["raw"].as_str() {
             message = format!("{message}: {upstream}");
         }
-        let message: String = message.chars().take(600).map(|c| if c.is_control() { ' ' } else { c }).collect();
+        let message: String = message
+            .chars()
+            .take(600)
+            .map(|c| if c.is_control() { ' ' } else { c })
+            .collect();
         let availability = &error["availability"];
-        let kind = classify(status, &whole.to_lowercase()).overruled(availability["retryable"].as_bool());
-        let retry_after = availability["retry_after"].as_f64().and_then(|s| Duration::try_from_secs_f64(s).ok());
-        Self { kind, message: format!("HTTP {status}: {message}"), retry_after }
+        let kind =
+            classify(status, &whole.to_lowercase()).overruled(availability["retryable"].as_bool());
+        let retry_after = availability["retry_after"]
+            .as_f64()
+            .and_then(|s| Duration::try_from_secs_f64(s).ok());
+        Self {
+            kind,
+            message: format!("HTTP {status}: {message}"),
+            retry_after,
+        }
     }
 }
 
@@ -112,9 +145,17 @@ fn classify(status: u16, text: &str) -> FaultKind {
         408 | 409 | 500.. => FaultKind::Passing,
         _ if says(&FILTERED) => FaultKind::Filtered,
         ..300 if says(&["rate_limit"]) => FaultKind::Throttled,
-        ..300 if !says(&["invalid_request", "invalid_image", "image_too_large"]) => FaultKind::Passing,
+        ..300 if !says(&["invalid_request", "invalid_image", "image_too_large"]) => {
+            FaultKind::Passing
+        }
         _ if says(&["v1/responses"]) => FaultKind::Needs(Remedy::ResponsesApi),
-        _ if says(&["response_format", "json_schema", "structured output", "output_config"]) => {
+        _ if says(&[
+            "response_format",
+            "json_schema",
+            "structured output",
+            "output_config",
+        ]) =>
+        {
             FaultKind::Needs(Remedy::NoSchema)
         }
         _ if says(&["max_completion_tokens"]) => FaultKind::Needs(Remedy::CompletionTokens),
@@ -135,24 +176,56 @@ mod tests {
             (200, json!({"code": 429, "message": "slow down"}), Throttled),
             (200, json!({"code": 502, "message": "upstream"}), Passing),
             (200, json!({"code": 401, "message": "no"}), Account),
-            (200, json!({"message": "x", "metadata": {"error_type": "provider_overloaded"}}), Passing),
-            (200, json!({"message": "x", "metadata": {"error_type": "invalid_image"}}), Refused),
-            (402, json!({"message": "x", "metadata": {"limit_source": "openrouter_in_flight_budget"}}), Throttled),
+            (
+                200,
+                json!({"message": "x", "metadata": {"error_type": "provider_overloaded"}}),
+                Passing,
+            ),
+            (
+                200,
+                json!({"message": "x", "metadata": {"error_type": "invalid_image"}}),
+                Refused,
+            ),
+            (
+                402,
+                json!({"message": "x", "metadata": {"limit_source": "openrouter_in_flight_budget"}}),
+                Throttled,
+            ),
             (402, json!({"message": "Insufficient credits"}), Account),
             (429, json!({"code": "insufficient_quota"}), Account),
             (400, json!({"code": "content_filter"}), Filtered),
-            (403, json!({"message": "Your input was flagged by moderation"}), Filtered),
+            (
+                403,
+                json!({"message": "Your input was flagged by moderation"}),
+                Filtered,
+            ),
             (400, json!({"code": "context_length_exceeded"}), TooLong),
             (400, json!({"type": "exceed_context_size_error"}), TooLong),
             (413, json!("too large"), TooLong),
-            (500, json!({"message": "image input is not supported - hint: provide the mmproj"}), Refused),
-            (503, json!({"message": "x", "availability": {"retryable": false}}), Refused),
+            (
+                500,
+                json!({"message": "image input is not supported - hint: provide the mmproj"}),
+                Refused,
+            ),
+            (
+                503,
+                json!({"message": "x", "availability": {"retryable": false}}),
+                Refused,
+            ),
             (529, json!({"type": "overloaded_error"}), Passing),
             (404, json!({"code": "DeploymentNotFound"}), Refused),
-            (400, json!({"message": "To use function tools, use /v1/responses"}), Needs(Remedy::ResponsesApi)),
+            (
+                400,
+                json!({"message": "To use function tools, use /v1/responses"}),
+                Needs(Remedy::ResponsesApi),
+            ),
         ];
         for (status, error, kind) in cases {
-            assert_eq!(Fault::from_error(status, &error).kind, kind, "{status} {error}");
+            assert_eq!(
+                Fault::from_error(status, &error).kind,
+                kind,
+                "{status} {error}"
+            );
         }
     }
 }

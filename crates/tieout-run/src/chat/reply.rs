@@ -38,15 +38,28 @@ impl Reply {
     pub(super) fn from_message(message: &Value) -> Self {
         let mut reply = Self::default();
         reply.add_content(&message["content"]);
-        reply.tool_calls.extend(message["tool_calls"].as_array().into_iter().flatten().map(ToolCall::from_json));
-        reply.tool_calls.extend(message.get("function_call").filter(|call| call.is_object()).map(ToolCall::from_json));
+        reply.tool_calls.extend(
+            message["tool_calls"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(ToolCall::from_json),
+        );
+        reply.tool_calls.extend(
+            message
+                .get("function_call")
+                .filter(|call| call.is_object())
+                .map(ToolCall::from_json),
+        );
         reply.add_refusal(&message["refusal"]);
         reply
     }
 
     /// Reads a reply that was saved elsewhere: text, an assistant message, a list of blocks, or a bare call.
     pub fn from_any(saved: &Value) -> Self {
-        let is_message = ["role", "tool_calls", "refusal"].iter().any(|field| saved.get(field).is_some())
+        let is_message = ["role", "tool_calls", "refusal"]
+            .iter()
+            .any(|field| saved.get(field).is_some())
             || saved.get("content").is_some() && saved.get("action").is_none();
         if is_message {
             return Self::from_message(saved);
@@ -66,9 +79,15 @@ impl Reply {
             block => match block["type"].as_str() {
                 Some("text" | "output_text") => self.add_content(&block["text"]),
                 Some("message") => self.add_content(&block["content"]),
-                Some("tool_use" | "function_call") => self.tool_calls.push(ToolCall::from_json(block)),
+                Some("tool_use" | "function_call") => {
+                    self.tool_calls.push(ToolCall::from_json(block))
+                }
                 Some("computer_call") => {
-                    let call = ToolCall { name: "computer".into(), arguments: block.to_string(), id: String::new() };
+                    let call = ToolCall {
+                        name: "computer".into(),
+                        arguments: block.to_string(),
+                        id: String::new(),
+                    };
                     self.tool_calls.push(call);
                 }
                 Some("refusal") => self.add_refusal(&block["refusal"]),

@@ -63,7 +63,10 @@ pub struct ToolCall {
 impl Request {
     /// A single user message.
     pub fn user(parts: Vec<Part>) -> Self {
-        Self { messages: vec![Message::new(Role::User, parts)], ..Self::default() }
+        Self {
+            messages: vec![Message::new(Role::User, parts)],
+            ..Self::default()
+        }
     }
 
     /// A hash of the whole request, images included.
@@ -73,22 +76,41 @@ impl Request {
             Part::Image(image) => json!([image.media_type, image.digest()]),
         };
         let messages: Vec<Value> = (self.messages.iter())
-            .map(|m| json!([m.role, m.parts.iter().map(part).collect::<Value>(), m.tool_calls, m.tool_call_id]))
+            .map(|m| {
+                json!([
+                    m.role,
+                    m.parts.iter().map(part).collect::<Value>(),
+                    m.tool_calls,
+                    m.tool_call_id
+                ])
+            })
             .collect();
-        digest(&json!([messages, self.tools, self.schema.as_ref().map(|schema| &schema.schema)]))
+        digest(&json!([
+            messages,
+            self.tools,
+            self.schema.as_ref().map(|schema| &schema.schema)
+        ]))
     }
 
     pub(crate) fn images(&self) -> impl Iterator<Item = &Image> {
-        self.messages.iter().flat_map(|message| &message.parts).filter_map(|part| match part {
-            Part::Image(image) => Some(image),
-            Part::Text(_) => None,
-        })
+        self.messages
+            .iter()
+            .flat_map(|message| &message.parts)
+            .filter_map(|part| match part {
+                Part::Image(image) => Some(image),
+                Part::Text(_) => None,
+            })
     }
 }
 
 impl Message {
     pub fn new(role: Role, parts: Vec<Part>) -> Self {
-        Self { role, parts, tool_calls: Vec::new(), tool_call_id: None }
+        Self {
+            role,
+            parts,
+            tool_calls: Vec::new(),
+            tool_call_id: None,
+        }
     }
 
     /// The text parts, a line apart.
@@ -111,20 +133,27 @@ impl Image {
             Ok(imagesize::ImageType::Webp) => "image/webp",
             _ => "image/jpeg",
         };
-        Self { media_type: media_type.into(), bytes }
+        Self {
+            media_type: media_type.into(),
+            bytes,
+        }
     }
 
     /// Reads `data:TYPE;base64,DATA`, and keeps the type that it states.
     pub fn from_data_url(url: &str) -> Option<Self> {
         let (media_type, data) = url.strip_prefix("data:")?.split_once(";base64,")?;
         let bytes = base64_simd::forgiving_decode_to_vec(data.as_bytes()).ok()?;
-        Some(Self { media_type: media_type.into(), bytes: bytes.into() })
+        Some(Self {
+            media_type: media_type.into(),
+            bytes: bytes.into(),
+        })
     }
 
     /// Width and height in pixels, from the header alone.
     pub fn size(&self) -> Option<(u32, u32)> {
         let size = imagesize::blob_size(&self.bytes).ok()?;
-        Some((size.width.try_into().ok()?, size.height.try_into().ok()?)).filter(|&(w, h)| w > 0 && h > 0)
+        Some((size.width.try_into().ok()?, size.height.try_into().ok()?))
+            .filter(|&(w, h)| w > 0 && h > 0)
     }
 
     pub fn digest(&self) -> String {
@@ -135,13 +164,20 @@ impl Image {
 impl ToolCall {
     /// Reads `{"id", "function": {"name", "arguments"}}`, or the same fields unnested. Arguments may be an object.
     pub fn from_json(call: &Value) -> Self {
-        let function = call.get("function").filter(|function| function.is_object()).unwrap_or(call);
+        let function = call
+            .get("function")
+            .filter(|function| function.is_object())
+            .unwrap_or(call);
         let arguments = match function.get("arguments").or_else(|| function.get("input")) {
             Some(Value::String(text)) => text.clone(),
             Some(Value::Null) | None => "{}".into(),
             Some(other) => other.to_string(),
         };
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        Self { id: text(call.get("call_id").unwrap_or(&call["id"])), name: text(&function["name"]), arguments }
+        Self {
+            id: text(call.get("call_id").unwrap_or(&call["id"])),
+            name: text(&function["name"]),
+            arguments,
+        }
     }
 }

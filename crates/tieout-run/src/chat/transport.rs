@@ -23,12 +23,21 @@ pub(crate) struct Exchange {
 }
 
 impl Exchange {
-    fn new(received: Result<Received, Fault>, read: impl FnOnce(&Value) -> Result<Reply, Fault>) -> Self {
+    fn new(
+        received: Result<Received, Fault>,
+        read: impl FnOnce(&Value) -> Result<Reply, Fault>,
+    ) -> Self {
         match received {
-            Ok(Received { raw, fault }) => {
-                Self { outcome: fault.map_or_else(|| read(&raw), Err), usage: Usage::read(&raw["usage"]), raw }
-            }
-            Err(fault) => Self { outcome: Err(fault), raw: Value::Null, usage: Usage::default() },
+            Ok(Received { raw, fault }) => Self {
+                outcome: fault.map_or_else(|| read(&raw), Err),
+                usage: Usage::read(&raw["usage"]),
+                raw,
+            },
+            Err(fault) => Self {
+                outcome: Err(fault),
+                raw: Value::Null,
+                usage: Usage::default(),
+            },
         }
     }
 }
@@ -38,7 +47,12 @@ struct Received {
     fault: Option<Fault>,
 }
 
-pub(crate) fn send(http: &Http, model: &Model, prepared: &Prepared, deadline: Duration) -> Exchange {
+pub(crate) fn send(
+    http: &Http,
+    model: &Model,
+    prepared: &Prepared,
+    deadline: Duration,
+) -> Exchange {
     let received = post(http, model, prepared.url.clone(), deadline, |request| {
         let pieces = futures_util::stream::iter(prepared.body.pieces().map(Ok::<_, Infallible>));
         request
@@ -50,15 +64,35 @@ pub(crate) fn send(http: &Http, model: &Model, prepared: &Prepared, deadline: Du
 }
 
 /// Asks for a transcript with times, which stay in the raw reply's `segments`.
-pub(crate) fn send_audio(http: &Http, model: &Model, file_name: &str, audio: &Bytes, deadline: Duration) -> Exchange {
-    let received = post(http, model, model.url("audio/transcriptions"), deadline, |request| {
-        let file = multipart::Part::stream_with_length(audio.clone(), audio.len() as u64);
-        let form = multipart::Form::new().text("model", model.id().to_owned()).text("response_format", "verbose_json");
-        request.multipart(form.part("file", file.file_name(file_name.to_owned())))
-    });
+pub(crate) fn send_audio(
+    http: &Http,
+    model: &Model,
+    file_name: &str,
+    audio: &Bytes,
+    deadline: Duration,
+) -> Exchange {
+    let received = post(
+        http,
+        model,
+        model.url("audio/transcriptions"),
+        deadline,
+        |request| {
+            let file = multipart::Part::stream_with_length(audio.clone(), audio.len() as u64);
+            let form = multipart::Form::new()
+                .text("model", model.id().to_owned())
+                .text("response_format", "verbose_json");
+            request.multipart(form.part("file", file.file_name(file_name.to_owned())))
+        },
+    );
     Exchange::new(received, |raw| match raw["text"].as_str() {
-        None if !raw["segments"].is_array() => Err(Fault::new(FaultKind::Passing, "the reply holds no transcript")),
-        text => Ok(Reply { text: text.unwrap_or_default().into(), ..Reply::default() }),
+        None if !raw["segments"].is_array() => Err(Fault::new(
+            FaultKind::Passing,
+            "the reply holds no transcript",
+        )),
+        text => Ok(Reply {
+            text: text.unwrap_or_default().into(),
+            ..Reply::default()
+        }),
     })
 }
 
@@ -69,18 +103,30 @@ fn post(
     deadline: Duration,
     fill: impl Fn(RequestBuilder) -> RequestBuilder,
 ) -> Result<Received, Fault> {
-    let broken = |error| Fault::new(FaultKind::Passing, format!("{}: {}", model.address(), http::describe(error)));
+    let broken = |error| {
+        Fault::new(
+            FaultKind::Passing,
+            format!("{}: {}", model.address(), http::describe(error)),
+        )
+    };
     let exchange = async {
         let mut hops = 0;
         let mut response = loop {
-            let response = fill(model.authorize(http.client.post(url.clone()))).send().await.map_err(broken)?;
-            let target = http::header(response.headers(), "location").and_then(|location| url.join(location).ok());
+            let response = fill(model.authorize(http.client.post(url.clone())))
+                .send()
+                .await
+                .map_err(broken)?;
+            let target = http::header(response.headers(), "location")
+                .and_then(|location| url.join(location).ok());
             match target.filter(|_| response.status().is_redirection()) {
-                Some(target) if target.origin() == url.origin() && hops < 3 => (url, hops) = (target, hops + 1),
+                Some(target) if target.origin() == url.origin() && hops < 3 => {
+                    (url, hops) = (target, hops + 1)
+                }
                 Some(target) => {
                     let target = http::public_address(&target);
-                    let message =
-                        format!("redirected to {target}, where no key is sent; give it as --base-url to use it");
+                    let message = format!(
+                        "redirected to {target}, where no key is sent; give it as --base-url to use it"
+                    );
                     return Err(Fault::new(FaultKind::Refused, message));
                 }
                 None => break response,
@@ -90,21 +136,38 @@ fn post(
         while let Some(piece) = response.chunk().await.map_err(broken)? {
             body.extend_from_slice(&piece);
             if body.len() > LARGEST_REPLY {
-                return Err(Fault::new(FaultKind::Refused, "the reply is larger than 32 MB"));
+                return Err(Fault::new(
+                    FaultKind::Refused,
+                    "the reply is larger than 32 MB",
+                ));
             }
         }
-        sort(model, &response, &model.redact(&String::from_utf8_lossy(&body)))
+        sort(
+            model,
+            &response,
+            &model.redact(&String::from_utf8_lossy(&body)),
+        )
     };
     // A deadline for the whole request: servers keep a stalled reply alive by sending white space.
-    let late = || Fault::new(FaultKind::Passing, format!("no whole reply within {} s", deadline.as_secs_f64()));
-    http.runtime.block_on(async { tokio::time::timeout(deadline, exchange).await }).unwrap_or_else(|_| Err(late()))
+    let late = || {
+        Fault::new(
+            FaultKind::Passing,
+            format!("no whole reply within {} s", deadline.as_secs_f64()),
+        )
+    };
+    http.runtime
+        .block_on(async { tokio::time::timeout(deadline, exchange).await })
+        .unwrap_or_else(|_| Err(late()))
 }
 
 fn sort(model: &Model, response: &reqwest::Response, body: &str) -> Result<Received, Fault> {
     let status = response.status().as_u16();
     let mut json = body.trim_start();
     // Keep-alive comments, such as ": OPENROUTER PROCESSING".
-    while let Some((_, rest)) = json.strip_prefix(':').and_then(|comment| comment.split_once('\n')) {
+    while let Some((_, rest)) = json
+        .strip_prefix(':')
+        .and_then(|comment| comment.split_once('\n'))
+    {
         json = rest.trim_start();
     }
     let raw = match serde_json::from_str(json) {
@@ -112,23 +175,41 @@ fn sort(model: &Model, response: &reqwest::Response, body: &str) -> Result<Recei
         Ok(Value::Array(mut list)) if list.len() == 1 => list.remove(0),
         Ok(value) => value,
         Err(_) if status >= 300 => Value::String(json.chars().take(600).collect()),
-        Err(_) if json.is_empty() => return Err(Fault::new(FaultKind::Passing, "the reply's body is blank")),
-        Err(error) => return Err(Fault::new(FaultKind::Passing, format!("the reply is cut off or no JSON: {error}"))),
+        Err(_) if json.is_empty() => {
+            return Err(Fault::new(FaultKind::Passing, "the reply's body is blank"));
+        }
+        Err(error) => {
+            return Err(Fault::new(
+                FaultKind::Passing,
+                format!("the reply is cut off or no JSON: {error}"),
+            ));
+        }
     };
-    let stated = [&raw["error"], &raw["choices"][0]["error"]].into_iter().find(|error| match error {
-        Value::Object(fields) => !fields.is_empty(),
-        Value::String(text) => !text.is_empty(),
-        _ => false,
-    });
+    let stated = [&raw["error"], &raw["choices"][0]["error"]]
+        .into_iter()
+        .find(|error| match error {
+            Value::Object(fields) => !fields.is_empty(),
+            Value::String(text) => !text.is_empty(),
+            _ => false,
+        });
     let fault = stated.or((status >= 300).then_some(&raw)).map(|error| {
         let mut fault = Fault::from_error(status, error);
         let headers = response.headers();
-        fault.kind = fault.kind.overruled(http::header(headers, "x-should-retry").and_then(|word| word.parse().ok()));
+        fault.kind = fault
+            .kind
+            .overruled(http::header(headers, "x-should-retry").and_then(|word| word.parse().ok()));
         fault.retry_after = http::retry_after(headers).or(fault.retry_after);
         if status == 401 && !model.has_key() {
-            fault.message.push_str(" (no key was sent: name one for this address with --api-key-env or --api-key)");
-        } else if status == 404 && model.provider() == Provider::Local && !model.address().ends_with("/v1") {
-            fault.message.push_str(" (most servers' --base-url ends in /v1)");
+            fault.message.push_str(
+                " (no key was sent: name one for this address with --api-key-env or --api-key)",
+            );
+        } else if status == 404
+            && model.provider() == Provider::Local
+            && !model.address().ends_with("/v1")
+        {
+            fault
+                .message
+                .push_str(" (most servers' --base-url ends in /v1)");
         }
         fault
     });

@@ -20,7 +20,9 @@ const WORK_FOLDER: &str = ".tieout";
 /// Whether a listed path stays inside its folder on every system.
 pub(super) fn is_safe(path: &str) -> bool {
     !path.contains(['\\', '\0'])
-        && !path.split('/').any(|step| matches!(step, "" | "." | "..") || step.contains(':') && cfg!(windows))
+        && !path
+            .split('/')
+            .any(|step| matches!(step, "" | "." | "..") || step.contains(':') && cfg!(windows))
 }
 
 impl Repository {
@@ -31,16 +33,28 @@ impl Repository {
         fs::create_dir_all(&work).map_err(Error::io("create", &work))?;
         let queue = Mutex::new(self.files.iter());
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let fetch_all = || std::iter::from_fn(next).map(|file| self.fetch(file, folder, &advance)).collect::<Vec<_>>();
+        let fetch_all = || {
+            std::iter::from_fn(next)
+                .map(|file| self.fetch(file, folder, &advance))
+                .collect::<Vec<_>>()
+        };
         let results: Vec<_> = thread::scope(|scope| {
             let threads: Vec<_> = (0..AT_ONCE).map(|_| scope.spawn(fetch_all)).collect();
             threads
                 .into_iter()
-                .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .flat_map(|thread| {
+                    thread
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
                 .collect()
         });
-        let fetched = results.into_iter().map(|result| result.map(usize::from)).sum::<Result<usize, Error>>()?;
-        let note = json!({"format": files::FORMAT, "repository": self.name, "revision": self.revision});
+        let fetched = results
+            .into_iter()
+            .map(|result| result.map(usize::from))
+            .sum::<Result<usize, Error>>()?;
+        let note =
+            json!({"format": files::FORMAT, "repository": self.name, "revision": self.revision});
         files::replace_json(&work.join("fetched.json"), &note)?;
         Ok(fetched)
     }
@@ -52,7 +66,9 @@ impl Repository {
             advance(file.size());
             return Ok(false);
         }
-        let partial = folder.join(WORK_FOLDER).join(digest_bytes(format!("{} {}", file.path, file.oid).as_bytes()));
+        let partial = folder.join(WORK_FOLDER).join(digest_bytes(
+            format!("{} {}", file.path, file.oid).as_bytes(),
+        ));
         let mut shown = 0;
         let mut reach = |length: u64| {
             advance(length.saturating_sub(shown));
@@ -64,8 +80,12 @@ impl Repository {
             match self.continue_into(&partial, file, &mut reach)? {
                 Err(broken) => problem = broken,
                 Ok(()) if is_whole(&partial, file).map_err(Error::io("read", &partial))? => {
-                    let place = |parent| fs::create_dir_all(parent).and_then(|()| fs::rename(&partial, &path));
-                    return place(path.parent().unwrap_or(folder)).map(|()| true).map_err(Error::io("write", &path));
+                    let place = |parent| {
+                        fs::create_dir_all(parent).and_then(|()| fs::rename(&partial, &path))
+                    };
+                    return place(path.parent().unwrap_or(folder))
+                        .map(|()| true)
+                        .map_err(Error::io("write", &path));
                 }
                 Ok(()) => {
                     fs::remove_file(&partial).map_err(Error::io("remove", &partial))?;
@@ -77,7 +97,10 @@ impl Repository {
             }
             thread::sleep(http::back_off(attempt));
         }
-        Err(Error::Network(format!("cannot download {}: {problem}; the same command continues", file.path)))
+        Err(Error::Network(format!(
+            "cannot download {}: {problem}; the same command continues",
+            file.path
+        )))
     }
 
     /// The inner error is a broken transfer, which is worth continuing.
@@ -88,7 +111,11 @@ impl Repository {
         reach: &mut impl FnMut(u64),
     ) -> Result<Result<(), String>, Error> {
         let failed = Error::io("write", partial);
-        let mut out = OpenOptions::new().create(true).append(true).open(partial).map_err(&failed)?;
+        let mut out = OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(partial)
+            .map_err(&failed)?;
         let mut length = out.metadata().map_err(&failed)?.len();
         if length >= file.size() {
             return Ok(Ok(()));
@@ -116,7 +143,12 @@ impl Repository {
 
 fn destination(folder: &Path, listed: &str) -> Result<PathBuf, Error> {
     let path = folder.join(listed);
-    let through_link = || path.ancestors().skip(1).take_while(|above| *above != folder).any(Path::is_symlink);
+    let through_link = || {
+        path.ancestors()
+            .skip(1)
+            .take_while(|above| *above != folder)
+            .any(Path::is_symlink)
+    };
     if !is_safe(listed) || through_link() {
         return Err(Error::Network(format!(
             "the listed path {listed:?} leads outside {}, and was left out",
@@ -133,7 +165,10 @@ fn is_whole(path: &Path, file: &Listed) -> io::Result<bool> {
         return Ok(false);
     }
     let (mut hash, expected) = match &file.lfs {
-        Some(large) => (Context::new(&SHA256), large.oid.trim_start_matches("sha256:")),
+        Some(large) => (
+            Context::new(&SHA256),
+            large.oid.trim_start_matches("sha256:"),
+        ),
         None if file.oid.len() != 40 => return Ok(true),
         None => {
             let mut hash = Context::new(&SHA1_FOR_LEGACY_USE_ONLY);

@@ -50,23 +50,43 @@ struct Large {
 
 impl Listed {
     fn size(&self) -> u64 {
-        self.lfs.as_ref().and_then(|large| large.size).unwrap_or(self.size)
+        self.lfs
+            .as_ref()
+            .and_then(|large| large.size)
+            .unwrap_or(self.size)
     }
 }
 
 impl Repository {
     /// Lists the files of `owner/name` at a branch, tag or commit, and pins that commit.
     pub fn open(name: &str, revision: &str, environment: &Environment) -> Result<Self, Error> {
-        let endpoint = Url::parse(environment.get("HF_ENDPOINT").unwrap_or("https://huggingface.co")).ok();
+        let endpoint = Url::parse(
+            environment
+                .get("HF_ENDPOINT")
+                .unwrap_or("https://huggingface.co"),
+        )
+        .ok();
         let endpoint = endpoint.filter(|url| matches!(url.scheme(), "http" | "https"));
-        let endpoint = endpoint.ok_or(Error::Settings("HF_ENDPOINT must start with http:// or https://".into()))?;
+        let endpoint = endpoint.ok_or(Error::Settings(
+            "HF_ENDPOINT must start with http:// or https://".into(),
+        ))?;
         let (http, token) = (Http::new()?, token(environment));
-        let mut repository =
-            Self { http, endpoint, token, name: name.into(), revision: revision.into(), files: Vec::new() };
+        let mut repository = Self {
+            http,
+            endpoint,
+            token,
+            name: name.into(),
+            revision: revision.into(),
+            files: Vec::new(),
+        };
         repository.list()?;
-        let smallest =
-            repository.files.iter().filter(|file| download::is_safe(&file.path)).min_by_key(|file| file.size());
-        let smallest = smallest.ok_or_else(|| Error::Network(format!("{name} holds no files at {revision}")))?;
+        let smallest = repository
+            .files
+            .iter()
+            .filter(|file| download::is_safe(&file.path))
+            .min_by_key(|file| file.size());
+        let smallest = smallest
+            .ok_or_else(|| Error::Network(format!("{name} holds no files at {revision}")))?;
         let response = repository.request(&repository.file_url(smallest), 0)?;
         if let Some(commit) = http::header(response.headers(), "x-repo-commit") {
             repository.revision = commit.into();
@@ -90,14 +110,27 @@ impl Repository {
         while let Some(url) = pages.get(read).cloned() {
             read += 1;
             let response = self.get(url.clone(), 0)?;
-            let links = http::header(response.headers(), "link").unwrap_or_default().split('<');
-            let next = links.filter_map(|link| link.split_once('>')).find(|(_, about)| about.contains("next"));
-            pages.extend(next.and_then(|(link, _)| url.join(link).ok()).filter(|next| !pages.contains(next)));
-            let unreadable =
-                |why: String| Error::Network(format!("the list of {}'s files cannot be read: {why}", self.name));
+            let links = http::header(response.headers(), "link")
+                .unwrap_or_default()
+                .split('<');
+            let next = links
+                .filter_map(|link| link.split_once('>'))
+                .find(|(_, about)| about.contains("next"));
+            pages.extend(
+                next.and_then(|(link, _)| url.join(link).ok())
+                    .filter(|next| !pages.contains(next)),
+            );
+            let unreadable = |why: String| {
+                Error::Network(format!(
+                    "the list of {}'s files cannot be read: {why}",
+                    self.name
+                ))
+            };
             let page = self.wait_for(response.bytes()).map_err(unreadable)?;
-            let page: Vec<Listed> = serde_json::from_slice(&page).map_err(|error| unreadable(error.to_string()))?;
-            self.files.extend(page.into_iter().filter(|entry| entry.kind == "file"));
+            let page: Vec<Listed> =
+                serde_json::from_slice(&page).map_err(|error| unreadable(error.to_string()))?;
+            self.files
+                .extend(page.into_iter().filter(|entry| entry.kind == "file"));
         }
         Ok(())
     }
@@ -105,7 +138,11 @@ impl Repository {
     fn url(&self, root: &[&str], operation: &str, path: &str) -> Url {
         let mut url = self.endpoint.clone();
         if let Ok(mut steps) = url.path_segments_mut() {
-            steps.pop_if_empty().extend(root).extend(self.name.split('/')).extend([operation, &self.revision]);
+            steps
+                .pop_if_empty()
+                .extend(root)
+                .extend(self.name.split('/'))
+                .extend([operation, &self.revision]);
             steps.extend(path.split('/').filter(|step| !step.is_empty()));
         }
         url
@@ -116,59 +153,89 @@ impl Repository {
     }
 
     fn wait_for<T>(&self, future: impl Future<Output = reqwest::Result<T>>) -> Result<T, String> {
-        let result = self.http.runtime.block_on(async { tokio::time::timeout(SILENCE, future).await });
-        result.map_err(|_| "the server has gone silent".to_owned())?.map_err(http::describe)
+        let result = self
+            .http
+            .runtime
+            .block_on(async { tokio::time::timeout(SILENCE, future).await });
+        result
+            .map_err(|_| "the server has gone silent".to_owned())?
+            .map_err(http::describe)
     }
 
     /// Follows redirects, and asks for the bytes from `offset` on.
     fn get(&self, mut url: Url, offset: u64) -> Result<Response, Error> {
         for _ in 0..10 {
             let response = self.request(&url, offset)?;
-            let location = http::header(response.headers(), "location").filter(|_| response.status().is_redirection());
+            let location = http::header(response.headers(), "location")
+                .filter(|_| response.status().is_redirection());
             match location.and_then(|location| url.join(location).ok()) {
                 Some(target) => url = target,
                 None => return Ok(response),
             }
         }
-        Err(Error::Network(format!("{} redirects without end", http::public_address(&url))))
+        Err(Error::Network(format!(
+            "{} redirects without end",
+            http::public_address(&url)
+        )))
     }
 
     fn request(&self, url: &Url, offset: u64) -> Result<Response, Error> {
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let mut request = self.http.client.get(url.clone()).header(ACCEPT_ENCODING, "identity");
+            let mut request = self
+                .http
+                .client
+                .get(url.clone())
+                .header(ACCEPT_ENCODING, "identity");
             if offset > 0 {
                 request = request.header(RANGE, format!("bytes={offset}-"));
             }
             // Large files are served by another host, which must not see the token.
-            if let Some(token) = self.token.as_ref().filter(|_| url.origin() == self.endpoint.origin()) {
+            if let Some(token) = self
+                .token
+                .as_ref()
+                .filter(|_| url.origin() == self.endpoint.origin())
+            {
                 request = request.bearer_auth(token);
             }
             let (problem, passing, wait) = match self.wait_for(async { request.send().await }) {
                 Ok(response) if response.status().as_u16() < 400 => return Ok(response),
-                Ok(response) => {
-                    (refusal(&response), matches!(response.status().as_u16(), 408 | 429 | 500..), asked_wait(&response))
-                }
+                Ok(response) => (
+                    refusal(&response),
+                    matches!(response.status().as_u16(), 408 | 429 | 500..),
+                    asked_wait(&response),
+                ),
                 Err(problem) => (problem, true, None),
             };
             if !passing || attempt == ATTEMPTS {
-                let problem = self.token.as_ref().map_or(problem.clone(), |token| problem.replace(token, "[token]"));
-                return Err(Error::Network(format!("{}: {problem}", http::public_address(url))));
+                let problem = self
+                    .token
+                    .as_ref()
+                    .map_or(problem.clone(), |token| problem.replace(token, "[token]"));
+                return Err(Error::Network(format!(
+                    "{}: {problem}",
+                    http::public_address(url)
+                )));
             }
             if let Some(wait) = wait {
                 tracing::info!("the Hub asks for a wait of {} s", wait.as_secs());
             }
-            thread::sleep(wait.unwrap_or_else(|| http::back_off(attempt)).min(LONGEST_WAIT));
+            thread::sleep(
+                wait.unwrap_or_else(|| http::back_off(attempt))
+                    .min(LONGEST_WAIT),
+            );
         }
     }
 }
 
 fn refusal(response: &Response) -> String {
-    let said =
-        ["x-error-code", "x-error-message"].map(|name| http::header(response.headers(), name).unwrap_or_default());
+    let said = ["x-error-code", "x-error-message"]
+        .map(|name| http::header(response.headers(), name).unwrap_or_default());
     let cure = match response.status().as_u16() {
-        401 | 403 => " The dataset may be private or gated: accept its terms on the Hub, and set HF_TOKEN.",
+        401 | 403 => {
+            " The dataset may be private or gated: accept its terms on the Hub, and set HF_TOKEN."
+        }
         _ => "",
     };
     format!("{} {}{cure}", response.status(), said.join(" ").trim())
@@ -176,16 +243,27 @@ fn refusal(response: &Response) -> String {
 
 /// From `RateLimit: "api";r=0;t=55`, or else `Retry-After`.
 fn asked_wait(response: &Response) -> Option<Duration> {
-    let limit = http::header(response.headers(), "ratelimit").filter(|_| response.status() == 429).unwrap_or_default();
-    let seconds = limit.split(';').find_map(|part| part.trim().strip_prefix("t=")?.parse().ok());
-    seconds.map(Duration::from_secs).or_else(|| http::retry_after(response.headers()))
+    let limit = http::header(response.headers(), "ratelimit")
+        .filter(|_| response.status() == 429)
+        .unwrap_or_default();
+    let seconds = limit
+        .split(';')
+        .find_map(|part| part.trim().strip_prefix("t=")?.parse().ok());
+    seconds
+        .map(Duration::from_secs)
+        .or_else(|| http::retry_after(response.headers()))
 }
 
 fn token(environment: &Environment) -> Option<String> {
     let path = |name: &str| environment.get(name).map(PathBuf::from);
     let cache = path("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
     let home = path("HF_HOME").or(cache.map(|cache| cache.join("huggingface")));
-    let saved = |file: &Path| Some(files::read_text(file).ok()?.trim().to_owned()).filter(|token| !token.is_empty());
-    let given = environment.get("HF_TOKEN").or(environment.get("HUGGING_FACE_HUB_TOKEN")).map(str::to_owned);
+    let saved = |file: &Path| {
+        Some(files::read_text(file).ok()?.trim().to_owned()).filter(|token| !token.is_empty())
+    };
+    let given = environment
+        .get("HF_TOKEN")
+        .or(environment.get("HUGGING_FACE_HUB_TOKEN"))
+        .map(str::to_owned);
     given.or_else(|| saved(&path("HF_TOKEN_PATH").or(home.map(|home| home.join("token")))?))
 }

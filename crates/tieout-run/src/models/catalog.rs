@@ -26,14 +26,28 @@ struct SettingsFile {
 impl Catalog {
     /// Reads the given settings file, or else `tieout.toml` in the current folder if there is one.
     pub fn load(path: Option<&Path>, environment: Environment) -> Result<Self, Error> {
-        let Some(path) = path.or(Some(Path::new("tieout.toml")).filter(|usual| usual.is_file())) else {
-            return Ok(Self { file: SettingsFile::default(), environment });
+        let Some(path) = path.or(Some(Path::new("tieout.toml")).filter(|usual| usual.is_file()))
+        else {
+            return Ok(Self {
+                file: SettingsFile::default(),
+                environment,
+            });
         };
         let text = files::read_text(path)?;
         let file = toml::from_str(&text).map_err(|error| {
             // The library's own message quotes the line, which may hold a key.
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            Error::file(path, format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
+            let before = error
+                .span()
+                .and_then(|span| text.get(..span.start))
+                .unwrap_or_default();
+            Error::file(
+                path,
+                format!(
+                    "line {}: {}",
+                    before.matches('\n').count() + 1,
+                    error.message()
+                ),
+            )
         })?;
         Ok(Self { file, environment })
     }
@@ -50,12 +64,20 @@ impl Catalog {
     }
 
     /// `needs_key` is false for a dry run, which can be planned before there is a key.
-    pub fn models(&self, names: &[String], flags: &ModelOptions, needs_key: bool) -> Result<Vec<Model>, Error> {
+    pub fn models(
+        &self,
+        names: &[String],
+        flags: &ModelOptions,
+        needs_key: bool,
+    ) -> Result<Vec<Model>, Error> {
         let resolve = |name: &String| {
-            self.resolve(name, flags, needs_key).map_err(|problem| Error::Settings(format!("model {name}: {problem}")))
+            self.resolve(name, flags, needs_key)
+                .map_err(|problem| Error::Settings(format!("model {name}: {problem}")))
         };
         let models = names.iter().map(resolve).collect::<Result<Vec<_>, _>>()?;
-        let one_host = models.windows(2).all(|pair| pair[0].base.origin() == pair[1].base.origin());
+        let one_host = models
+            .windows(2)
+            .all(|pair| pair[0].base.origin() == pair[1].base.origin());
         if !one_host && (flags.api_key.is_some() || flags.api_key_env.is_some()) {
             let problem = "one key was given for models at several addresses; give each its api_key_env in tieout.toml";
             return Err(Error::Settings(problem.into()));
@@ -69,32 +91,60 @@ impl Catalog {
         let given = options.base_url.as_deref().map(parse_address).transpose()?;
         let provider = options.provider.unwrap_or_else(|| match &given {
             Some(url) => Provider::owning(url).unwrap_or_else(|| {
-                let dated = options.api_version.is_some() || url.path().contains("/openai/deployments/");
-                if dated { Provider::Azure } else { Provider::Local }
+                let dated =
+                    options.api_version.is_some() || url.path().contains("/openai/deployments/");
+                if dated {
+                    Provider::Azure
+                } else {
+                    Provider::Local
+                }
             }),
             None => self.usual_provider(options.model.as_deref().unwrap_or(name)),
         });
         // A key from the environment goes to its provider, or to an address that the user says is that provider's.
-        let trusted = options.provider.is_some() || given.as_ref().is_none_or(|url| Provider::owning(url).is_some());
+        let trusted = options.provider.is_some()
+            || given
+                .as_ref()
+                .is_none_or(|url| Provider::owning(url).is_some());
         let base = match given {
             Some(url) => url,
             None => {
                 let (variable, usual) = provider.address();
-                let address = variable.and_then(|variable| self.environment.get(variable)).or(usual);
-                let flag = if provider == Provider::Azure { "--azure-endpoint" } else { "--base-url" };
-                parse_address(address.ok_or(format!("provider {provider} needs an address: give {flag}"))?)?
+                let address = variable
+                    .and_then(|variable| self.environment.get(variable))
+                    .or(usual);
+                let flag = if provider == Provider::Azure {
+                    "--azure-endpoint"
+                } else {
+                    "--base-url"
+                };
+                parse_address(
+                    address.ok_or(format!("provider {provider} needs an address: give {flag}"))?,
+                )?
             }
         };
         if provider == Provider::Azure && options.api_version.is_none() {
-            options.api_version = self.environment.get("OPENAI_API_VERSION").map(str::to_owned);
+            options.api_version = self
+                .environment
+                .get("OPENAI_API_VERSION")
+                .map(str::to_owned);
         }
         let variables = match &options.api_key_env {
             Some(variable) => vec![variable.as_str()],
             None if trusted => provider.key_variables().to_vec(),
             None => Vec::new(),
         };
-        let from_flag = options.api_key.as_deref().map(str::trim).filter(|key| !key.is_empty()).map(|key| ("", key));
-        let found = from_flag.or_else(|| variables.iter().find_map(|name| Some((*name, self.environment.get(name)?))));
+        let from_flag = options
+            .api_key
+            .as_deref()
+            .map(str::trim)
+            .filter(|key| !key.is_empty())
+            .map(|key| ("", key));
+        let found = from_flag.or_else(|| {
+            variables
+                .iter()
+                .find_map(|name| Some((*name, self.environment.get(name)?)))
+        });
         let required = options.api_key_env.is_some() || Provider::owning(&base).is_some();
         if found.is_none() && needs_key && required {
             let variables = variables.join(" or ");
@@ -104,14 +154,24 @@ impl Catalog {
             ));
         }
         let header = match provider {
-            Provider::Azure if !found.is_some_and(|(variable, _)| variable.ends_with("_AD_TOKEN")) => "api-key",
+            Provider::Azure
+                if !found.is_some_and(|(variable, _)| variable.ends_with("_AD_TOKEN")) =>
+            {
+                "api-key"
+            }
             Provider::Anthropic => "x-api-key",
             _ if options.api == Some(Api::Messages) => "x-api-key",
             _ => "authorization",
         };
         let key = found.map(|(_, secret)| key(header, secret)).transpose()?;
         options.api_key = None;
-        Ok(Model { name: name.to_owned(), provider, base, key, options })
+        Ok(Model {
+            name: name.to_owned(),
+            provider,
+            base,
+            key,
+            options,
+        })
     }
 
     /// OpenRouter's names all hold a slash. A bare name means its maker, if there is a key for that maker.
@@ -123,25 +183,52 @@ impl Catalog {
             _ if self.environment.get("AZURE_OPENAI_ENDPOINT").is_some() => return Provider::Azure,
             _ => Provider::OpenAi,
         };
-        let has_key = maker.key_variables().iter().any(|variable| self.environment.get(variable).is_some());
+        let has_key = maker
+            .key_variables()
+            .iter()
+            .any(|variable| self.environment.get(variable).is_some());
         if has_key { maker } else { Provider::OpenRouter }
     }
 }
 
 fn key(header: &'static str, secret: &str) -> Result<Key, String> {
-    let text = if header == "authorization" { format!("Bearer {secret}") } else { secret.to_owned() };
-    let value = HeaderValue::from_str(&text).ok().filter(|_| secret.is_ascii());
-    let mut value = value.ok_or("the key holds a line break or another character that no key has; copy it again")?;
+    let text = if header == "authorization" {
+        format!("Bearer {secret}")
+    } else {
+        secret.to_owned()
+    };
+    let value = HeaderValue::from_str(&text)
+        .ok()
+        .filter(|_| secret.is_ascii());
+    let mut value = value
+        .ok_or("the key holds a line break or another character that no key has; copy it again")?;
     value.set_sensitive(true);
-    Ok(Key { secret: secret.to_owned(), header, value })
+    Ok(Key {
+        secret: secret.to_owned(),
+        header,
+        value,
+    })
 }
 
 /// Takes a base address, or the whole address of an operation as people paste it.
 fn parse_address(address: &str) -> Result<Url, String> {
-    let url = Url::parse(address.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url = url.ok_or("the address must start with http:// or https://, as in http://localhost:8000/v1")?;
+    let url = Url::parse(address.trim())
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url = url
+        .ok_or("the address must start with http:// or https://, as in http://localhost:8000/v1")?;
     let path = url.path().trim_end_matches('/').to_owned();
-    let operations = ["/chat/completions", "/responses", "/messages", "/audio/transcriptions"];
-    url.set_path(operations.iter().find_map(|operation| path.strip_suffix(operation)).unwrap_or(&path));
+    let operations = [
+        "/chat/completions",
+        "/responses",
+        "/messages",
+        "/audio/transcriptions",
+    ];
+    url.set_path(
+        operations
+            .iter()
+            .find_map(|operation| path.strip_suffix(operation))
+            .unwrap_or(&path),
+    );
     Ok(url)
 }

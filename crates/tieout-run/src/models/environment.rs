@@ -15,10 +15,17 @@ pub struct Environment {
 impl Environment {
     /// The process's variables, then `.env` here, then `.env` in the home folder.
     pub fn load() -> Self {
-        let own =
-            env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let own = env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
         let mut environment = Self::from_iter(own);
-        for path in [Some(PathBuf::from(".env")), env::home_dir().map(|home| home.join(".env"))].iter().flatten() {
+        for path in [
+            Some(PathBuf::from(".env")),
+            env::home_dir().map(|home| home.join(".env")),
+        ]
+        .iter()
+        .flatten()
+        {
             environment.add_file(path);
         }
         environment
@@ -37,7 +44,10 @@ impl Environment {
             match dotenvy::from_read_iter(line.as_bytes()).next() {
                 Some(Ok((name, value))) => self.add(name, &value),
                 // The library's error quotes the line, which may hold a key.
-                Some(Err(_)) => tracing::warn!("{} line {number} is not NAME=value, and is ignored", path.display()),
+                Some(Err(_)) => tracing::warn!(
+                    "{} line {number} is not NAME=value, and is ignored",
+                    path.display()
+                ),
                 None => {}
             }
         }
@@ -45,7 +55,9 @@ impl Environment {
 
     fn add(&mut self, name: String, value: &str) {
         if !value.trim().is_empty() {
-            self.variables.entry(name).or_insert_with(|| value.trim().to_owned());
+            self.variables
+                .entry(name)
+                .or_insert_with(|| value.trim().to_owned());
         }
     }
 
@@ -57,7 +69,9 @@ impl Environment {
 impl<Name: Into<String>, Value: AsRef<str>> FromIterator<(Name, Value)> for Environment {
     fn from_iter<Pairs: IntoIterator<Item = (Name, Value)>>(pairs: Pairs) -> Self {
         let mut environment = Self::default();
-        pairs.into_iter().for_each(|(name, value)| environment.add(name.into(), value.as_ref()));
+        pairs
+            .into_iter()
+            .for_each(|(name, value)| environment.add(name.into(), value.as_ref()));
         environment
     }
 }

@@ -74,7 +74,13 @@ impl Model {
     }
 
     pub(crate) fn api(&self) -> Api {
-        self.options.api.unwrap_or(if self.provider == Provider::Anthropic { Api::Messages } else { Api::Chat })
+        self.options
+            .api
+            .unwrap_or(if self.provider == Provider::Anthropic {
+                Api::Messages
+            } else {
+                Api::Chat
+            })
     }
 
     pub(crate) fn address(&self) -> String {
@@ -89,7 +95,10 @@ impl Model {
         let mut url = self.base.clone();
         let mut steps = Vec::new();
         let path = self.base.path().trim_end_matches('/');
-        if self.provider == Provider::Azure && !path.ends_with("/v1") && !path.contains("/deployments/") {
+        if self.provider == Provider::Azure
+            && !path.ends_with("/v1")
+            && !path.contains("/deployments/")
+        {
             steps.extend((!path.ends_with("/openai")).then_some("openai"));
             match self.options.api_version.as_deref() {
                 None | Some("v1") => steps.push("v1"),
@@ -100,9 +109,13 @@ impl Model {
             steps.push("v1");
         }
         if let Ok(mut path) = url.path_segments_mut() {
-            path.pop_if_empty().extend(steps).extend(operation.split('/'));
+            path.pop_if_empty()
+                .extend(steps)
+                .extend(operation.split('/'));
         }
-        let dated = self.provider == Provider::Azure && url.query().is_none() && !url.path().contains("/v1/");
+        let dated = self.provider == Provider::Azure
+            && url.query().is_none()
+            && !url.path().contains("/v1/");
         if let Some(version) = self.options.api_version.as_deref().filter(|_| dated) {
             url.query_pairs_mut().append_pair("api-version", version);
         }

@@ -39,9 +39,15 @@ impl ModelOptions {
         // A key named for one address must not follow the model to another.
         let placed = below.base_url.is_some() || below.provider.is_some() || below.model.is_some();
         let other_address = self.base_url.is_some() && self.base_url != below.base_url;
-        let other_provider = self.provider.is_some() && below.provider.is_some() && self.provider != below.provider;
+        let other_provider =
+            self.provider.is_some() && below.provider.is_some() && self.provider != below.provider;
         if placed && other_address || other_provider {
-            below = Self { provider: None, base_url: None, api_key_env: None, ..below };
+            below = Self {
+                provider: None,
+                base_url: None,
+                api_key_env: None,
+                ..below
+            };
         }
         Self {
             model: self.model.or(below.model),
@@ -66,11 +72,18 @@ impl ModelOptions {
 
     pub(super) fn check(&self) -> Result<(), &'static str> {
         let amounts = [self.temperature, self.input_price, self.output_price];
-        if amounts.iter().flatten().any(|amount| !amount.is_finite() || *amount < 0.0) {
+        if amounts
+            .iter()
+            .flatten()
+            .any(|amount| !amount.is_finite() || *amount < 0.0)
+        {
             Err("temperature and prices must be numbers from 0 up")
         } else if self.input_price.is_some() != self.output_price.is_some() {
             Err("give both input_price and output_price")
-        } else if self.concurrency == Some(0) || self.max_screenshots == Some(0) || self.max_tokens == Some(0) {
+        } else if self.concurrency == Some(0)
+            || self.max_screenshots == Some(0)
+            || self.max_tokens == Some(0)
+        {
             Err("concurrency, max_screenshots and max_tokens must be at least 1")
         } else {
             Ok(())

@@ -30,24 +30,40 @@ pub enum Api {
 impl Provider {
     /// The provider that owns an address, and may therefore be sent its usual key.
     pub(super) fn owning(url: &Url) -> Option<Self> {
-        const AZURE: [&str; 3] = [".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com"];
+        const AZURE: [&str; 3] = [
+            ".openai.azure.com",
+            ".cognitiveservices.azure.com",
+            ".services.ai.azure.com",
+        ];
         match url.host_str().filter(|_| url.scheme() == "https")? {
             "openrouter.ai" => Some(Self::OpenRouter),
             "api.openai.com" => Some(Self::OpenAi),
             "generativelanguage.googleapis.com" => Some(Self::Gemini),
             "api.anthropic.com" => Some(Self::Anthropic),
-            host => AZURE.iter().any(|domain| host.ends_with(domain)).then_some(Self::Azure),
+            host => AZURE
+                .iter()
+                .any(|domain| host.ends_with(domain))
+                .then_some(Self::Azure),
         }
     }
 
     /// The variable that may hold the address, and the address otherwise.
     pub(super) fn address(self) -> (Option<&'static str>, Option<&'static str>) {
         match self {
-            Self::OpenRouter => (Some("OPENROUTER_BASE_URL"), Some("https://openrouter.ai/api/v1")),
+            Self::OpenRouter => (
+                Some("OPENROUTER_BASE_URL"),
+                Some("https://openrouter.ai/api/v1"),
+            ),
             Self::OpenAi => (Some("OPENAI_BASE_URL"), Some("https://api.openai.com/v1")),
             Self::Azure => (Some("AZURE_OPENAI_ENDPOINT"), None),
-            Self::Gemini => (None, Some("https://generativelanguage.googleapis.com/v1beta/openai")),
-            Self::Anthropic => (Some("ANTHROPIC_BASE_URL"), Some("https://api.anthropic.com")),
+            Self::Gemini => (
+                None,
+                Some("https://generativelanguage.googleapis.com/v1beta/openai"),
+            ),
+            Self::Anthropic => (
+                Some("ANTHROPIC_BASE_URL"),
+                Some("https://api.anthropic.com"),
+            ),
             Self::Local => (None, None),
         }
     }
@@ -75,7 +91,12 @@ impl FromStr for Provider {
             "gemini" => Self::Gemini,
             "anthropic" => Self::Anthropic,
             "local" => Self::Local,
-            _ => return Err("the providers are openrouter, openai, azure, gemini, anthropic and local".into()),
+            _ => {
+                return Err(
+                    "the providers are openrouter, openai, azure, gemini, anthropic and local"
+                        .into(),
+                );
+            }
         })
     }
 }

@@ -55,7 +55,9 @@ pub(super) struct Ticket {
 
 impl State {
     fn lane(&mut self, model: &Model) -> &mut Lane {
-        self.lanes.entry(model.name().into()).or_insert_with(|| Lane::new(super::concurrency(model)))
+        self.lanes
+            .entry(model.name().into())
+            .or_insert_with(|| Lane::new(super::concurrency(model)))
     }
 
     fn pay(&mut self, model: &str, amount: f64, dearest: f64) {
@@ -67,14 +69,22 @@ impl State {
 
 impl Gate {
     pub(super) fn new(limits: &Limits) -> Self {
-        Self { state: Mutex::default(), changed: Condvar::new(), max_cost: limits.max_cost, spacing: limits.spacing }
+        Self {
+            state: Mutex::default(),
+            changed: Condvar::new(),
+            max_cost: limits.max_cost,
+            spacing: limits.spacing,
+        }
     }
 
     pub(super) fn count_history(&self, history: &BTreeMap<String, History>) {
         let mut state = lock(&self.state);
         for (model, history) in history {
             // A fault that cost nothing says nothing about the price of an answer.
-            if let Some(dearest) = history.dearest.filter(|cost| *cost > 0.0 || !history.settings.is_empty()) {
+            if let Some(dearest) = history
+                .dearest
+                .filter(|cost| *cost > 0.0 || !history.settings.is_empty())
+            {
                 state.pay(model, history.spent, dearest);
             }
         }
@@ -87,17 +97,31 @@ impl Gate {
     }
 
     /// Waits until a call may start. `estimate` is its cost at the configured prices.
-    pub(super) fn enter(&self, model: &Model, estimate: Option<f64>, not_before: Instant) -> Result<Ticket, Stop> {
+    pub(super) fn enter(
+        &self,
+        model: &Model,
+        estimate: Option<f64>,
+        not_before: Instant,
+    ) -> Result<Ticket, Stop> {
         let mut state = lock(&self.state);
         loop {
-            if let Some(stop) = state.lane(model).stop.clone().or_else(|| state.stop.clone()) {
+            if let Some(stop) = state
+                .lane(model)
+                .stop
+                .clone()
+                .or_else(|| state.stop.clone())
+            {
                 return Err(state.lane(model).stop.insert(stop).clone());
             }
-            let expected = [state.dearest.get(model.name()).copied(), estimate].into_iter().flatten().reduce(f64::max);
+            let expected = [state.dearest.get(model.name()).copied(), estimate]
+                .into_iter()
+                .flatten()
+                .reduce(f64::max);
             let mut affordable = true;
             if let Some(cap) = self.max_cost {
                 let left = cap - state.tally.spent.unwrap_or(0.0) - state.reserved;
-                affordable = !state.probing && expected.map_or(left > SLACK, |expected| expected <= left + SLACK);
+                affordable = !state.probing
+                    && expected.map_or(left > SLACK, |expected| expected <= left + SLACK);
                 if !affordable && state.in_flight == 0 {
                     state.lane(model).stop = Some(Stop::CostCap(cap));
                     continue;
@@ -105,41 +129,75 @@ impl Gate {
             }
             let now = Instant::now();
             let lane = state.lane(model);
-            let wait = not_before.max(lane.not_before).saturating_duration_since(now);
+            let wait = not_before
+                .max(lane.not_before)
+                .saturating_duration_since(now);
             if affordable && wait.is_zero() && lane.has_room() {
                 lane.start(now + self.spacing);
                 let remedies = lane.remedies.clone();
                 state.in_flight += 1;
                 state.reserved += expected.unwrap_or(0.0);
                 state.probing = self.max_cost.is_some() && expected.is_none();
-                return Ok(Ticket { remedies, started: now, reserved: expected });
+                return Ok(Ticket {
+                    remedies,
+                    started: now,
+                    reserved: expected,
+                });
             }
-            let wait = if wait.is_zero() { Duration::from_secs(1) } else { wait };
-            state = self.changed.wait_timeout(state, wait).unwrap_or_else(PoisonError::into_inner).0;
+            let wait = if wait.is_zero() {
+                Duration::from_secs(1)
+            } else {
+                wait
+            };
+            state = self
+                .changed
+                .wait_timeout(state, wait)
+                .unwrap_or_else(PoisonError::into_inner)
+                .0;
         }
     }
 
     /// Settles an attempt. `again` says that the caller will make another.
-    pub(super) fn leave(&self, ticket: Ticket, call: &Call, record: &Record, fault: Option<&Fault>, again: bool) {
+    pub(super) fn leave(
+        &self,
+        ticket: Ticket,
+        call: &Call,
+        record: &Record,
+        fault: Option<&Fault>,
+        again: bool,
+    ) {
         let mut state = lock(&self.state);
         state.in_flight -= 1;
         state.reserved -= ticket.reserved.unwrap_or(0.0);
         state.probing &= ticket.reserved.is_some();
-        if let Some(cost) = record.cost.filter(|cost| *cost > 0.0 || record.reply.is_some()) {
+        if let Some(cost) = record
+            .cost
+            .filter(|cost| *cost > 0.0 || record.reply.is_some())
+        {
             state.pay(call.model.name(), cost, cost);
         } else if record.reply.is_some() {
             // A reply that states no cost was not free.
             match ticket.reserved.filter(|_| self.max_cost.is_some()) {
                 Some(assumed) => state.pay(call.model.name(), assumed, assumed),
-                None if self.max_cost.is_some() => state.lane(call.model).stop = Some(Stop::CostUnknown),
+                None if self.max_cost.is_some() => {
+                    state.lane(call.model).stop = Some(Stop::CostUnknown)
+                }
                 None => {}
             }
         }
-        *if record.error.is_none() { &mut state.tally.answered } else { &mut state.tally.errors } += 1;
+        *if record.error.is_none() {
+            &mut state.tally.answered
+        } else {
+            &mut state.tally.errors
+        } += 1;
         let lane = state.lane(call.model);
         lane.finish(ticket.started, fault);
         if !again {
-            lane.conclude(record.error.as_deref(), fault.map(|fault| fault.kind), call.can_shrink);
+            lane.conclude(
+                record.error.as_deref(),
+                fault.map(|fault| fault.kind),
+                call.can_shrink,
+            );
         }
         self.changed.notify_all();
     }

@@ -87,12 +87,18 @@ impl Lane {
                 self.window = (self.window / 2.0).max(1.0);
                 self.shrunk = Some(Instant::now());
             }
-            FaultKind::Needs(remedy) if !self.remedies.contains(&remedy) => self.remedies.push(remedy),
+            FaultKind::Needs(remedy) if !self.remedies.contains(&remedy) => {
+                self.remedies.push(remedy)
+            }
             FaultKind::Account => self.stop = Some(Stop::Account(fault.message.clone())),
             _ => {}
         }
         if let Some(wait) = fault.retry_after.filter(|wait| *wait > PATIENCE) {
-            let message = format!("{} (it asks for a wait of {} s)", fault.message, wait.as_secs());
+            let message = format!(
+                "{} (it asks for a wait of {} s)",
+                fault.message,
+                wait.as_secs()
+            );
             self.stop.get_or_insert(Stop::Outage(message));
         }
     }
@@ -100,12 +106,18 @@ impl Lane {
     /// With no items left to wait for, fewer refusals are enough to show that the answers are no fair sample.
     pub(super) fn close(&mut self) {
         if self.refused > 1 && self.refused >= self.answered {
-            self.stop.get_or_insert(Stop::Refused(self.last_refusal.clone()));
+            self.stop
+                .get_or_insert(Stop::Refused(self.last_refusal.clone()));
         }
     }
 
     /// Learns from a call's last attempt.
-    pub(super) fn conclude(&mut self, error: Option<&str>, kind: Option<FaultKind>, can_shrink: bool) {
+    pub(super) fn conclude(
+        &mut self,
+        error: Option<&str>,
+        kind: Option<FaultKind>,
+        can_shrink: bool,
+    ) {
         let Some(error) = error else {
             self.answered += 1;
             self.failed_in_a_row = 0;
@@ -145,7 +157,13 @@ mod tests {
     fn a_burst_of_rate_limits_halves_the_window_once_and_answers_restore_it() {
         let mut lane = Lane::new(16);
         let started = Instant::now() - Duration::from_millis(1);
-        (0..10).for_each(|_| attempt(&mut lane, started, Some(&Fault::new(FaultKind::Throttled, "429"))));
+        (0..10).for_each(|_| {
+            attempt(
+                &mut lane,
+                started,
+                Some(&Fault::new(FaultKind::Throttled, "429")),
+            )
+        });
         assert_eq!(lane.window, 8.0);
         (0..200).for_each(|_| attempt(&mut lane, Instant::now(), None));
         assert_eq!(lane.window, 16.0);

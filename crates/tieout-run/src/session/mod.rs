@@ -46,7 +46,13 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         let deadline = Duration::from_secs(600);
-        Self { attempts: None, max_cost: None, deadline, spacing: Duration::ZERO, dry_run: false }
+        Self {
+            attempts: None,
+            max_cost: None,
+            deadline,
+            spacing: Duration::ZERO,
+            dry_run: false,
+        }
     }
 }
 
@@ -68,7 +74,12 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// The journal's key for this call.
     pub fn key(&self) -> String {
-        Record::key_for(self.content, self.model.name(), &self.model.settings(), self.repeat)
+        Record::key_for(
+            self.content,
+            self.model.name(),
+            &self.model.settings(),
+            self.repeat,
+        )
     }
 }
 
@@ -98,15 +109,27 @@ pub struct Session {
 
 impl Session {
     pub fn new(limits: Limits) -> Self {
-        Self { gate: Gate::new(&limits), limits, http: OnceLock::new(), plans: Mutex::default() }
+        Self {
+            gate: Gate::new(&limits),
+            limits,
+            http: OnceLock::new(),
+            plans: Mutex::default(),
+        }
     }
 
     /// Opens and locks a journal, counts its spend against the cap, and warns where `models` differ from those that
     /// wrote it. Open all of a run's journals before the first call.
     pub fn open(&self, path: &Path, models: &[Model]) -> Result<Journal, Error> {
-        let journal = if self.limits.dry_run { Journal::read(path)? } else { Journal::lock(path)? };
+        let journal = if self.limits.dry_run {
+            Journal::read(path)?
+        } else {
+            Journal::lock(path)?
+        };
         self.gate.count_history(&journal.history);
-        for warning in models.iter().filter_map(|model| resume::warning(model, journal.history.get(model.name())?)) {
+        for warning in models
+            .iter()
+            .filter_map(|model| resume::warning(model, journal.history.get(model.name())?))
+        {
             tracing::warn!("{}: {warning}", path.display());
         }
         Ok(journal)
@@ -126,13 +149,20 @@ impl Session {
     {
         if self.limits.dry_run {
             // In order, so that the first request is always the same one.
-            return models.iter().try_for_each(|model| items(model).try_for_each(|item| work(model, item)));
+            return models
+                .iter()
+                .try_for_each(|model| items(model).try_for_each(|item| work(model, item)));
         }
-        let queues: Vec<_> = models.iter().map(|model| (model, Mutex::new(items(model).fuse()))).collect();
+        let queues: Vec<_> = models
+            .iter()
+            .map(|model| (model, Mutex::new(items(model).fuse())))
+            .collect();
         let failure = Mutex::new(None);
         let serve = |model, queue: &Mutex<std::iter::Fuse<Items>>| {
             while lock(&failure).is_none() {
-                let Some(item) = lock(queue).next() else { break };
+                let Some(item) = lock(queue).next() else {
+                    break;
+                };
                 if let Err(error) = work(model, item) {
                     lock(&failure).get_or_insert(error);
                     self.interrupt();
@@ -165,7 +195,10 @@ impl Session {
         let model = call.model;
         let plain = chat::prepare(model, request, &[]);
         if self.limits.dry_run {
-            lock(&self.plans).entry(model.name().into()).or_default().add(model, request, &plain);
+            lock(&self.plans)
+                .entry(model.name().into())
+                .or_default()
+                .add(model, request, &plain);
             return Ok(Answer::Unanswered("not sent in a dry run".into()));
         }
         let http = self.http()?;
@@ -173,13 +206,18 @@ impl Session {
         self.persist(journal, call, estimate, accept, |remedies| {
             let remedied = (!remedies.is_empty()).then(|| chat::prepare(model, request, remedies));
             let prepared = remedied.as_ref().unwrap_or(&plain);
-            (chat::send(http, model, prepared, self.limits.deadline), prepared.changes.clone())
+            (
+                chat::send(http, model, prepared, self.limits.deadline),
+                prepared.changes.clone(),
+            )
         })
     }
 
     /// The journal's answer to a call, for callers who would rather not build a request that is not needed.
     pub fn recall(&self, journal: &Journal, call: &Call) -> Result<Option<Record>, Error> {
-        let record = journal.find(&call.key())?.filter(|record| record.answer().is_some());
+        let record = journal
+            .find(&call.key())?
+            .filter(|record| record.answer().is_some());
         if record.is_some() {
             self.gate.count_reuse(call.model);
         }
@@ -195,16 +233,31 @@ impl Session {
         audio: Vec<u8>,
     ) -> Result<Answer, Error> {
         let content = &digest_bytes(&audio);
-        let call = Call { model, item: file_name, content, repeat: 0, notes: Value::Null, can_shrink: false };
+        let call = Call {
+            model,
+            item: file_name,
+            content,
+            repeat: 0,
+            notes: Value::Null,
+            can_shrink: false,
+        };
         if let Some(record) = self.recall(journal, &call)? {
             return Ok(Answer::Replied(Box::new(record)));
         }
         if self.limits.dry_run {
-            lock(&self.plans).entry(model.name().into()).or_default().add_upload(audio.len());
+            lock(&self.plans)
+                .entry(model.name().into())
+                .or_default()
+                .add_upload(audio.len());
             return Ok(Answer::Unanswered("not sent in a dry run".into()));
         }
         let (http, audio) = (self.http()?, Bytes::from(audio));
-        let send = |_: &[Remedy]| (chat::send_audio(http, model, file_name, &audio, self.limits.deadline), Vec::new());
+        let send = |_: &[Remedy]| {
+            (
+                chat::send_audio(http, model, file_name, &audio, self.limits.deadline),
+                Vec::new(),
+            )
+        };
         self.persist(journal, &call, None, |_| Ok(()), send)
     }
 
@@ -237,7 +290,12 @@ impl Session {
             let (exchange, changes) = attempt(&ticket.remedies);
             seconds += started.elapsed().as_secs_f64();
             let fault = exchange.outcome.as_ref().err().cloned();
-            let mut record = Record { changes, seconds, attempts: attempts + 1, ..record(call, exchange) };
+            let mut record = Record {
+                changes,
+                seconds,
+                attempts: attempts + 1,
+                ..record(call, exchange)
+            };
             if let Some(reason) = record.reply.as_ref().and_then(|reply| accept(reply).err()) {
                 (record.error, unusable) = (Some(reason), unusable + 1);
             }
@@ -255,16 +313,29 @@ impl Session {
             } else {
                 journal.append(&record).inspect_err(|_| self.interrupt())
             };
-            self.gate.leave(ticket, call, &record, fault.as_ref(), again);
+            self.gate
+                .leave(ticket, call, &record, fault.as_ref(), again);
             saved?;
-            let Some(error) = &record.error else { return Ok(Answer::Replied(Box::new(record))) };
-            tracing::debug!("{} on {}, attempt {attempts}: {error}", call.model.name(), call.item);
+            let Some(error) = &record.error else {
+                return Ok(Answer::Replied(Box::new(record)));
+            };
+            tracing::debug!(
+                "{} on {}, attempt {attempts}: {error}",
+                call.model.name(),
+                call.item
+            );
             match fault {
-                Some(Fault { kind: FaultKind::TooLong, message, .. }) => return Ok(Answer::TooLong(message)),
+                Some(Fault {
+                    kind: FaultKind::TooLong,
+                    message,
+                    ..
+                }) => return Ok(Answer::TooLong(message)),
                 _ if !again => return Ok(Answer::Unanswered(error.clone())),
                 Some(fault) if !learned => {
-                    let wait =
-                        fault.retry_after.map_or_else(|| http::back_off(attempts), |asked| asked.min(lane::PATIENCE));
+                    let wait = fault.retry_after.map_or_else(
+                        || http::back_off(attempts),
+                        |asked| asked.min(lane::PATIENCE),
+                    );
                     not_before = Instant::now() + wait;
                 }
                 _ => {}
@@ -288,11 +359,21 @@ impl Session {
 
     /// What a dry run would have sent to a model.
     pub fn plan(&self, model: &Model) -> Plan {
-        lock(&self.plans).get(model.name()).cloned().unwrap_or_default()
+        lock(&self.plans)
+            .get(model.name())
+            .cloned()
+            .unwrap_or_default()
     }
 }
 
-fn record(call: &Call, Exchange { outcome, raw, usage }: Exchange) -> Record {
+fn record(
+    call: &Call,
+    Exchange {
+        outcome,
+        raw,
+        usage,
+    }: Exchange,
+) -> Record {
     let stated = raw["usage"]["cost"].as_f64().filter(|cost| *cost >= 0.0);
     Record {
         format: files::FORMAT,
@@ -315,7 +396,11 @@ fn record(call: &Call, Exchange { outcome, raw, usage }: Exchange) -> Record {
 }
 
 fn concurrency(model: &Model) -> usize {
-    model.options.concurrency.unwrap_or(CONCURRENCY).clamp(1, 1024)
+    model
+        .options
+        .concurrency
+        .unwrap_or(CONCURRENCY)
+        .clamp(1, 1024)
 }
 
 /// A panic elsewhere leaves these simple values usable, and is reported by its own thread.

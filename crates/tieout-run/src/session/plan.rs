@@ -29,8 +29,11 @@ impl Plan {
         self.add_upload(prepared.body.len());
         self.input_tokens += usage.input_tokens.unwrap_or(0);
         self.output_tokens += usage.output_tokens.unwrap_or(0);
-        self.dollars = model.price(usage).map(|price| price + self.dollars.unwrap_or(0.0));
-        self.address.get_or_insert_with(|| http::public_address(&prepared.url));
+        self.dollars = model
+            .price(usage)
+            .map(|price| price + self.dollars.unwrap_or(0.0));
+        self.address
+            .get_or_insert_with(|| http::public_address(&prepared.url));
         self.first.get_or_insert_with(|| prepared.body.clone());
     }
 
@@ -41,17 +44,29 @@ impl Plan {
 
     /// Saves the body of the first request, byte for byte. False if there is none.
     pub fn save_first_request(&self, path: &Path) -> Result<bool, Error> {
-        let Some(body) = &self.first else { return Ok(false) };
-        files::replace_with(path, |out| body.pieces().try_for_each(|piece| out.write_all(&piece)))?;
+        let Some(body) = &self.first else {
+            return Ok(false);
+        };
+        files::replace_with(path, |out| {
+            body.pieces().try_for_each(|piece| out.write_all(&piece))
+        })?;
         Ok(true)
     }
 }
 
 pub(super) fn estimate(model: &Model, request: &Request, prepared: &Prepared) -> Usage {
-    let images: u64 = request.images().map(|image| image_tokens(model.id(), image.size())).sum();
+    let images: u64 = request
+        .images()
+        .map(|image| image_tokens(model.id(), image.size()))
+        .sum();
     Usage {
         input_tokens: Some(images + prepared.body.text_len().div_ceil(BYTES_PER_TOKEN) as u64),
-        output_tokens: Some(model.options.max_tokens.map_or(REPLY_TOKENS, |cap| cap.min(REPLY_TOKENS))),
+        output_tokens: Some(
+            model
+                .options
+                .max_tokens
+                .map_or(REPLY_TOKENS, |cap| cap.min(REPLY_TOKENS)),
+        ),
     }
 }
 
@@ -78,7 +93,8 @@ mod tests {
 
     #[test]
     fn a_screenshot_costs_what_the_makers_rules_give() {
-        let tokens = ["gpt-4o", "gpt-5.2", "claude-opus-4-7"].map(|model| image_tokens(model, Some((1664, 928))));
+        let tokens = ["gpt-4o", "gpt-5.2", "claude-opus-4-7"]
+            .map(|model| image_tokens(model, Some((1664, 928))));
         assert_eq!(tokens, [1105, 1810, 2040]);
     }
 }

@@ -12,9 +12,14 @@ pub(super) fn warning(model: &Model, history: &History) -> Option<String> {
     let latest = history.settings.last()?;
     if !history.settings.contains(&settings) {
         let changes = Model::differences(latest, &settings);
-        return Some(format!("the settings of {name} changed ({changes}); its earlier replies are kept but not used"));
+        return Some(format!(
+            "the settings of {name} changed ({changes}); its earlier replies are kept but not used"
+        ));
     }
-    let earlier = history.addresses.first().filter(|_| !history.addresses.contains(&model.address()))?;
+    let earlier = history
+        .addresses
+        .first()
+        .filter(|_| !history.addresses.contains(&model.address()))?;
     Some(format!(
         "the saved replies of {name} came from {earlier} and are used again; \
          if {} serves another model, give it another name or folder",
@@ -25,11 +30,27 @@ pub(super) fn warning(model: &Model, history: &History) -> Option<String> {
 impl Model {
     /// How two JSON objects of settings differ, as in `temperature: unset, then 0.5`.
     pub fn differences(before: &Value, after: &Value) -> String {
-        let names: BTreeSet<&String> =
-            [before, after].into_iter().filter_map(Value::as_object).flatten().map(|(name, _)| name).collect();
-        let show = |value: &Value| if value.is_null() { "unset".into() } else { value.to_string() };
+        let names: BTreeSet<&String> = [before, after]
+            .into_iter()
+            .filter_map(Value::as_object)
+            .flatten()
+            .map(|(name, _)| name)
+            .collect();
+        let show = |value: &Value| {
+            if value.is_null() {
+                "unset".into()
+            } else {
+                value.to_string()
+            }
+        };
         let changed = names.into_iter().filter(|name| before[name] != after[name]);
-        let changes = changed.map(|name| format!("{name}: {}, then {}", show(&before[name]), show(&after[name])));
+        let changes = changed.map(|name| {
+            format!(
+                "{name}: {}, then {}",
+                show(&before[name]),
+                show(&after[name])
+            )
+        });
         changes.collect::<Vec<_>>().join("; ")
     }
 }

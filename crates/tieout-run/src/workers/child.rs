@@ -14,8 +14,13 @@ use super::{MARK, MEMORY_VARIABLE, Message, OUT_OF_MEMORY};
 const STACK: usize = 64 << 20;
 
 /// Answers jobs from standard input until the pool closes it, and then ends the process.
-pub fn serve<Job: DeserializeOwned, Output: Serialize>(mut work: impl FnMut(Job) -> Output + Send) -> io::Result<()> {
-    let bound = env::var(MEMORY_VARIABLE).ok().and_then(|bytes| bytes.parse().ok()).unwrap_or(usize::MAX);
+pub fn serve<Job: DeserializeOwned, Output: Serialize>(
+    mut work: impl FnMut(Job) -> Output + Send,
+) -> io::Result<()> {
+    let bound = env::var(MEMORY_VARIABLE)
+        .ok()
+        .and_then(|bytes| bytes.parse().ok())
+        .unwrap_or(usize::MAX);
     // Watching resident memory works on every system, unlike a limit on address space.
     thread::spawn(move || {
         while resident() <= bound {
@@ -26,18 +31,26 @@ pub fn serve<Job: DeserializeOwned, Output: Serialize>(mut work: impl FnMut(Job)
     let (sender, jobs) = mpsc::channel();
     // Reading goes on during a job, so that a worker whose parent was killed does not work on alone.
     thread::spawn(move || {
-        let _ = io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line));
+        let _ = io::stdin()
+            .lines()
+            .map_while(Result::ok)
+            .try_for_each(|line| sender.send(line));
         process::exit(0);
     });
     let answer_all = move || {
         send(&Message::<Output>::Ready)?;
         jobs.iter().try_for_each(|line| {
             let output = work(serde_json::from_str(&line)?);
-            send(&Message::Done { output, spent: resident() > bound / 2 })
+            send(&Message::Done {
+                output,
+                spent: resident() > bound / 2,
+            })
         })
     };
     thread::scope(|scope| {
-        let worker = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, answer_all)?;
+        let worker = thread::Builder::new()
+            .stack_size(STACK)
+            .spawn_scoped(scope, answer_all)?;
         // The panic's own message is on standard error already, where the pool looks for it.
         worker.join().unwrap_or_else(|_| process::exit(101))
     })

@@ -29,24 +29,36 @@ pub struct Pool<Job, Output> {
 impl<Job: Serialize, Output: DeserializeOwned> Pool<Job, Output> {
     pub fn new(launcher: Launcher, bounds: Bounds) -> Self {
         let free = Mutex::new((0..bounds.workers.max(1)).map(|_| None).collect());
-        Self { launcher, bounds, free, freed: Condvar::new(), types: PhantomData }
+        Self {
+            launcher,
+            bounds,
+            free,
+            freed: Condvar::new(),
+            types: PhantomData,
+        }
     }
 
     /// Runs one job, waiting for a worker if all are busy. Any number of threads may call this.
     pub fn run(&self, job: &Job) -> Result<Output, Failure> {
-        let line = serde_json::to_string(job).map_err(|error| Failure::CannotStart(error.to_string()))?;
+        let line =
+            serde_json::to_string(job).map_err(|error| Failure::CannotStart(error.to_string()))?;
         let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
         let free = self.freed.wait_while(free, |free| free.is_empty());
         let mut place = free.unwrap_or_else(PoisonError::into_inner).pop().flatten();
         let result = self.run_in(&mut place, &line);
-        self.free.lock().unwrap_or_else(PoisonError::into_inner).push(place);
+        self.free
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(place);
         self.freed.notify_one();
         result
     }
 
     fn run_in(&self, place: &mut Option<Worker>, line: &str) -> Result<Output, Failure> {
         // A worker that was killed while idle is no fault of this job's.
-        let alive = place.take().and_then(|mut worker| matches!(worker.child.try_wait(), Ok(None)).then_some(worker));
+        let alive = place
+            .take()
+            .and_then(|mut worker| matches!(worker.child.try_wait(), Ok(None)).then_some(worker));
         let mut worker = alive.map_or_else(|| Worker::start(&self.launcher, self.bounds), Ok)?;
         // If the worker is gone, waiting for its answer will say why.
         let _ = writeln!(worker.input, "{line}");
@@ -61,14 +73,26 @@ impl<Job: Serialize, Output: DeserializeOwned> Pool<Job, Output> {
 
     /// Calls `each` for every item, on as many threads as there are workers, and gives the results in order.
     /// `each` is expected to call [`Pool::run`], once or several times.
-    pub fn map<Item: Sync, Done: Send>(&self, items: &[Item], each: impl Fn(&Item) -> Done + Sync) -> Vec<Done> {
+    pub fn map<Item: Sync, Done: Send>(
+        &self,
+        items: &[Item],
+        each: impl Fn(&Item) -> Done + Sync,
+    ) -> Vec<Done> {
         let queue = Mutex::new(items.iter().enumerate());
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let serve = || std::iter::from_fn(next).map(|(index, item)| (index, each(item))).collect::<Vec<_>>();
+        let serve = || {
+            std::iter::from_fn(next)
+                .map(|(index, item)| (index, each(item)))
+                .collect::<Vec<_>>()
+        };
         let mut done: Vec<(usize, Done)> = thread::scope(|scope| {
-            let threads: Vec<_> = (0..self.bounds.workers.max(1)).map(|_| scope.spawn(serve)).collect();
+            let threads: Vec<_> = (0..self.bounds.workers.max(1))
+                .map(|_| scope.spawn(serve))
+                .collect();
             let joined = threads.into_iter().map(|thread| thread.join());
-            joined.flat_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+            joined
+                .flat_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
         });
         done.sort_by_key(|(index, _)| *index);
         done.into_iter().map(|(_, done)| done).collect()
@@ -84,8 +108,13 @@ struct Worker {
 
 impl Worker {
     fn start(launcher: &Launcher, bounds: Bounds) -> Result<Self, Failure> {
-        let cannot =
-            |why: &dyn ToString| Failure::CannotStart(format!("{}: {}", launcher.program.display(), why.to_string()));
+        let cannot = |why: &dyn ToString| {
+            Failure::CannotStart(format!(
+                "{}: {}",
+                launcher.program.display(),
+                why.to_string()
+            ))
+        };
         let mut child = Command::new(&launcher.program)
             .args(&launcher.args)
             .env(MEMORY_VARIABLE, bounds.memory.to_string())
@@ -95,19 +124,26 @@ impl Worker {
             .stderr(Stdio::piped())
             .spawn()
             .map_err(|error| cannot(&error))?;
-        let (Some(input), Some(output), Some(errors)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        let (Some(input), Some(output), Some(errors)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(cannot(&"it has no pipes"));
         };
         let (sender, messages) = mpsc::channel();
         thread::spawn(move || {
             let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
-            lines.filter(|line| line.starts_with(MARK.as_bytes())).try_for_each(|line| sender.send(line))
+            lines
+                .filter(|line| line.starts_with(MARK.as_bytes()))
+                .try_for_each(|line| sender.send(line))
         });
         let last_words = thread::spawn(move || {
             let mut last = VecDeque::new();
             for line in BufReader::new(errors).split(b'\n').map_while(Result::ok) {
-                let line: String = String::from_utf8_lossy(&line).trim().chars().take(200).collect();
+                let line: String = String::from_utf8_lossy(&line)
+                    .trim()
+                    .chars()
+                    .take(200)
+                    .collect();
                 if !line.is_empty() && !line.starts_with("note:") {
                     last.push_front(line);
                     last.truncate(2);
@@ -115,8 +151,15 @@ impl Worker {
             }
             last.into_iter().rev().collect::<Vec<_>>().join(" ")
         });
-        let mut worker = Self { child, input, messages, last_words: Some(last_words) };
-        worker.receive::<()>(START_TIME, bounds).map_err(|failure| cannot(&failure))?;
+        let mut worker = Self {
+            child,
+            input,
+            messages,
+            last_words: Some(last_words),
+        };
+        worker
+            .receive::<()>(START_TIME, bounds)
+            .map_err(|failure| cannot(&failure))?;
         Ok(worker)
     }
 
@@ -130,12 +173,21 @@ impl Worker {
                 .map_err(|error| Failure::Crashed(format!("its result cannot be read: {error}"))),
             Err(RecvTimeoutError::Timeout) => Err(Failure::TimedOut(time)),
             Err(RecvTimeoutError::Disconnected) => {
-                let status = self.child.wait().map_err(|error| Failure::Crashed(error.to_string()))?;
-                let words = self.last_words.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
+                let status = self
+                    .child
+                    .wait()
+                    .map_err(|error| Failure::Crashed(error.to_string()))?;
+                let words = self
+                    .last_words
+                    .take()
+                    .and_then(|thread| thread.join().ok())
+                    .unwrap_or_default();
                 if status.code() == Some(OUT_OF_MEMORY) || words.contains("memory allocation of") {
                     return Err(Failure::OutOfMemory(bounds.memory));
                 }
-                Err(Failure::Crashed(format!("{words} ({status})").trim().to_owned()))
+                Err(Failure::Crashed(
+                    format!("{words} ({status})").trim().to_owned(),
+                ))
             }
         }
     }

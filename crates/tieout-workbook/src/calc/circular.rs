@@ -18,14 +18,38 @@ const FORGIVING_ITERATIONS: usize = 50;
 const MAX_EDGES: usize = 5_000_000;
 
 /// Computes cells, which must include every unknown cell that they depend on.
-pub(super) fn solve(workbook: &Workbook, cells: &[Place], overlay: &Overlay, budget: &mut Budget) -> Results {
-    let results = engine::run(workbook, &Job { cells, probes: &[], overlay });
-    if !workbook.iterates || !results.cells.iter().any(|(_, outcome)| *outcome == Outcome::Circular) {
+pub(super) fn solve(
+    workbook: &Workbook,
+    cells: &[Place],
+    overlay: &Overlay,
+    budget: &mut Budget,
+) -> Results {
+    let results = engine::run(
+        workbook,
+        &Job {
+            cells,
+            probes: &[],
+            overlay,
+        },
+    );
+    if !workbook.iterates
+        || !results
+            .cells
+            .iter()
+            .any(|(_, outcome)| *outcome == Outcome::Circular)
+    {
         return results;
     }
     let mut overlay = overlay.clone();
-    overlay.extend(results.cells.iter().filter_map(|(place, outcome)| Some((*place, outcome.value()?.clone()))));
-    let Some((looping, cuts)) = cut_circles(workbook, &results) else { return results };
+    overlay.extend(
+        results
+            .cells
+            .iter()
+            .filter_map(|(place, outcome)| Some((*place, outcome.value()?.clone()))),
+    );
+    let Some((looping, cuts)) = cut_circles(workbook, &results) else {
+        return results;
+    };
     let mut second = overlay.clone();
     if !iterate(workbook, &looping, &cuts, 0.0, &mut overlay, budget)
         || !iterate(workbook, &looping, &cuts, 1.0, &mut second, budget)
@@ -34,13 +58,31 @@ pub(super) fn solve(workbook: &Workbook, cells: &[Place], overlay: &Overlay, bud
     }
     // A circle that merely holds on to an earlier value has no result of its own.
     for (cut, value) in overlay.iter_mut() {
-        if second.get(cut).is_some_and(|other| !other.agrees_with(value)) {
+        if second
+            .get(cut)
+            .is_some_and(|other| !other.agrees_with(value))
+        {
             *value = Value::Unknown;
         }
     }
-    let rest: Vec<Place> = cells.iter().filter(|place| !overlay.contains_key(place)).copied().collect();
-    let mut settled = engine::run(workbook, &Job { cells: &rest, probes: &[], overlay: &overlay });
-    settled.cells.extend(cells.iter().filter_map(|place| Some((*place, Outcome::from(overlay.get(place)?.clone())))));
+    let rest: Vec<Place> = cells
+        .iter()
+        .filter(|place| !overlay.contains_key(place))
+        .copied()
+        .collect();
+    let mut settled = engine::run(
+        workbook,
+        &Job {
+            cells: &rest,
+            probes: &[],
+            overlay: &overlay,
+        },
+    );
+    settled.cells.extend(
+        cells
+            .iter()
+            .filter_map(|place| Some((*place, Outcome::from(overlay.get(place)?.clone())))),
+    );
     settled.spills.extend(results.spills);
     settled
 }
@@ -55,16 +97,30 @@ fn iterate(
     budget: &mut Budget,
 ) -> bool {
     let formula = |place: &Place| {
-        Some((*place, workbook.formula(workbook.cell(*place)?).filter(|formula| formula.role == Role::Cell)?))
+        Some((
+            *place,
+            workbook
+                .formula(workbook.cell(*place)?)
+                .filter(|formula| formula.role == Role::Cell)?,
+        ))
     };
-    let Some(probes) = cuts.iter().map(formula).collect::<Option<Vec<_>>>() else { return false };
+    let Some(probes) = cuts.iter().map(formula).collect::<Option<Vec<_>>>() else {
+        return false;
+    };
     overlay.extend(cuts.iter().map(|cut| (*cut, Value::Number(start))));
     let mut movement = f64::INFINITY;
     for iteration in 0..MAX_ITERATIONS {
         if movement < 1e-13 || !budget.spend((looping.len() + cuts.len()) as u64 * FORMULA_WORK) {
             break;
         }
-        let results = engine::run(workbook, &Job { cells: looping, probes: &probes, overlay });
+        let results = engine::run(
+            workbook,
+            &Job {
+                cells: looping,
+                probes: &probes,
+                overlay,
+            },
+        );
         movement = 0.0;
         for (cut, outcome) in cuts.iter().zip(results.probes) {
             let (value, forgiven) = match outcome {
@@ -75,7 +131,9 @@ fn iterate(
                 _ => return false,
             };
             movement = movement.max(match (overlay.insert(*cut, value.clone()), value) {
-                (Some(Value::Number(old)), Value::Number(new)) if !forgiven => (new - old).abs() / new.abs().max(1.0),
+                (Some(Value::Number(old)), Value::Number(new)) if !forgiven => {
+                    (new - old).abs() / new.abs().max(1.0)
+                }
                 (Some(old), new) if old == new && !forgiven => 0.0,
                 _ => f64::INFINITY,
             });
@@ -92,8 +150,13 @@ fn cut_circles(workbook: &Workbook, results: &Results) -> Option<(Vec<Place>, Ve
         Done,
         Cut,
     }
-    let unsolved =
-        Waiting::new(results.cells.iter().filter(|(_, outcome)| outcome.value().is_none()).map(|(place, _)| *place));
+    let unsolved = Waiting::new(
+        results
+            .cells
+            .iter()
+            .filter(|(_, outcome)| outcome.value().is_none())
+            .map(|(place, _)| *place),
+    );
     let (mut visits, mut edges) = (FxHashMap::default(), 0);
     // Each entry is a cell to enter, or with `true`, one to leave.
     let mut stack: Vec<(Place, bool)> = results
@@ -111,8 +174,9 @@ fn cut_circles(workbook: &Workbook, results: &Results) -> Option<(Vec<Place>, Ve
                 stack.push((place, true));
                 let before = stack.len();
                 let formula = workbook.formula(workbook.cell(place)?)?;
-                workbook
-                    .for_each_read(formula, place, |area, _| unsolved.within(area, |read| stack.push((read, false))));
+                workbook.for_each_read(formula, place, |area, _| {
+                    unsolved.within(area, |read| stack.push((read, false)))
+                });
                 edges += stack.len() - before;
                 if edges > MAX_EDGES {
                     return None;
@@ -121,8 +185,11 @@ fn cut_circles(workbook: &Workbook, results: &Results) -> Option<(Vec<Place>, Ve
         }
     }
     let of_kind = |kind: Visit| {
-        let mut places: Vec<Place> =
-            visits.iter().filter(|(_, visit)| **visit == kind).map(|(place, _)| *place).collect();
+        let mut places: Vec<Place> = visits
+            .iter()
+            .filter(|(_, visit)| **visit == kind)
+            .map(|(place, _)| *place)
+            .collect();
         places.sort_unstable();
         places
     };

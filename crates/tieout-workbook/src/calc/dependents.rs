@@ -23,13 +23,21 @@ pub struct Dependents {
 
 impl Dependents {
     pub fn new(workbook: &Workbook) -> Self {
-        let (mut of_cells, mut reading_anywhere, mut volatile) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut of_cells, mut reading_anywhere, mut volatile) =
+            (Vec::new(), Vec::new(), Vec::new());
         let mut of_ranges: FxHashMap<Area, Vec<Place>> = FxHashMap::default();
         for (reader, _, formula) in workbook.formula_cells() {
-            let traits = workbook.for_each_read(formula, reader, |area, _| match area.range.size() {
-                1 => of_cells.push((Place { sheet: area.sheet, at: area.range.start }, reader)),
-                _ => of_ranges.entry(area).or_default().push(reader),
-            });
+            let traits =
+                workbook.for_each_read(formula, reader, |area, _| match area.range.size() {
+                    1 => of_cells.push((
+                        Place {
+                            sheet: area.sheet,
+                            at: area.range.start,
+                        },
+                        reader,
+                    )),
+                    _ => of_ranges.entry(area).or_default().push(reader),
+                });
             reading_anywhere.extend(traits.reads_anywhere.then_some(reader));
             volatile.extend(traits.volatile.then_some(reader));
         }
@@ -52,7 +60,8 @@ impl Dependents {
     /// The formulas that read these cells, directly or through others. A cell given here is among them only if
     /// it is itself downstream of one.
     pub fn of(&self, cells: impl IntoIterator<Item = Place>) -> PlaceSet {
-        let (mut reached, mut queue): (PlaceSet, Vec<Place>) = (PlaceSet::default(), cells.into_iter().collect());
+        let (mut reached, mut queue): (PlaceSet, Vec<Place>) =
+            (PlaceSet::default(), cells.into_iter().collect());
         if queue.is_empty() {
             return reached;
         }
@@ -61,13 +70,18 @@ impl Dependents {
         // A range is taken out when it is first hit, so that a column of running totals costs no more than its length.
         let mut ranges = self.ranges.clone();
         while let Some(cell) = queue.pop() {
-            let direct = self.of_cells[self.of_cells.partition_point(|(read, _)| *read < cell)..].iter();
-            let direct = direct.take_while(|(read, _)| *read == cell).map(|(_, reader)| reader);
+            let direct =
+                self.of_cells[self.of_cells.partition_point(|(read, _)| *read < cell)..].iter();
+            let direct = direct
+                .take_while(|(read, _)| *read == cell)
+                .map(|(_, reader)| reader);
             queue.extend(direct.filter(|reader| reached.insert(**reader)));
             if ranges[cell.sheet].size() > 0 {
-                let hit = ranges[cell.sheet].drain_in_envelope_intersecting(AABB::from_point(point(cell.at)));
+                let hit = ranges[cell.sheet]
+                    .drain_in_envelope_intersecting(AABB::from_point(point(cell.at)));
                 queue.extend(
-                    hit.flat_map(|range| &self.range_readers[range.data]).filter(|reader| reached.insert(**reader)),
+                    hit.flat_map(|range| &self.range_readers[range.data])
+                        .filter(|reader| reached.insert(**reader)),
                 );
             }
         }
@@ -90,7 +104,9 @@ impl Workbook {
     /// Whether a cell's formula is so simple that the engine cannot get it wrong from right inputs.
     pub fn is_plain_arithmetic(&self, place: Place) -> bool {
         let formula = self.cell(place).and_then(|cell| self.formula(cell));
-        !self.iterates && !self.rounds_as_shown && formula.is_some_and(|formula| formula.is_plain_arithmetic())
+        !self.iterates
+            && !self.rounds_as_shown
+            && formula.is_some_and(|formula| formula.is_plain_arithmetic())
     }
 }
 

@@ -50,26 +50,45 @@ pub(super) struct Results {
 
 impl Outcome {
     pub(super) fn value(&self) -> Option<&Value> {
-        if let Self::Value(value) = self { Some(value) } else { None }
+        if let Self::Value(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub(super) fn into_value(self) -> Value {
-        if let Self::Value(value) = self { value } else { Value::Unknown }
+        if let Self::Value(value) = self {
+            value
+        } else {
+            Value::Unknown
+        }
     }
 }
 
 impl From<Value> for Outcome {
     fn from(value: Value) -> Self {
-        if value == Value::Unknown { Self::Declined } else { Self::Value(value) }
+        if value == Value::Unknown {
+            Self::Declined
+        } else {
+            Self::Value(value)
+        }
     }
 }
 
 pub(super) fn run(workbook: &Workbook, job: &Job) -> Results {
-    catch_unwind(AssertUnwindSafe(|| try_run(workbook, job))).ok().flatten().unwrap_or_else(|| Results {
-        cells: job.cells.iter().map(|place| (*place, Outcome::Declined)).collect(),
-        probes: vec![Outcome::Declined; job.probes.len()],
-        ..Results::default()
-    })
+    catch_unwind(AssertUnwindSafe(|| try_run(workbook, job)))
+        .ok()
+        .flatten()
+        .unwrap_or_else(|| Results {
+            cells: job
+                .cells
+                .iter()
+                .map(|place| (*place, Outcome::Declined))
+                .collect(),
+            probes: vec![Outcome::Declined; job.probes.len()],
+            ..Results::default()
+        })
 }
 
 /// The engine's sheets: the workbook's own in order, then those that we make up, by name.
@@ -79,35 +98,68 @@ struct Sheets {
 }
 
 fn try_run(workbook: &Workbook, job: &Job) -> Option<Results> {
-    let mut sheets = Sheets { all: Vec::new(), made_up: BTreeMap::new() };
-    (0..workbook.sheets.len()).try_for_each(|sheet| sheets.add(view_name(workbook, (sheet, None))).map(drop))?;
+    let mut sheets = Sheets {
+        all: Vec::new(),
+        made_up: BTreeMap::new(),
+    };
+    (0..workbook.sheets.len())
+        .try_for_each(|sheet| sheets.add(view_name(workbook, (sheet, None))).map(drop))?;
     let (mut inputs, mut rewriter) = (Inputs::default(), Rewriter::new(workbook));
-    let computed: FxHashMap<Place, &Formula> =
-        job.cells.iter().filter_map(|place| Some((*place, workbook.formula(workbook.cell(*place)?)?))).collect();
-    for (&place, formula) in job.cells.iter().filter_map(|place| computed.get_key_value(place)) {
+    let computed: FxHashMap<Place, &Formula> = job
+        .cells
+        .iter()
+        .filter_map(|place| Some((*place, workbook.formula(workbook.cell(*place)?)?)))
+        .collect();
+    for (&place, formula) in job
+        .cells
+        .iter()
+        .filter_map(|place| computed.get_key_value(place))
+    {
         if formula.origin(place.at) != place.at {
             continue;
         }
-        let shorter = running_sum(workbook, formula, place)
-            .filter(|(above, _)| !job.overlay.contains_key(&Place { at: *above, ..place }));
+        let shorter = running_sum(workbook, formula, place).filter(|(above, _)| {
+            !job.overlay.contains_key(&Place {
+                at: *above,
+                ..place
+            })
+        });
         // The cell above must be fresh too: a stored result there says nothing about this one.
         let shorter = shorter.filter(|(above, _)| {
-            let above = Place { at: *above, ..place };
+            let above = Place {
+                at: *above,
+                ..place
+            };
             computed.contains_key(&above)
                 || job.overlay.is_empty()
-                    && workbook.cell(above).is_some_and(|cell| cell.origin == crate::Origin::Computed)
+                    && workbook
+                        .cell(above)
+                        .is_some_and(|cell| cell.origin == crate::Origin::Computed)
         });
-        let shorter = shorter.map(|(above, added)| workbook.parse_formula(&format!("SUM({above},{added})"), place.at));
+        let shorter = shorter.map(|(above, added)| {
+            workbook.parse_formula(&format!("SUM({above},{added})"), place.at)
+        });
         let formula = shorter.as_ref().unwrap_or(formula);
         inputs.add(workbook, formula, place);
-        sheets.insert(place.sheet, place.at, formula_content(rewriter.formula(formula, place, false), formula.role));
+        sheets.insert(
+            place.sheet,
+            place.at,
+            formula_content(rewriter.formula(formula, place, false), formula.role),
+        );
     }
     let mut probes = Vec::new();
     for &(place, formula) in job.probes {
         let sheet = sheets.made_up(format!("~aside {}", place.sheet))?;
         inputs.add(workbook, formula, place);
-        sheets.insert(sheet, place.at, formula_content(rewriter.formula(formula, place, true), Role::Cell));
-        probes.push(Place { sheet, at: place.at });
+        sheets.insert(
+            sheet,
+            place.at,
+            formula_content(rewriter.formula(formula, place, true), Role::Cell),
+        );
+        probes.push(Place {
+            sheet,
+            at: place.at,
+        });
     }
     let names = defined_names(workbook, inputs.anywhere, rewriter);
     let whole_columns = inputs.whole_columns();
@@ -119,41 +171,76 @@ fn try_run(workbook: &Workbook, job: &Job) -> Option<Results> {
     for (view, cells) in views {
         let (own, target) = (view.0, sheets.of_view(workbook, view)?);
         for cell in cells {
-            let place = Place { sheet: own, at: cell.at };
-            match (computed.contains_key(&place) || job.overlay.contains_key(&place), target == own) {
+            let place = Place {
+                sheet: own,
+                at: cell.at,
+            };
+            match (
+                computed.contains_key(&place) || job.overlay.contains_key(&place),
+                target == own,
+            ) {
                 (true, true) => {}
                 (true, false) => {
                     let mut link = String::new();
                     write_prefix(&mut link, &view_name(workbook, (own, None)));
-                    sheets.insert(target, cell.at, formula_content(Some(format!("{link}{}", cell.at)), Role::Cell));
+                    sheets.insert(
+                        target,
+                        cell.at,
+                        formula_content(Some(format!("{link}{}", cell.at)), Role::Cell),
+                    );
                 }
                 (false, _) => sheets.insert(target, cell.at, value_content(&cell.value)),
             }
         }
     }
     // In an array, the engine ends each whole column at its own last cell, and then columns of unequal length clash.
-    let last_rows =
-        whole_columns.iter().filter_map(|(sheet, _)| workbook.sheets[*sheet].cells.last()).map(|cell| cell.at.row);
+    let last_rows = whole_columns
+        .iter()
+        .filter_map(|(sheet, _)| workbook.sheets[*sheet].cells.last())
+        .map(|cell| cell.at.row);
     let common_end = last_rows.max().map_or(0, |row| row + 1);
     for (sheet, col) in whole_columns {
-        sheets.insert(sheet, Address::new(common_end, col), Some(rune::CellContent::Literal(rune::CellValue::Blank)));
+        sheets.insert(
+            sheet,
+            Address::new(common_end, col),
+            Some(rune::CellContent::Literal(rune::CellValue::Blank)),
+        );
     }
-    let calculated = rune::calculate_workbook(&snapshot(workbook, sheets.all, names)?, options(workbook)?);
-    let mut results = Results { shared_inputs, ..Results::default() };
+    let calculated =
+        rune::calculate_workbook(&snapshot(workbook, sheets.all, names)?, options(workbook)?);
+    let mut results = Results {
+        shared_inputs,
+        ..Results::default()
+    };
     let outcome = |place: Place| Some(convert(calculated.materialized_cell(id(place)?)?.result()));
     let first_outcome = |place: Place| calculated.cell(id(place)?).map(convert);
-    results.probes = probes.into_iter().map(|place| first_outcome(place).unwrap_or(Outcome::Declined)).collect();
-    for (&place, formula) in job.cells.iter().filter_map(|place| computed.get_key_value(place)) {
-        let found = match first_outcome(Place { at: formula.origin(place.at), ..place }) {
+    results.probes = probes
+        .into_iter()
+        .map(|place| first_outcome(place).unwrap_or(Outcome::Declined))
+        .collect();
+    for (&place, formula) in job
+        .cells
+        .iter()
+        .filter_map(|place| computed.get_key_value(place))
+    {
+        let found = match first_outcome(Place {
+            at: formula.origin(place.at),
+            ..place
+        }) {
             // Where a spill has shrunk, its old cells are empty.
             Some(Outcome::Value(_)) if formula.origin(place.at) != place.at => {
                 outcome(place).or(Some(Outcome::Value(Value::Empty)))
             }
             found => found,
         };
-        results.cells.push((place, found.unwrap_or(Outcome::Declined)));
+        results
+            .cells
+            .push((place, found.unwrap_or(Outcome::Declined)));
     }
-    if computed.values().any(|formula| matches!(formula.role, Role::Array { spills: true, .. })) {
+    if computed
+        .values()
+        .any(|formula| matches!(formula.role, Role::Array { spills: true, .. }))
+    {
         add_spills(workbook, &calculated, &mut results);
     }
     Some(results)
@@ -162,17 +249,27 @@ fn try_run(workbook: &Workbook, job: &Job) -> Option<Results> {
 fn add_spills(workbook: &Workbook, calculated: &rune::CalculationSnapshot, results: &mut Results) {
     let mut obstructed = super::PlaceSet::default();
     for (cell, content) in calculated.materialized_cells() {
-        let rune::MaterializedResultOrigin::DynamicSpill { anchor, .. } = content.origin() else { continue };
+        let rune::MaterializedResultOrigin::DynamicSpill { anchor, .. } = content.origin() else {
+            continue;
+        };
         let (first, place) = (place_of(anchor), place_of(cell));
         match workbook.cell(place).filter(|cell| cell.is_filled()) {
-            None => results.spills.push((first, place.at, convert(content.result()).into_value())),
+            None => results
+                .spills
+                .push((first, place.at, convert(content.result()).into_value())),
             Some(cell) if cell.formula == workbook.cell(first).and_then(|first| first.formula) => {}
             Some(_) => drop(obstructed.insert(first)),
         }
     }
     // The engine was not given the cell that is in the way.
-    results.spills.retain(|(first, ..)| !obstructed.contains(first));
-    for (_, outcome) in results.cells.iter_mut().filter(|(place, _)| obstructed.contains(place)) {
+    results
+        .spills
+        .retain(|(first, ..)| !obstructed.contains(first));
+    for (_, outcome) in results
+        .cells
+        .iter_mut()
+        .filter(|(place, _)| obstructed.contains(place))
+    {
         *outcome = Outcome::Value(Value::Error("#SPILL!".into()));
     }
 }
@@ -180,7 +277,11 @@ fn add_spills(workbook: &Workbook, calculated: &rune::CalculationSnapshot, resul
 impl Sheets {
     fn add(&mut self, name: String) -> Option<usize> {
         let id = rune::SheetId::new(self.all.len() as u32 + 1).ok()?;
-        self.all.push(rune::Sheet::new(id, rune::SheetName::new(name).ok()?, rune::SheetVisibility::Visible));
+        self.all.push(rune::Sheet::new(
+            id,
+            rune::SheetName::new(name).ok()?,
+            rune::SheetVisibility::Visible,
+        ));
         Some(self.all.len() - 1)
     }
 
@@ -193,7 +294,11 @@ impl Sheets {
     }
 
     fn of_view(&mut self, workbook: &Workbook, view: View) -> Option<usize> {
-        if view.1.is_none() { Some(view.0) } else { self.made_up(view_name(workbook, view)) }
+        if view.1.is_none() {
+            Some(view.0)
+        } else {
+            self.made_up(view_name(workbook, view))
+        }
     }
 
     fn insert(&mut self, sheet: usize, at: Address, content: Option<rune::CellContent>) {
@@ -204,10 +309,16 @@ impl Sheets {
     }
 }
 
-fn defined_names(workbook: &Workbook, spelled_in_text: bool, mut rewriter: Rewriter) -> Vec<rune::DefinedName> {
+fn defined_names(
+    workbook: &Workbook,
+    spelled_in_text: bool,
+    mut rewriter: Rewriter,
+) -> Vec<rune::DefinedName> {
     let define = |name: &str, sheet: Option<usize>, text: &str| {
         let scope = match sheet {
-            Some(sheet) => rune::DefinedNameScope::Sheet(rune::SheetId::new(sheet as u32 + 1).ok()?),
+            Some(sheet) => {
+                rune::DefinedNameScope::Sheet(rune::SheetId::new(sheet as u32 + 1).ok()?)
+            }
             None => rune::DefinedNameScope::Workbook,
         };
         rune::DefinedName::new(name, scope, rune::FormulaText::from_xlsx(text).ok()?, false).ok()
@@ -215,13 +326,32 @@ fn defined_names(workbook: &Workbook, spelled_in_text: bool, mut rewriter: Rewri
     let mut names = Vec::new();
     if spelled_in_text || rewriter.calls_names {
         let mut seen = rustc_hash::FxHashSet::default();
-        for name in workbook.names.iter().filter(|name| seen.insert((name.name.to_lowercase(), name.sheet))) {
-            let text =
-                rewriter.formula(&name.formula, Place { sheet: name.sheet.unwrap_or(0), at: Address::default() }, true);
-            names.extend(define(&name.name, name.sheet, text.as_deref().unwrap_or(UNKNOWN)));
+        for name in workbook
+            .names
+            .iter()
+            .filter(|name| seen.insert((name.name.to_lowercase(), name.sheet)))
+        {
+            let text = rewriter.formula(
+                &name.formula,
+                Place {
+                    sheet: name.sheet.unwrap_or(0),
+                    at: Address::default(),
+                },
+                true,
+            );
+            names.extend(define(
+                &name.name,
+                name.sheet,
+                text.as_deref().unwrap_or(UNKNOWN),
+            ));
         }
     }
-    names.extend(rewriter.names.iter().filter_map(|(text, name)| define(name, None, text)));
+    names.extend(
+        rewriter
+            .names
+            .iter()
+            .filter_map(|(text, name)| define(name, None, text)),
+    );
     names
 }
 
@@ -230,7 +360,11 @@ fn snapshot(
     sheets: Vec<rune::Sheet>,
     names: Vec<rune::DefinedName>,
 ) -> Option<rune::WorkbookSnapshot> {
-    let dates = if workbook.date_1904 { rune::DateSystem::Excel1904 } else { rune::DateSystem::Excel1900 };
+    let dates = if workbook.date_1904 {
+        rune::DateSystem::Excel1904
+    } else {
+        rune::DateSystem::Excel1900
+    };
     let provenance = rune::Provenance::new(rune::ProviderIdentity::new("tieout", "1").ok()?, None);
     rune::WorkbookSnapshot::new_with_metadata(
         sheets,
@@ -245,17 +379,30 @@ fn snapshot(
 }
 
 fn options(workbook: &Workbook) -> Option<rune::CalculationOptions> {
-    let now = if workbook.date_1904 { NOW - 1462.0 } else { NOW };
-    let limits = rune::CalculationLimits::default().with_max_function_iterations(20_000_000).ok()?;
-    let options = rune::CalculationOptions::default().with_limits(limits).with_random_seed(SEED);
-    Some(options.with_today_serial(now.floor().try_into().ok()?).with_now_serial(now.try_into().ok()?))
+    let now = if workbook.date_1904 {
+        NOW - 1462.0
+    } else {
+        NOW
+    };
+    let limits = rune::CalculationLimits::default()
+        .with_max_function_iterations(20_000_000)
+        .ok()?;
+    let options = rune::CalculationOptions::default()
+        .with_limits(limits)
+        .with_random_seed(SEED);
+    Some(
+        options
+            .with_today_serial(now.floor().try_into().ok()?)
+            .with_now_serial(now.try_into().ok()?),
+    )
 }
 
 fn formula_content(text: Option<String>, role: Role) -> Option<rune::CellContent> {
     let metadata = match role {
-        Role::Array { spills: true, .. } => {
-            rune::FormulaMetadata::DynamicArray { range: None, always_calculate: false }
-        }
+        Role::Array { spills: true, .. } => rune::FormulaMetadata::DynamicArray {
+            range: None,
+            always_calculate: false,
+        },
         Role::Array { range, .. } => rune::FormulaMetadata::Array {
             range: rune::CellRange::new(address(range.start)?, address(range.end)?).ok()?,
             always_calculate: false,
@@ -282,7 +429,9 @@ fn value_content(value: &Value) -> Option<rune::CellContent> {
         Value::Error(text) => rune::ExcelError::from_spelling(text).map(rune::CellValue::Error),
         Value::Unknown => None,
     };
-    known.map(rune::CellContent::Literal).or_else(|| formula_content(None, Role::Cell))
+    known
+        .map(rune::CellContent::Literal)
+        .or_else(|| formula_content(None, Role::Cell))
 }
 
 fn convert(result: &rune::CalculationCellResult) -> Outcome {
@@ -308,10 +457,19 @@ fn address(at: Address) -> Option<rune::CellAddress> {
 }
 
 fn id(place: Place) -> Option<rune::CalculationCellId> {
-    Some(rune::CalculationCellId::new(rune::SheetId::new(place.sheet as u32 + 1).ok()?, address(place.at)?))
+    Some(rune::CalculationCellId::new(
+        rune::SheetId::new(place.sheet as u32 + 1).ok()?,
+        address(place.at)?,
+    ))
 }
 
 fn place_of(id: rune::CalculationCellId) -> Place {
-    let at = Address::new(id.address().row().get() - 1, id.address().column().get() - 1);
-    Place { sheet: id.sheet_id().get() as usize - 1, at }
+    let at = Address::new(
+        id.address().row().get() - 1,
+        id.address().column().get() - 1,
+    );
+    Place {
+        sheet: id.sheet_id().get() as usize - 1,
+        at,
+    }
 }

@@ -15,12 +15,22 @@ pub struct Donor<'a> {
 
 /// Fills in the heir's unknown results. Returns the cells that would inherit, if the donor knew their results.
 pub(super) fn inherit(heir: &mut Workbook, donor: &Donor) -> PlaceSet {
-    let settings = |workbook: &Workbook| (workbook.date_1904, workbook.iterates, workbook.rounds_as_shown);
+    let settings = |workbook: &Workbook| {
+        (
+            workbook.date_1904,
+            workbook.iterates,
+            workbook.rounds_as_shown,
+        )
+    };
     let mut same_but_unknown = PlaceSet::default();
     if settings(heir) != settings(donor.workbook) {
         return same_but_unknown;
     }
-    let sameness = Sameness { ours: heir, theirs: donor.workbook, mapping: donor.mapping };
+    let sameness = Sameness {
+        ours: heir,
+        theirs: donor.workbook,
+        mapping: donor.mapping,
+    };
     let rows_hide_alike = (0..heir.sheets.len()).all(|sheet| {
         donor
             .mapping
@@ -31,17 +41,25 @@ pub(super) fn inherit(heir: &mut Workbook, donor: &Donor) -> PlaceSet {
     donor.mapping.for_each_pair(heir, donor.workbook, |pair| {
         let Some(place) = pair.our_place else { return };
         let formula = pair.ours.and_then(|cell| heir.formula(cell));
-        let sees_hidden_rows =
-            !rows_hide_alike && formula.is_some_and(|formula| heir.for_each_read(formula, place, |_, _| {}).subtotal);
+        let sees_hidden_rows = !rows_hide_alike
+            && formula
+                .is_some_and(|formula| heir.for_each_read(formula, place, |_, _| {}).subtotal);
         let rounds_otherwise = heir.rounds_as_shown
-            && pair
-                .ours
-                .zip(pair.theirs)
-                .is_some_and(|(a, b)| heir.style(a.style).number_format != donor.workbook.style(b.style).number_format);
+            && pair.ours.zip(pair.theirs).is_some_and(|(a, b)| {
+                heir.style(a.style).number_format != donor.workbook.style(b.style).number_format
+            });
         if sees_hidden_rows || rounds_otherwise || !sameness.same_computation(&pair) {
             edits.push(place);
-        } else if let Some((_, theirs)) = pair.ours.filter(|cell| cell.origin == Origin::Unknown).zip(pair.theirs) {
-            let value = if donor.workbook.is_placeholder(theirs) { Value::Unknown } else { theirs.value.clone() };
+        } else if let Some((_, theirs)) = pair
+            .ours
+            .filter(|cell| cell.origin == Origin::Unknown)
+            .zip(pair.theirs)
+        {
+            let value = if donor.workbook.is_placeholder(theirs) {
+                Value::Unknown
+            } else {
+                theirs.value.clone()
+            };
             offers.extend(theirs.formula.map(|_| (place, value, theirs.origin)));
         }
     });
@@ -67,21 +85,39 @@ fn layout_edits(heir: &Workbook, donor: &Donor) -> Vec<Place> {
         let same_sheets = heir.sheets.len() == donor.workbook.sheets.len();
         donor.mapping.sheet(sheet).is_some_and(|to| {
             let same_name = heir.sheets[sheet].name == donor.workbook.sheets[to.sheet].name;
-            same_sheets && to.sheet == sheet && same_name && to.is_by_address() && donor.mapping.blocks.is_empty()
+            same_sheets
+                && to.sheet == sheet
+                && same_name
+                && to.is_by_address()
+                && donor.mapping.blocks.is_empty()
         })
     };
-    let names_matter = heir.all_formulas().any(|formula| formula.traits.reads_anywhere);
+    let names_matter = heir
+        .all_formulas()
+        .any(|formula| formula.traits.reads_anywhere);
     let all_changed = names_matter && definitions(heir) != definitions(donor.workbook);
     (0..heir.sheets.len())
         .filter(|sheet| all_changed || !is_unchanged(*sheet))
-        .map(|sheet| Place { sheet, at: Range::ALL.end })
+        .map(|sheet| Place {
+            sheet,
+            at: Range::ALL.end,
+        })
         .collect()
 }
 
 /// The names and tables that INDIRECT can spell. Libraries rewrite Excel's own names, such as the print area.
 fn definitions(workbook: &Workbook) -> Vec<(String, Option<usize>, String)> {
-    let names = workbook.names.iter().filter(|name| !name.name.starts_with("_xlnm."));
-    let names = names.map(|name| (name.name.clone(), name.sheet, name.formula.text_at(Default::default())));
+    let names = workbook
+        .names
+        .iter()
+        .filter(|name| !name.name.starts_with("_xlnm."));
+    let names = names.map(|name| {
+        (
+            name.name.clone(),
+            name.sheet,
+            name.formula.text_at(Default::default()),
+        )
+    });
     let tables = workbook
         .sheets
         .iter()
@@ -93,9 +129,18 @@ fn definitions(workbook: &Workbook) -> Vec<(String, Option<usize>, String)> {
 }
 
 fn hide_alike(ours: &Sheet, theirs: &Sheet, mapping: &SheetMapping) -> bool {
-    let hidden =
-        |sheet: &Sheet| sheet.rows.iter().filter(|(_, row)| row.hidden).map(|(row, _)| *row).collect::<Vec<u32>>();
+    let hidden = |sheet: &Sheet| {
+        sheet
+            .rows
+            .iter()
+            .filter(|(_, row)| row.hidden)
+            .map(|(row, _)| *row)
+            .collect::<Vec<u32>>()
+    };
     let (our_rows, their_rows) = (hidden(ours), hidden(theirs));
     (our_rows.is_empty() || ours.is_filtered() == theirs.is_filtered())
-        && our_rows.iter().map(|row| mapping.rows.get(*row)).eq(their_rows.into_iter().map(Some))
+        && our_rows
+            .iter()
+            .map(|row| mapping.rows.get(*row))
+            .eq(their_rows.into_iter().map(Some))
 }

@@ -71,9 +71,16 @@ impl Workbook {
         {
             self.set_result(place, Value::Unknown, Origin::Unknown);
         }
-        let claims = if values == Values::Auto { Vec::new() } else { self.withdraw_stored_results() };
+        let claims = if values == Values::Auto {
+            Vec::new()
+        } else {
+            self.withdraw_stored_results()
+        };
         for (rank, donor) in donors.iter().enumerate() {
-            if !self.formula_cells().any(|(_, cell, _)| cell.origin == Origin::Unknown) {
+            if !self
+                .formula_cells()
+                .any(|(_, cell, _)| cell.origin == Origin::Unknown)
+            {
                 break;
             }
             let same_but_unknown = inherit::inherit(self, donor);
@@ -81,8 +88,11 @@ impl Workbook {
                 calculation.same_as_donor = same_but_unknown;
             }
         }
-        let fallbacks =
-            if values == Values::Computed { claims.iter().cloned().collect() } else { FxHashMap::default() };
+        let fallbacks = if values == Values::Computed {
+            claims.iter().cloned().collect()
+        } else {
+            FxHashMap::default()
+        };
         schedule::compute_unknown(self, &fallbacks);
         calculation.disputes = self.settle_claims(claims);
         if values == Values::Claimed && !donors.is_empty() {
@@ -94,17 +104,41 @@ impl Workbook {
 
     /// The results of a formula that stands outside the cells, such as a conditional format's, at each of some
     /// addresses. It is written for `written_for`, and reads the cells' present values.
-    pub fn evaluate(&self, sheet: usize, formula: &str, written_for: Address, at: &[Address]) -> Vec<Value> {
+    pub fn evaluate(
+        &self,
+        sheet: usize,
+        formula: &str,
+        written_for: Address,
+        at: &[Address],
+    ) -> Vec<Value> {
         let formula = self.parse_formula(formula, written_for);
-        let probes: Vec<_> = at.iter().map(|&at| (Place { sheet, at }, &formula)).collect();
-        let results = engine::run(self, &Job { cells: &[], probes: &probes, overlay: &FxHashMap::default() });
-        results.probes.into_iter().map(Outcome::into_value).collect()
+        let probes: Vec<_> = at
+            .iter()
+            .map(|&at| (Place { sheet, at }, &formula))
+            .collect();
+        let results = engine::run(
+            self,
+            &Job {
+                cells: &[],
+                probes: &probes,
+                overlay: &FxHashMap::default(),
+            },
+        );
+        results
+            .probes
+            .into_iter()
+            .map(Outcome::into_value)
+            .collect()
     }
 
     fn withdraw_stored_results(&mut self) -> Vec<(Place, Value)> {
         let mut claims = Vec::new();
         for (sheet, content) in self.sheets.iter_mut().enumerate() {
-            for cell in content.cells.iter_mut().filter(|cell| cell.formula.is_some()) {
+            for cell in content
+                .cells
+                .iter_mut()
+                .filter(|cell| cell.formula.is_some())
+            {
                 let value = std::mem::replace(&mut cell.value, Value::Unknown);
                 if std::mem::replace(&mut cell.origin, Origin::Unknown) == Origin::Stored {
                     claims.push((Place { sheet, at: cell.at }, value));
@@ -138,7 +172,12 @@ impl Workbook {
     fn typed_over_arrays(&self, donors: &[Donor]) -> Vec<Dispute> {
         let is_from = |donor: &Donor, place: Place, left: &Value| {
             donor.mapping.place(place).is_some_and(|theirs| {
-                donor.workbook.leftovers.get(&theirs).unwrap_or(donor.workbook.value(theirs)).agrees_with(left)
+                donor
+                    .workbook
+                    .leftovers
+                    .get(&theirs)
+                    .unwrap_or(donor.workbook.value(theirs))
+                    .agrees_with(left)
             })
         };
         let typed = self.leftovers.iter().filter(|(place, left)| {
@@ -147,15 +186,22 @@ impl Workbook {
                 && !value.agrees_with(left)
                 && !donors.iter().any(|donor| is_from(donor, **place, left))
         });
-        let mut disputes: Vec<_> = typed.map(|(place, left)| Dispute { place: *place, stored: left.clone() }).collect();
+        let mut disputes: Vec<_> = typed
+            .map(|(place, left)| Dispute {
+                place: *place,
+                stored: left.clone(),
+            })
+            .collect();
         disputes.sort_by_key(|dispute| dispute.place);
         disputes
     }
 
     fn report(&mut self, disputes: &[Dispute]) {
         let name = |place: Place| format!("{}!{}", self.sheets[place.sheet].name, place.at);
-        let mut unknown =
-            self.formula_cells().filter(|(_, cell, _)| cell.origin == Origin::Unknown).map(|(place, ..)| place);
+        let mut unknown = self
+            .formula_cells()
+            .filter(|(_, cell, _)| cell.origin == Origin::Unknown)
+            .map(|(place, ..)| place);
         let unknown = unknown.next().map(|first| {
             format!(
                 "formulas that could not be computed and are unknown: {}, the first in {}",

@@ -6,7 +6,15 @@ use formualizer_parse::{TokenStream, TokenSubType, TokenType};
 
 use crate::model::{Address, Area, ROWS, Range, Value, Workbook};
 
-const FUNCTIONS: [&str; 7] = ["VLOOKUP(", "HLOOKUP(", "MATCH(", "ROW(", "COLUMN(", "FORMULATEXT(", "ISFORMULA("];
+const FUNCTIONS: [&str; 7] = [
+    "VLOOKUP(",
+    "HLOOKUP(",
+    "MATCH(",
+    "ROW(",
+    "COLUMN(",
+    "FORMULATEXT(",
+    "ISFORMULA(",
+];
 /// The engine nests each `+` one level deeper and stops at 256 levels.
 const TERMS_IN_A_GROUP: usize = 100;
 /// Some remedies repeat an argument, so nesting them multiplies the length.
@@ -32,13 +40,20 @@ struct Level {
 impl Remedies<'_> {
     pub(super) fn apply(&self, text: String) -> Option<String> {
         let upper = text.to_ascii_uppercase();
-        if !FUNCTIONS.iter().any(|name| upper.contains(name)) && text.matches(['+', '-']).count() < 2 * TERMS_IN_A_GROUP
+        if !FUNCTIONS.iter().any(|name| upper.contains(name))
+            && text.matches(['+', '-']).count() < 2 * TERMS_IN_A_GROUP
         {
             return Some(text);
         }
         let source = format!("={text}");
-        let Ok(tokens) = TokenStream::new(&source) else { return Some(text) };
-        let open = |opening: &str| Level { opening: opening.into(), sums: Some(Vec::new()), ..Level::default() };
+        let Ok(tokens) = TokenStream::new(&source) else {
+            return Some(text);
+        };
+        let open = |opening: &str| Level {
+            opening: opening.into(),
+            sums: Some(Vec::new()),
+            ..Level::default()
+        };
         let (mut outer, mut level) = (Vec::new(), open(""));
         for token in &tokens.spans {
             let text = source.get(token.start..token.end)?;
@@ -47,16 +62,18 @@ impl Remedies<'_> {
                 (_, TokenSubType::Close) => {
                     let mut closed = std::mem::replace(&mut level, outer.pop()?);
                     closed.end_argument(text);
-                    let in_array = self.is_array || outer.iter().chain([&level]).any(Level::takes_arrays);
+                    let in_array =
+                        self.is_array || outer.iter().chain([&level]).any(Level::takes_arrays);
                     level.current += &self.call(&closed, in_array)?;
                     (level.current.len() < MAX_LENGTH).then_some(())?;
                 }
                 (TokenType::Sep, _) => level.end_argument(text),
                 (kind, _) => {
                     match (kind, text) {
-                        (TokenType::OpInfix, "+" | "-") => {
-                            level.sums.iter_mut().for_each(|sums| sums.push(level.current.len()))
-                        }
+                        (TokenType::OpInfix, "+" | "-") => level
+                            .sums
+                            .iter_mut()
+                            .for_each(|sums| sums.push(level.current.len())),
                         (TokenType::OpInfix, "*" | "/" | "^" | ":") => {}
                         (TokenType::OpInfix, _) => level.sums = None,
                         _ => {}
@@ -71,9 +88,15 @@ impl Remedies<'_> {
 
     fn call(&self, level: &Level, in_array: bool) -> Option<String> {
         // In `A1:INDEX(`, the range's start comes with the function.
-        let (start, name) = level.opening.split_at(level.opening.rfind(':').map_or(0, |colon| colon + 1));
+        let (start, name) = level
+            .opening
+            .split_at(level.opening.rfind(':').map_or(0, |colon| colon + 1));
         let name = name.to_ascii_uppercase();
-        let arguments: Vec<&str> = level.arguments.iter().map(|(argument, _)| argument.trim()).collect();
+        let arguments: Vec<&str> = level
+            .arguments
+            .iter()
+            .map(|(argument, _)| argument.trim())
+            .collect();
         let remedied = match (name.trim_start_matches("_XLFN."), &arguments[..]) {
             ("VLOOKUP(", [key, table, line, mode @ ..]) if mode.len() < 2 => {
                 self.lookup(key, table, line, mode.first().copied(), true)
@@ -82,9 +105,9 @@ impl Remedies<'_> {
                 self.lookup(key, table, line, mode.first().copied(), false)
             }
             // Its approximate MATCH takes blanks for 0, and the first of equal values where Excel takes the last.
-            ("MATCH(", [key, list] | [key, list, "1" | "TRUE"]) => {
-                Some(format!("IF(LOOKUP({key},{list})=0,MATCH(0,{list},0),XMATCH(LOOKUP({key},{list}),{list},0,-1))"))
-            }
+            ("MATCH(", [key, list] | [key, list, "1" | "TRUE"]) => Some(format!(
+                "IF(LOOKUP({key},{list})=0,MATCH(0,{list},0),XMATCH(LOOKUP({key},{list}),{list},0,-1))"
+            )),
             // Inside INDEX, it gives only the first row of a range.
             ("ROW(", [range]) if in_array => self
                 .range(range)
@@ -95,22 +118,36 @@ impl Remedies<'_> {
                 .filter(|range| range.width() > 1)
                 .map(|range| format!("SEQUENCE(1,{},{})", range.width(), range.start.col + 1)),
             // To the engine, formulas that it need not compute are constants.
-            ("ISFORMULA(", [cell]) => Some(Value::Bool(self.formula_in(cell)?.is_some()).to_string()),
+            ("ISFORMULA(", [cell]) => {
+                Some(Value::Bool(self.formula_in(cell)?.is_some()).to_string())
+            }
             ("FORMULATEXT(", [cell]) => {
-                Some(self.formula_in(cell)?.map_or("NA()".into(), |text| format!("\"{}\"", text.replace('"', "\"\""))))
+                Some(self.formula_in(cell)?.map_or("NA()".into(), |text| {
+                    format!("\"{}\"", text.replace('"', "\"\""))
+                }))
             }
             _ => None,
         };
         Some(match remedied {
             Some(remedied) => format!("{start}{remedied}"),
-            None => {
-                level.arguments.iter().fold(level.opening.clone(), |text, (argument, after)| text + argument + after)
-            }
+            None => level
+                .arguments
+                .iter()
+                .fold(level.opening.clone(), |text, (argument, after)| {
+                    text + argument + after
+                }),
         })
     }
 
     /// Its VLOOKUP and HLOOKUP have the faults of its approximate MATCH, and even an exact one finds 0 in a blank.
-    fn lookup(&self, key: &str, table: &str, line: &str, mode: Option<&str>, vertical: bool) -> Option<String> {
+    fn lookup(
+        &self,
+        key: &str,
+        table: &str,
+        line: &str,
+        mode: Option<&str>,
+        vertical: bool,
+    ) -> Option<String> {
         // With several lines at once, as in `{2,3}`, INDEX would give only the first.
         if line.starts_with('{') || line.contains(':') || (self.is_array && line.contains('(')) {
             return None;
@@ -119,9 +156,15 @@ impl Remedies<'_> {
             let (prefix, cells) = table.split_at(table.rfind('!').map_or(0, |mark| mark + 1));
             let plain = Range::parse(cells)
                 .filter(|_| !prefix.contains(['(', ':']))
-                .zip(line.parse::<u32>().ok().and_then(|line| line.checked_sub(1)));
+                .zip(
+                    line.parse::<u32>()
+                        .ok()
+                        .and_then(|line| line.checked_sub(1)),
+                );
             match plain {
-                Some((Range { start, end }, offset)) if vertical && offset <= end.col - start.col => {
+                Some((Range { start, end }, offset))
+                    if vertical && offset <= end.col - start.col =>
+                {
                     let column = Range::new(
                         Address::new(start.row, start.col + offset),
                         Address::new(end.row, start.col + offset),
@@ -136,7 +179,9 @@ impl Remedies<'_> {
             results if results.starts_with("INDEX(") && vertical => {
                 format!("INDEX({table},MATCH({key},{},0),{line})", slice("1"))
             }
-            results if results.starts_with("INDEX(") => format!("INDEX({table},{line},MATCH({key},{},0))", slice("1")),
+            results if results.starts_with("INDEX(") => {
+                format!("INDEX({table},{line},MATCH({key},{},0))", slice("1"))
+            }
             results => format!("INDEX({results},MATCH({key},{},0))", slice("1")),
         };
         let approximate = || format!("LOOKUP({key},{},{})", slice("1"), slice(line));
@@ -152,7 +197,9 @@ impl Remedies<'_> {
 
     fn area(&self, text: &str) -> Option<Area> {
         let formula = self.workbook.parse_formula(text, Address::default());
-        formula.is_plain_reference().then(|| self.workbook.areas_of(text, self.sheet).pop())?
+        formula
+            .is_plain_reference()
+            .then(|| self.workbook.areas_of(text, self.sheet).pop())?
     }
 
     fn range(&self, text: &str) -> Option<Range> {
@@ -162,22 +209,37 @@ impl Remedies<'_> {
     /// The formula of a single cell, if it has one. `None` if the text is not a single cell.
     fn formula_in(&self, text: &str) -> Option<Option<String>> {
         let Area { sheet, range } = self.area(text).filter(|area| area.range.size() == 1)?;
-        Some(self.workbook.sheets[sheet].cell(range.start).and_then(|cell| self.workbook.formula_text(cell)))
+        Some(
+            self.workbook.sheets[sheet]
+                .cell(range.start)
+                .and_then(|cell| self.workbook.formula_text(cell)),
+        )
     }
 }
 
 impl Level {
     fn takes_arrays(&self) -> bool {
         let name = self.opening.to_ascii_uppercase();
-        matches!(name.trim_start_matches("_XLFN."), "SUMPRODUCT(" | "AGGREGATE(" | "LOOKUP(" | "MMULT(")
+        matches!(
+            name.trim_start_matches("_XLFN."),
+            "SUMPRODUCT(" | "AGGREGATE(" | "LOOKUP(" | "MMULT("
+        )
     }
 
     fn end_argument(&mut self, separator: &str) {
         let mut argument = std::mem::take(&mut self.current);
-        let sums = self.sums.replace(Vec::new()).filter(|sums| sums.len() >= 2 * TERMS_IN_A_GROUP);
+        let sums = self
+            .sums
+            .replace(Vec::new())
+            .filter(|sums| sums.len() >= 2 * TERMS_IN_A_GROUP);
         if let Some(sums) = sums {
             // `a+b-c+d` becomes `(a+b)+(0-c+d)`.
-            for at in sums.into_iter().skip(TERMS_IN_A_GROUP).step_by(TERMS_IN_A_GROUP).rev() {
+            for at in sums
+                .into_iter()
+                .skip(TERMS_IN_A_GROUP)
+                .step_by(TERMS_IN_A_GROUP)
+                .rev()
+            {
                 argument.insert_str(at, ")+(0");
             }
             argument = format!("({argument})");

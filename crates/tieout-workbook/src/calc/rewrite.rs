@@ -24,25 +24,51 @@ pub(super) struct Rewriter<'a> {
 
 impl<'a> Rewriter<'a> {
     pub(super) fn new(workbook: &'a Workbook) -> Self {
-        Self { workbook, names: FxHashMap::default(), calls_names: false, names_followed: 0 }
+        Self {
+            workbook,
+            names: FxHashMap::default(),
+            calls_names: false,
+            names_followed: 0,
+        }
     }
 
     /// `None` is a formula that the engine would get wrong. One computed `aside` is not on its own sheet.
-    pub(super) fn formula(&mut self, formula: &Formula, place: Place, aside: bool) -> Option<String> {
+    pub(super) fn formula(
+        &mut self,
+        formula: &Formula,
+        place: Place,
+        aside: bool,
+    ) -> Option<String> {
         self.names_followed = 0;
-        let from = Place { at: formula.origin(place.at), ..place };
+        let from = Place {
+            at: formula.origin(place.at),
+            ..place
+        };
         let text = self.spell(formula, from, (!aside).then_some(place.sheet), None)?;
         let workbook = self.workbook;
-        let format = || &workbook.style(workbook.sheets[place.sheet].style_at(place.at)).number_format;
+        let format = || {
+            &workbook
+                .style(workbook.sheets[place.sheet].style_at(place.at))
+                .number_format
+        };
         Some(
-            match (workbook.rounds_as_shown && formula.role == Role::Cell).then(|| shown_decimals(format())).flatten() {
+            match (workbook.rounds_as_shown && formula.role == Role::Cell)
+                .then(|| shown_decimals(format()))
+                .flatten()
+            {
                 Some(decimals) => format!("IF(ISNUMBER({text}),ROUND({text},{decimals}),{text})"),
                 None => text,
             },
         )
     }
 
-    fn spell(&mut self, formula: &Formula, from: Place, home: Option<usize>, skip: Option<Skip>) -> Option<String> {
+    fn spell(
+        &mut self,
+        formula: &Formula,
+        from: Place,
+        home: Option<usize>,
+        skip: Option<Skip>,
+    ) -> Option<String> {
         if formula.may_name_table_in_text()
             || (formula.traits.reads_anywhere && home.is_none() && self.names_followed == 0)
         {
@@ -52,10 +78,21 @@ impl<'a> Rewriter<'a> {
         formula.write_with(&mut text, |out, reference| {
             complete = complete
                 && self
-                    .reference(out, formula.written(reference), reference, from, home, reference.skip.or(skip))
+                    .reference(
+                        out,
+                        formula.written(reference),
+                        reference,
+                        from,
+                        home,
+                        reference.skip.or(skip),
+                    )
                     .is_some();
         });
-        let remedies = Remedies { workbook: self.workbook, sheet: from.sheet, is_array: formula.role != Role::Cell };
+        let remedies = Remedies {
+            workbook: self.workbook,
+            sheet: from.sheet,
+            is_array: formula.role != Role::Cell,
+        };
         remedies.apply(complete.then_some(text)?)
     }
 
@@ -81,23 +118,34 @@ impl<'a> Rewriter<'a> {
                 (Referent::Cells { first, last, range }, _) => {
                     write_prefix(
                         out,
-                        &format!("{}:{}", view_name(workbook, (first, None)), view_name(workbook, (last, None))),
+                        &format!(
+                            "{}:{}",
+                            view_name(workbook, (first, None)),
+                            view_name(workbook, (last, None))
+                        ),
                     );
                     out.push_str(&absolute(range));
                 }
                 (Referent::Name(index), _) => {
                     self.names_followed += 1;
                     (self.names_followed < MAX_NAMES).then_some(())?;
-                    let definition = self.spell(&workbook.names[index].formula, from, None, skip)?;
+                    let definition =
+                        self.spell(&workbook.names[index].formula, from, None, skip)?;
                     // The engine takes `A1:Name` for a range only where it stands in the formula itself.
                     if workbook.names[index].formula.is_range_between_references() {
                         out.push_str(&definition);
                         return Some(());
                     }
                     let count = self.names.len();
-                    out.push_str(self.names.entry(definition).or_insert_with(|| format!("_name.{count}")));
+                    out.push_str(
+                        self.names
+                            .entry(definition)
+                            .or_insert_with(|| format!("_name.{count}")),
+                    );
                 }
-                (Referent::Missing, Target::Cells(_)) if workbook.kind == FileKind::OpenXml => out.push_str("#REF!"),
+                (Referent::Missing, Target::Cells(_)) if workbook.kind == FileKind::OpenXml => {
+                    out.push_str("#REF!")
+                }
                 (Referent::Missing, Target::Name(_)) => out.push_str(written),
                 (Referent::Missing | Referent::OtherFile, _) => return None,
             }
@@ -108,30 +156,57 @@ impl<'a> Rewriter<'a> {
 
 /// Spells `SUM(D$2:D9)` as the cell above plus `D9`, where that cell sums `D$2:D8`. The result is the same, and a
 /// column of running totals no longer costs the square of its length.
-pub(super) fn running_sum(workbook: &Workbook, formula: &Formula, place: Place) -> Option<(Address, Range)> {
-    let reference = formula
-        .references
-        .first()
-        .filter(|_| formula.is_plain_sum() && formula.role == Role::Cell && !workbook.rounds_as_shown)?;
-    let above = Place { at: Address::new(place.at.row.checked_sub(1)?, place.at.col), ..place };
-    let summed = |place| {
-        workbook.referent(reference, place).area().filter(|area| area.sheet == place.sheet).map(|area| area.range)
+pub(super) fn running_sum(
+    workbook: &Workbook,
+    formula: &Formula,
+    place: Place,
+) -> Option<(Address, Range)> {
+    let reference = formula.references.first().filter(|_| {
+        formula.is_plain_sum() && formula.role == Role::Cell && !workbook.rounds_as_shown
+    })?;
+    let above = Place {
+        at: Address::new(place.at.row.checked_sub(1)?, place.at.col),
+        ..place
     };
-    let (range, before) = (summed(place).filter(|range| range.height() > 50)?, summed(above)?);
+    let summed = |place| {
+        workbook
+            .referent(reference, place)
+            .area()
+            .filter(|area| area.sheet == place.sheet)
+            .map(|area| area.range)
+    };
+    let (range, before) = (
+        summed(place).filter(|range| range.height() > 50)?,
+        summed(above)?,
+    );
     let grows = before.start == range.start
         && before.end == Address::new(range.end.row - 1, range.end.col)
         && !range.contains(place.at)
         && !range.contains(above.at);
-    let previous = workbook.cell(above).filter(|cell| grows && workbook.formula(cell) == Some(formula))?;
-    Some((previous.at, Range::new(Address::new(range.end.row, range.start.col), range.end)))
+    let previous = workbook
+        .cell(above)
+        .filter(|cell| grows && workbook.formula(cell) == Some(formula))?;
+    Some((
+        previous.at,
+        Range::new(Address::new(range.end.row, range.start.col), range.end),
+    ))
 }
 
 /// A sheet keeps its name, which INDIRECT may spell, unless the engine would refuse it.
 pub(super) fn view_name(workbook: &Workbook, (sheet, skip): View) -> String {
     let name = &workbook.sheets[sheet].name;
     match skip {
-        Some(Skip { filtered_rows, hidden_rows, subtotals }) => {
-            format!("~view {sheet} {}{}{}", u8::from(filtered_rows), u8::from(hidden_rows), u8::from(subtotals))
+        Some(Skip {
+            filtered_rows,
+            hidden_rows,
+            subtotals,
+        }) => {
+            format!(
+                "~view {sheet} {}{}{}",
+                u8::from(filtered_rows),
+                u8::from(hidden_rows),
+                u8::from(subtotals)
+            )
         }
         None if name.starts_with('~')
             || workbook.sheet_index(name) != Some(sheet)
@@ -156,6 +231,12 @@ pub(super) fn absolute(range: Range) -> String {
     } else if start == end {
         format!("${}${}", column_name(start.col), start.row + 1)
     } else {
-        format!("${}${}:${}${}", column_name(start.col), start.row + 1, column_name(end.col), end.row + 1)
+        format!(
+            "${}${}:${}${}",
+            column_name(start.col),
+            start.row + 1,
+            column_name(end.col),
+            end.row + 1
+        )
     }
 }

@@ -23,7 +23,10 @@ pub(super) struct Budget(u64);
 
 impl Budget {
     pub(super) fn spend(&mut self, work: u64) -> bool {
-        self.0.checked_sub(work).inspect(|left| self.0 = *left).is_some()
+        self.0
+            .checked_sub(work)
+            .inspect(|left| self.0 = *left)
+            .is_some()
     }
 }
 
@@ -34,7 +37,10 @@ pub(super) fn compute_unknown(workbook: &mut Workbook, fallbacks: &FxHashMap<Pla
     for _ in 0..MAX_ROUNDS {
         let (declined, mut blocked) = compute(workbook, cells, &mut budget);
         let mut progress = false;
-        for (place, value) in declined.iter().filter_map(|place| fallbacks.get_key_value(place)) {
+        for (place, value) in declined
+            .iter()
+            .filter_map(|place| fallbacks.get_key_value(place))
+        {
             workbook.set_result(*place, value.clone(), Origin::Stored);
             progress = true;
         }
@@ -55,18 +61,25 @@ pub(super) fn compute_unknown(workbook: &mut Workbook, fallbacks: &FxHashMap<Pla
 fn unknown_cells(workbook: &Workbook) -> (Vec<Place>, Vec<Place>) {
     let is_unknown = |cell: &Cell| cell.origin == Origin::Unknown;
     // The engine can say how far a cell spills only if it computes that cell too.
-    let needs_spills =
-        workbook.formula_cells().any(|(_, cell, formula)| is_unknown(cell) && formula.traits.reads_spill);
+    let needs_spills = workbook
+        .formula_cells()
+        .any(|(_, cell, formula)| is_unknown(cell) && formula.traits.reads_spill);
     let (mut tables, mut spilling, mut others) = (Vec::new(), Vec::new(), Vec::new());
     for (place, cell, formula) in workbook.formula_cells() {
-        let first_is_unknown = || workbook.sheets[place.sheet].cell(formula.origin(place.at)).is_some_and(is_unknown);
+        let first_is_unknown = || {
+            workbook.sheets[place.sheet]
+                .cell(formula.origin(place.at))
+                .is_some_and(is_unknown)
+        };
         match formula.role {
             Role::Cell => others.extend(is_unknown(cell).then_some(place)),
             Role::DataTable { range, .. } => {
                 tables.extend((range.start == place.at && is_unknown(cell)).then_some(place))
             }
             // These go first, since they may fill cells that are empty now.
-            Role::Array { spills: true, .. } if needs_spills || first_is_unknown() => spilling.push(place),
+            Role::Array { spills: true, .. } if needs_spills || first_is_unknown() => {
+                spilling.push(place)
+            }
             Role::Array { .. } => others.extend(first_is_unknown().then_some(place)),
         }
     }
@@ -75,15 +88,26 @@ fn unknown_cells(workbook: &Workbook) -> (Vec<Place>, Vec<Place>) {
 }
 
 /// Returns the cells that the engine declined, and those that are unknown only because an input is.
-fn compute(workbook: &mut Workbook, mut cells: Vec<Place>, budget: &mut Budget) -> (Vec<Place>, Vec<Place>) {
+fn compute(
+    workbook: &mut Workbook,
+    mut cells: Vec<Place>,
+    budget: &mut Budget,
+) -> (Vec<Place>, Vec<Place>) {
     let (mut declined, mut blocked) = (Vec::new(), Vec::new());
     if cells.is_empty() {
         return (declined, blocked);
     }
-    let used: Vec<Option<Range>> = workbook.sheets.iter().map(|sheet| sheet.used_range()).collect();
+    let used: Vec<Option<Range>> = workbook
+        .sheets
+        .iter()
+        .map(|sheet| sheet.used_range())
+        .collect();
     cells.retain(|place| {
-        let formula = workbook.cell(*place).and_then(|cell| workbook.formula(cell));
-        let affordable = formula.is_some_and(|formula| budget.spend(work(workbook, formula, *place, &used)));
+        let formula = workbook
+            .cell(*place)
+            .and_then(|cell| workbook.formula(cell));
+        let affordable =
+            formula.is_some_and(|formula| budget.spend(work(workbook, formula, *place, &used)));
         declined.extend((!affordable).then_some(*place));
         affordable
     });
@@ -103,18 +127,36 @@ fn compute(workbook: &mut Workbook, mut cells: Vec<Place>, budget: &mut Budget) 
 }
 
 fn work(workbook: &Workbook, formula: &Formula, place: Place, used: &[Option<Range>]) -> u64 {
-    if formula.origin(place.at) != place.at || rewrite::running_sum(workbook, formula, place).is_some() {
+    if formula.origin(place.at) != place.at
+        || rewrite::running_sum(workbook, formula, place).is_some()
+    {
         return 1;
     }
     let mut visited = 0u64;
     let traits = workbook.for_each_read(formula, place, |area, reference| {
-        let size = used[area.sheet].and_then(|used| used.intersection(area.range)).map_or(0, Range::size);
-        visited += if reference.roams { 100 } else { size.min(workbook.sheets[area.sheet].cells.len() as u64) };
+        let size = used[area.sheet]
+            .and_then(|used| used.intersection(area.range))
+            .map_or(0, Range::size);
+        visited += if reference.roams {
+            100
+        } else {
+            size.min(workbook.sheets[area.sheet].cells.len() as u64)
+        };
     });
-    FORMULA_WORK + if traits.looks_up { visited / 32 } else { visited }
+    FORMULA_WORK
+        + if traits.looks_up {
+            visited / 32
+        } else {
+            visited
+        }
 }
 
-fn apply(workbook: &mut Workbook, results: Results, declined: &mut Vec<Place>, blocked: &mut Vec<Place>) {
+fn apply(
+    workbook: &mut Workbook,
+    results: Results,
+    declined: &mut Vec<Place>,
+    blocked: &mut Vec<Place>,
+) {
     for (place, outcome) in results.cells {
         match outcome {
             Outcome::Value(value) => workbook.set_result(place, value, Origin::Computed),
@@ -138,7 +180,12 @@ fn apply(workbook: &mut Workbook, results: Results, declined: &mut Vec<Place>, b
         }
     }
     if !added.is_empty() {
-        added.into_iter().for_each(|(sheet, cell)| workbook.sheets[sheet].cells.push(cell));
-        workbook.sheets.iter_mut().for_each(|sheet| sheet.sort_cells());
+        added
+            .into_iter()
+            .for_each(|(sheet, cell)| workbook.sheets[sheet].cells.push(cell));
+        workbook
+            .sheets
+            .iter_mut()
+            .for_each(|sheet| sheet.sort_cells());
     }
 }

@@ -9,21 +9,30 @@ pub(super) struct Waiting(BTreeSet<(usize, u32, u32)>);
 
 impl Waiting {
     pub(super) fn new(cells: impl IntoIterator<Item = Place>) -> Self {
-        Self(cells.into_iter().map(|Place { sheet, at }| (sheet, at.col, at.row)).collect())
+        Self(
+            cells
+                .into_iter()
+                .map(|Place { sheet, at }| (sheet, at.col, at.row))
+                .collect(),
+        )
     }
 
     pub(super) fn within(&self, Area { sheet, range }: Area, mut visit: impl FnMut(Place)) {
         let mut col = range.start.col;
         while col <= range.end.col {
             let mut next = None;
-            for &(_, found_col, row) in
-                self.0.range((sheet, col, range.start.row)..=(sheet, range.end.col, range.end.row))
+            for &(_, found_col, row) in self
+                .0
+                .range((sheet, col, range.start.row)..=(sheet, range.end.col, range.end.row))
             {
                 if found_col != col || row > range.end.row {
                     next = Some(found_col.max(col + 1));
                     break;
                 }
-                visit(Place { sheet, at: Address::new(row, col) });
+                visit(Place {
+                    sheet,
+                    at: Address::new(row, col),
+                });
             }
             let Some(next) = next else { return };
             col = next;
@@ -31,25 +40,42 @@ impl Waiting {
     }
 
     /// Moves the waiting cells of an area to `taken`, and with them all waiting cells that they depend on.
-    pub(super) fn take_with_precedents(&mut self, workbook: &Workbook, area: Area, taken: &mut Vec<Place>) {
+    pub(super) fn take_with_precedents(
+        &mut self,
+        workbook: &Workbook,
+        area: Area,
+        taken: &mut Vec<Place>,
+    ) {
         let mut next = taken.len();
         self.take(area, taken);
         while let Some(&place) = taken.get(next) {
             next += 1;
-            let Some(formula) = workbook.cell(place).and_then(|cell| workbook.formula(cell)) else { continue };
+            let Some(formula) = workbook.cell(place).and_then(|cell| workbook.formula(cell)) else {
+                continue;
+            };
             if let Some(range) = formula.filled_range() {
                 // The first cell of an array stands for all of it.
                 self.take(
                     Area {
                         sheet: place.sheet,
-                        range: if place.at == range.start { range } else { range.start.into() },
+                        range: if place.at == range.start {
+                            range
+                        } else {
+                            range.start.into()
+                        },
                     },
                     taken,
                 );
             }
-            if workbook.for_each_read(formula, place, |area, _| self.take(area, taken)).reads_anywhere {
+            if workbook
+                .for_each_read(formula, place, |area, _| self.take(area, taken))
+                .reads_anywhere
+            {
                 let rest = std::mem::take(&mut self.0).into_iter();
-                taken.extend(rest.map(|(sheet, col, row)| Place { sheet, at: Address::new(row, col) }));
+                taken.extend(rest.map(|(sheet, col, row)| Place {
+                    sheet,
+                    at: Address::new(row, col),
+                }));
             }
         }
     }

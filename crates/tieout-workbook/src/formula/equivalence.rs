@@ -37,12 +37,18 @@ impl Sameness<'_> {
 
     fn compare_cells(&self, pair: &Pair, exact: bool) -> bool {
         match (
-            pair.ours.filter(|cell| cell.is_filled()).zip(pair.our_place),
-            pair.theirs.filter(|cell| cell.is_filled()).zip(pair.their_place),
+            pair.ours
+                .filter(|cell| cell.is_filled())
+                .zip(pair.our_place),
+            pair.theirs
+                .filter(|cell| cell.is_filled())
+                .zip(pair.their_place),
         ) {
             (Some((ours, our_place)), Some((theirs, their_place))) => {
                 match (self.ours.formula(ours), self.theirs.formula(theirs)) {
-                    (Some(a), Some(b)) => self.compare((a, our_place), (b, their_place), exact, &mut 0),
+                    (Some(a), Some(b)) => {
+                        self.compare((a, our_place), (b, their_place), exact, &mut 0)
+                    }
                     (None, None) => self.same_constant(ours, theirs),
                     _ => false,
                 }
@@ -50,10 +56,13 @@ impl Sameness<'_> {
             (None, None) => true,
             (Some(ours), None) if self.is_link_written_out(ours, pair.their_place) => true,
             // Libraries empty the cells behind a merge on saving.
-            _ => pair.our_place.zip(pair.their_place).is_some_and(|(ours, theirs)| {
-                self.ours.sheets[ours.sheet].is_covered(ours.at)
-                    && self.theirs.sheets[theirs.sheet].is_covered(theirs.at)
-            }),
+            _ => pair
+                .our_place
+                .zip(pair.their_place)
+                .is_some_and(|(ours, theirs)| {
+                    self.ours.sheets[ours.sheet].is_covered(ours.at)
+                        && self.theirs.sheets[theirs.sheet].is_covered(theirs.at)
+                }),
         }
     }
 
@@ -62,7 +71,10 @@ impl Sameness<'_> {
         let text = cell.value.as_text().filter(|_| cell.formula.is_none());
         text.zip(empty).is_some_and(|(text, empty)| {
             let is_linked = |workbook: &Workbook, Place { sheet, at }| {
-                workbook.sheets[sheet].links.iter().any(|link| link.range.contains(at) && link.is_written_as(text))
+                workbook.sheets[sheet]
+                    .links
+                    .iter()
+                    .any(|link| link.range.contains(at) && link.is_written_as(text))
             };
             is_linked(self.theirs, empty) && is_linked(self.ours, place)
         })
@@ -74,19 +86,29 @@ impl Sameness<'_> {
         if self.ours.date_1904 == self.theirs.date_1904 && ours.value == theirs.value {
             return true;
         }
-        match (self.ours.value_from_1900(ours), self.theirs.value_from_1900(theirs)) {
+        match (
+            self.ours.value_from_1900(ours),
+            self.theirs.value_from_1900(theirs),
+        ) {
             (Value::Number(a), Value::Number(b)) => {
                 let is_time = || is_date_or_time(&self.ours.style(ours.style).number_format);
                 (a - b).abs() <= 6e-15 * a.abs() || ((a - b).abs() < 1.2e-8 && is_time())
             }
             (Value::Text(a), Value::Text(b)) => {
-                a.replace("\r\n", "\n").replace('\r', "\n") == b.replace("\r\n", "\n").replace('\r', "\n")
+                a.replace("\r\n", "\n").replace('\r', "\n")
+                    == b.replace("\r\n", "\n").replace('\r', "\n")
             }
             (a, b) => a == b,
         }
     }
 
-    fn compare(&self, ours: (&Formula, Place), theirs: (&Formula, Place), exact: bool, names: &mut usize) -> bool {
+    fn compare(
+        &self,
+        ours: (&Formula, Place),
+        theirs: (&Formula, Place),
+        exact: bool,
+        names: &mut usize,
+    ) -> bool {
         let ((a, at_a), (b, at_b)) = (ours, theirs);
         if a.skeleton != b.skeleton
             || a.references.len() != b.references.len()
@@ -94,51 +116,75 @@ impl Sameness<'_> {
         {
             return false;
         }
-        let from_a = Place { at: a.origin(at_a.at), ..at_a };
-        let from_b = Place { at: b.origin(at_b.at), ..at_b };
+        let from_a = Place {
+            at: a.origin(at_a.at),
+            ..at_a
+        };
+        let from_b = Place {
+            at: b.origin(at_b.at),
+            ..at_b
+        };
         let in_place = exact && a.traits.positional;
         if in_place && from_a.at != from_b.at {
             return false;
         }
-        a.references.iter().zip(&b.references).all(|(ref_a, ref_b)| {
-            match (self.ours.referent(ref_a, from_a), self.theirs.referent(ref_b, from_b)) {
-                (
-                    Referent::Cells { first, last, range },
-                    Referent::Cells { first: their_first, last: their_last, range: their_range },
-                ) => {
-                    let same_on = |sheet: usize| {
-                        let area = Area { sheet, range };
-                        let theirs = Area { sheet: their_first + (sheet - first), range: their_range };
-                        if exact {
-                            self.mapping.shifted(area) == Some(theirs)
-                        } else {
-                            self.mapping.follows(area, theirs)
-                        }
-                    };
-                    last - first == their_last - their_first
-                        && (!in_place || range == their_range)
-                        && (first..=last).all(same_on)
+        a.references
+            .iter()
+            .zip(&b.references)
+            .all(|(ref_a, ref_b)| {
+                match (
+                    self.ours.referent(ref_a, from_a),
+                    self.theirs.referent(ref_b, from_b),
+                ) {
+                    (
+                        Referent::Cells { first, last, range },
+                        Referent::Cells {
+                            first: their_first,
+                            last: their_last,
+                            range: their_range,
+                        },
+                    ) => {
+                        let same_on = |sheet: usize| {
+                            let area = Area { sheet, range };
+                            let theirs = Area {
+                                sheet: their_first + (sheet - first),
+                                range: their_range,
+                            };
+                            if exact {
+                                self.mapping.shifted(area) == Some(theirs)
+                            } else {
+                                self.mapping.follows(area, theirs)
+                            }
+                        };
+                        last - first == their_last - their_first
+                            && (!in_place || range == their_range)
+                            && (first..=last).all(same_on)
+                    }
+                    (Referent::Name(name_a), Referent::Name(name_b)) if exact => {
+                        *names += 1;
+                        let (name_a, name_b) = (
+                            &self.ours.names[name_a].formula,
+                            &self.theirs.names[name_b].formula,
+                        );
+                        // A name may have moved with its cells, which changes what ROW says of it.
+                        *names < MAX_NAMES
+                            && (!in_place || self.mapping.moves_nothing())
+                            && self.compare((name_a, from_a), (name_b, from_b), exact, names)
+                    }
+                    (Referent::Name(_), Referent::Name(_)) => ref_a.target == ref_b.target,
+                    (Referent::Missing, Referent::Missing) => {
+                        same_target((ref_a, from_a), (ref_b, from_b))
+                            && (matches!(ref_a.target, Target::Name(_))
+                                || spelled(a, ref_a) == spelled(b, ref_b))
+                    }
+                    (Referent::OtherFile, Referent::OtherFile) => {
+                        same_target((ref_a, from_a), (ref_b, from_b))
+                            && self.ours.link_name(&spelled(a, ref_a))
+                                == self.theirs.link_name(&spelled(b, ref_b))
+                    }
+                    _ => false,
                 }
-                (Referent::Name(name_a), Referent::Name(name_b)) if exact => {
-                    *names += 1;
-                    let (name_a, name_b) = (&self.ours.names[name_a].formula, &self.theirs.names[name_b].formula);
-                    // A name may have moved with its cells, which changes what ROW says of it.
-                    *names < MAX_NAMES
-                        && (!in_place || self.mapping.moves_nothing())
-                        && self.compare((name_a, from_a), (name_b, from_b), exact, names)
-                }
-                (Referent::Name(_), Referent::Name(_)) => ref_a.target == ref_b.target,
-                (Referent::Missing, Referent::Missing) => {
-                    same_target((ref_a, from_a), (ref_b, from_b))
-                        && (matches!(ref_a.target, Target::Name(_)) || spelled(a, ref_a) == spelled(b, ref_b))
-                }
-                (Referent::OtherFile, Referent::OtherFile) => {
-                    same_target((ref_a, from_a), (ref_b, from_b))
-                        && self.ours.link_name(&spelled(a, ref_a)) == self.theirs.link_name(&spelled(b, ref_b))
-                }
-                _ => false,
-            }
-        })
+            })
     }
 }
 
@@ -147,10 +193,19 @@ fn same_role((a, at_a): (&Formula, Address), (b, at_b): (&Formula, Address), exa
         return a.role == b.role;
     };
     let inputs = |role| match role {
-        Role::DataTable { row_input, column_input, .. } => Some((row_input.is_some(), column_input.is_some())),
+        Role::DataTable {
+            row_input,
+            column_input,
+            ..
+        } => Some((row_input.is_some(), column_input.is_some())),
         _ => None,
     };
-    let offset = |at: Address, start: Address| (at.row.wrapping_sub(start.row), at.col.wrapping_sub(start.col));
+    let offset = |at: Address, start: Address| {
+        (
+            at.row.wrapping_sub(start.row),
+            at.col.wrapping_sub(start.col),
+        )
+    };
     let same_size = (range_a.height(), range_a.width()) == (range_b.height(), range_b.width());
     inputs(a.role) == inputs(b.role)
         && offset(at_a, range_a.start) == offset(at_b, range_b.start)
@@ -171,9 +226,16 @@ fn spelled(formula: &Formula, reference: &Reference) -> String {
 impl Workbook {
     /// Turns `[2]sheet!` into `budget.xlsx` and `sheet!`, since two files may number their links differently.
     fn link_name<'a>(&'a self, written: &'a str) -> (&'a str, &'a str) {
-        let numbered = written.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+        let numbered = written
+            .strip_prefix('[')
+            .and_then(|rest| rest.split_once(']'));
         let named = numbered.and_then(|(number, rest)| {
-            Some((self.linked_files.get(number.parse::<usize>().ok()?.checked_sub(1)?)?.as_str(), rest))
+            Some((
+                self.linked_files
+                    .get(number.parse::<usize>().ok()?.checked_sub(1)?)?
+                    .as_str(),
+                rest,
+            ))
         });
         named.unwrap_or(("", written))
     }

@@ -120,7 +120,11 @@ impl Formula {
     }
 
     /// Writes the formula with each reference spelled by the caller.
-    pub(crate) fn write_with(&self, out: &mut String, mut spell: impl FnMut(&mut String, &Reference)) {
+    pub(crate) fn write_with(
+        &self,
+        out: &mut String,
+        mut spell: impl FnMut(&mut String, &Reference),
+    ) {
         let mut done = 0;
         for reference in &self.references {
             out.push_str(&self.text[done..reference.start as usize]);
@@ -142,20 +146,35 @@ impl Formula {
 
     /// Whether it has only numbers, plain references, operators and a few basic functions.
     pub(crate) fn is_plain_arithmetic(&self) -> bool {
-        let mut words = self.skeleton.split(|character: char| !character.is_alphabetic() && character != '"');
+        let mut words = self
+            .skeleton
+            .split(|character: char| !character.is_alphabetic() && character != '"');
         self.role == Role::Cell
-            && self.references.iter().all(|reference| matches!(reference.target, Target::Cells(_)))
-            && words.all(|word| matches!(word, "" | "SUM" | "AVERAGE" | "MIN" | "MAX" | "ABS" | "ROUND"))
+            && self
+                .references
+                .iter()
+                .all(|reference| matches!(reference.target, Target::Cells(_)))
+            && words.all(|word| {
+                matches!(
+                    word,
+                    "" | "SUM" | "AVERAGE" | "MIN" | "MAX" | "ABS" | "ROUND"
+                )
+            })
     }
 
     /// Whether it is `SUM` of one reference and nothing else.
     pub(crate) fn is_plain_sum(&self) -> bool {
-        self.skeleton.strip_prefix("SUM(").and_then(|rest| rest.strip_prefix(parse::REFERENCE_MARK)) == Some(")")
+        self.skeleton
+            .strip_prefix("SUM(")
+            .and_then(|rest| rest.strip_prefix(parse::REFERENCE_MARK))
+            == Some(")")
     }
 
     /// Whether it is two references joined by `:` and nothing else.
     pub(crate) fn is_range_between_references(&self) -> bool {
-        self.skeleton.chars().eq([parse::REFERENCE_MARK, ':', parse::REFERENCE_MARK])
+        self.skeleton
+            .chars()
+            .eq([parse::REFERENCE_MARK, ':', parse::REFERENCE_MARK])
     }
 
     /// Whether it is one reference and nothing else.

@@ -21,7 +21,10 @@ impl Formula {
         let tokens = TokenStream::new_best_effort(&source);
         let mut done = 1;
         for token in &tokens.spans {
-            let (Some(gap), Some(text)) = (source.get(done..token.start), source.get(token.start..token.end)) else {
+            let (Some(gap), Some(text)) = (
+                source.get(done..token.start),
+                source.get(token.start..token.end),
+            ) else {
                 continue;
             };
             parser.push(gap, gap.trim());
@@ -31,10 +34,25 @@ impl Formula {
         parser.push(&source[done..], source[done..].trim());
         parser.traits.reads_anywhere |= tokens.has_errors() || source.contains(REFERENCE_MARK);
         if parser.joins_references {
-            parser.references.iter_mut().for_each(|reference| reference.roams = true);
+            parser
+                .references
+                .iter_mut()
+                .for_each(|reference| reference.roams = true);
         }
-        let Parser { text, skeleton, references, traits, .. } = parser;
-        Self { text: text.into(), skeleton: skeleton.into(), references: references.into(), traits, role }
+        let Parser {
+            text,
+            skeleton,
+            references,
+            traits,
+            ..
+        } = parser;
+        Self {
+            text: text.into(),
+            skeleton: skeleton.into(),
+            references: references.into(),
+            traits,
+            role,
+        }
     }
 }
 
@@ -68,14 +86,22 @@ impl Call {
         match (self.name.as_str(), self.argument) {
             ("SUBTOTAL", 1..) => {
                 let hidden_rows = self.options[0].is_some_and(|function| function > 100.0);
-                Some(Skip { filtered_rows: true, hidden_rows, subtotals: true })
+                Some(Skip {
+                    filtered_rows: true,
+                    hidden_rows,
+                    subtotals: true,
+                })
             }
             // From function 14 on, the last argument is a rank.
             ("AGGREGATE", 3..) if self.options[0].is_some_and(|function| function >= 14.0) => None,
             ("AGGREGATE", 2..) => {
                 let option = self.options[1].unwrap_or(0.0) as u8;
-                Some(Skip { filtered_rows: option % 2 == 1, hidden_rows: option % 2 == 1, subtotals: option < 4 })
-                    .filter(|skip| skip.hidden_rows || skip.subtotals)
+                Some(Skip {
+                    filtered_rows: option % 2 == 1,
+                    hidden_rows: option % 2 == 1,
+                    subtotals: option < 4,
+                })
+                .filter(|skip| skip.hidden_rows || skip.subtotals)
             }
             ("OFFSET" | "INDEX", 0) | ("", _) => self.skip,
             _ => None,
@@ -109,7 +135,11 @@ impl<'a> Parser<'a> {
             (TokenType::Operand, TokenSubType::Range) => self.operand(text),
             (TokenType::Operand, TokenSubType::Number) => {
                 let number = text.parse::<f64>().ok();
-                if let Some(option) = self.calls.last_mut().and_then(|call| call.options.get_mut(call.argument)) {
+                if let Some(option) = self
+                    .calls
+                    .last_mut()
+                    .and_then(|call| call.options.get_mut(call.argument))
+                {
                     *option = number;
                 }
                 self.text.push_str(text);
@@ -117,16 +147,27 @@ impl<'a> Parser<'a> {
             }
             (TokenType::Operand, TokenSubType::Logical) => self.push(text, &text.to_uppercase()),
             // A deleted reference keeps its sheet's name, which no longer means anything.
-            (TokenType::Operand, TokenSubType::Error) if text.ends_with("#REF!") => self.push(text, "#REF!"),
-            (TokenType::Func, TokenSubType::Open) => self.function(text.strip_suffix('(').unwrap_or(text)),
+            (TokenType::Operand, TokenSubType::Error) if text.ends_with("#REF!") => {
+                self.push(text, "#REF!")
+            }
+            (TokenType::Func, TokenSubType::Open) => {
+                self.function(text.strip_suffix('(').unwrap_or(text))
+            }
             (_, TokenSubType::Open) => {
-                self.calls.push(Call { skip: self.calls.last().and_then(Call::skip), ..Call::default() });
+                self.calls.push(Call {
+                    skip: self.calls.last().and_then(Call::skip),
+                    ..Call::default()
+                });
                 self.push(text, text);
             }
             _ => {
                 match (kind, subtype, text) {
                     (_, TokenSubType::Close, _) => drop(self.calls.pop()),
-                    (TokenType::Sep, ..) => self.calls.last_mut().into_iter().for_each(|call| call.argument += 1),
+                    (TokenType::Sep, ..) => self
+                        .calls
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|call| call.argument += 1),
                     (TokenType::OpInfix, _, ":") => self.joins_references = true,
                     (TokenType::OpPostfix, _, "#") => self.traits.reads_spill = true,
                     _ => {}
@@ -143,18 +184,23 @@ impl<'a> Parser<'a> {
             written = function;
         }
         let upper = written.to_uppercase();
-        let name = upper.trim_start_matches("_XLFN.").trim_start_matches("_XLWS.");
+        let name = upper
+            .trim_start_matches("_XLFN.")
+            .trim_start_matches("_XLWS.");
         let traits = &mut self.traits;
         match name {
-            "NOW" | "TODAY" | "RAND" | "RANDBETWEEN" | "RANDARRAY" | "INFO" => traits.volatile = true,
+            "NOW" | "TODAY" | "RAND" | "RANDBETWEEN" | "RANDARRAY" | "INFO" => {
+                traits.volatile = true
+            }
             "CELL" => (traits.volatile, traits.positional) = (true, true),
             "INDIRECT" => traits.reads_anywhere = true,
             "ROW" | "COLUMN" | "FORMULATEXT" => traits.positional = true,
             "SHEET" | "SHEETS" => (traits.positional, traits.reads_anywhere) = (true, true),
             "SUBTOTAL" | "AGGREGATE" => traits.subtotal = true,
             "ANCHORARRAY" => traits.reads_spill = true,
-            "VLOOKUP" | "HLOOKUP" | "XLOOKUP" | "LOOKUP" | "MATCH" | "XMATCH" | "INDEX" | "SUMIF" | "SUMIFS"
-            | "COUNTIF" | "COUNTIFS" | "AVERAGEIF" | "AVERAGEIFS" | "OFFSET" => traits.looks_up = true,
+            "VLOOKUP" | "HLOOKUP" | "XLOOKUP" | "LOOKUP" | "MATCH" | "XMATCH" | "INDEX"
+            | "SUMIF" | "SUMIFS" | "COUNTIF" | "COUNTIFS" | "AVERAGEIF" | "AVERAGEIFS"
+            | "OFFSET" => traits.looks_up = true,
             _ => {}
         }
         let lower = written.to_lowercase();
@@ -162,7 +208,11 @@ impl<'a> Parser<'a> {
         if self.symbols.has_name(&lower) {
             self.reference("", Scope::OwnSheet, Target::Name(lower.into()));
         }
-        self.calls.push(Call { name: name.into(), skip: self.calls.last().and_then(Call::skip), ..Call::default() });
+        self.calls.push(Call {
+            name: name.into(),
+            skip: self.calls.last().and_then(Call::skip),
+            ..Call::default()
+        });
         self.push(written, name);
         self.push("(", "(");
     }
@@ -175,27 +225,44 @@ impl<'a> Parser<'a> {
         }
         if rest.contains('[') {
             // The library wants a table's name, which a formula inside the table may leave out.
-            let Ok(ReferenceType::Table(table)) = ReferenceType::from_string(&format!("_{rest}")) else {
+            let Ok(ReferenceType::Table(table)) = ReferenceType::from_string(&format!("_{rest}"))
+            else {
                 self.traits.reads_anywhere = true;
                 return self.push(text, text);
             };
-            let mut part = TablePart { table: table.name.chars().skip(1).collect(), ..TablePart::default() };
-            table.specifier.iter().for_each(|specifier| narrow(&mut part, specifier));
+            let mut part = TablePart {
+                table: table.name.chars().skip(1).collect(),
+                ..TablePart::default()
+            };
+            table
+                .specifier
+                .iter()
+                .for_each(|specifier| narrow(&mut part, specifier));
             return self.reference(text, scope, Target::Table(Box::new(part)));
         }
-        match text.split_once(':').filter(|_| rest.contains(':') && text.matches(':').count() < 8) {
+        match text
+            .split_once(':')
+            .filter(|_| rest.contains(':') && text.matches(':').count() < 8)
+        {
             Some((first, last)) if !first.is_empty() && !last.is_empty() => {
                 self.operand(first);
                 self.token(TokenType::OpInfix, TokenSubType::None, ":");
                 self.operand(last);
             }
-            _ => self.reference(text, scope, Target::Name(rest.to_lowercase().trim_start_matches("_xlpm.").into())),
+            _ => self.reference(
+                text,
+                scope,
+                Target::Name(rest.to_lowercase().trim_start_matches("_xlpm.").into()),
+            ),
         }
     }
 
     fn scope(&self, prefix: &str) -> Scope {
         let name = prefix.strip_suffix('!').unwrap_or(prefix);
-        let name = match name.strip_prefix('\'').and_then(|name| name.strip_suffix('\'')) {
+        let name = match name
+            .strip_prefix('\'')
+            .and_then(|name| name.strip_suffix('\''))
+        {
             Some(quoted) => quoted.replace("''", "'"),
             None => name.into(),
         };
@@ -203,7 +270,9 @@ impl<'a> Parser<'a> {
         // `[0]!Name` is how a file names itself.
         if name.is_empty() || name == "[0]" {
             Scope::OwnSheet
-        } else if let (Some(first), Some(last)) = (self.symbols.sheet(first), self.symbols.sheet(last)) {
+        } else if let (Some(first), Some(last)) =
+            (self.symbols.sheet(first), self.symbols.sheet(last))
+        {
             Scope::Sheets(first.min(last) as u32, first.max(last) as u32)
         } else if name.contains(['[', '|', '\\', '/']) {
             Scope::OtherFile
@@ -213,17 +282,37 @@ impl<'a> Parser<'a> {
     }
 
     fn range(&self, text: &str) -> Option<RelativeRange> {
-        let ends = |first: Option<u32>, last: Option<u32>, absolute: (bool, bool), origin: u32, limit: u32| {
+        let ends = |first: Option<u32>,
+                    last: Option<u32>,
+                    absolute: (bool, bool),
+                    origin: u32,
+                    limit: u32| {
             let (first, last) = (first?, last?);
             Some(
-                ((1..=limit).contains(&first) && (1..=limit).contains(&last))
-                    .then(|| (Coordinate::new(first, absolute.0, origin), Coordinate::new(last, absolute.1, origin))),
+                ((1..=limit).contains(&first) && (1..=limit).contains(&last)).then(|| {
+                    (
+                        Coordinate::new(first, absolute.0, origin),
+                        Coordinate::new(last, absolute.1, origin),
+                    )
+                }),
             )
         };
         let (rows, cols, single) = match ReferenceType::from_string(text).ok()? {
-            ReferenceType::Cell { row, col, row_abs, col_abs, .. } => (
+            ReferenceType::Cell {
+                row,
+                col,
+                row_abs,
+                col_abs,
+                ..
+            } => (
                 ends(Some(row), Some(row), (row_abs, row_abs), self.at.row, ROWS),
-                ends(Some(col), Some(col), (col_abs, col_abs), self.at.col, COLUMNS),
+                ends(
+                    Some(col),
+                    Some(col),
+                    (col_abs, col_abs),
+                    self.at.col,
+                    COLUMNS,
+                ),
                 true,
             ),
             ReferenceType::Range {
@@ -236,16 +325,37 @@ impl<'a> Parser<'a> {
                 end_row_abs,
                 end_col_abs,
                 ..
-            } if start_row.is_some() == end_row.is_some() && start_col.is_some() == end_col.is_some() => (
-                ends(start_row, end_row, (start_row_abs, end_row_abs), self.at.row, ROWS),
-                ends(start_col, end_col, (start_col_abs, end_col_abs), self.at.col, COLUMNS),
-                false,
-            ),
+            } if start_row.is_some() == end_row.is_some()
+                && start_col.is_some() == end_col.is_some() =>
+            {
+                (
+                    ends(
+                        start_row,
+                        end_row,
+                        (start_row_abs, end_row_abs),
+                        self.at.row,
+                        ROWS,
+                    ),
+                    ends(
+                        start_col,
+                        end_col,
+                        (start_col_abs, end_col_abs),
+                        self.at.col,
+                        COLUMNS,
+                    ),
+                    false,
+                )
+            }
             _ => return None,
         };
         // Past the grid's edge, what looks like an address is a name.
-        let on_grid = rows != Some(None) && cols != Some(None) && (rows.is_some() || cols.is_some());
-        on_grid.then_some(RelativeRange { rows: rows.flatten(), cols: cols.flatten(), single })
+        let on_grid =
+            rows != Some(None) && cols != Some(None) && (rows.is_some() || cols.is_some());
+        on_grid.then_some(RelativeRange {
+            rows: rows.flatten(),
+            cols: cols.flatten(),
+            single,
+        })
     }
 
     fn reference(&mut self, written: &str, scope: Scope, target: Target) {
@@ -253,12 +363,22 @@ impl<'a> Parser<'a> {
         self.text.push_str(written);
         self.skeleton.push(REFERENCE_MARK);
         let end = self.text.len() as u32;
-        let mut reference = Reference { start, end, scope, target, skip: None, roams: false, sized_like: None };
+        let mut reference = Reference {
+            start,
+            end,
+            scope,
+            target,
+            skip: None,
+            roams: false,
+            sized_like: None,
+        };
         if let Some(call) = self.calls.last_mut() {
             reference.skip = call.skip();
             match (call.name.as_str(), call.argument) {
                 ("OFFSET", 0) | ("GETPIVOTDATA", 1) => reference.roams = true,
-                ("SUMIF" | "AVERAGEIF", 0) | ("LOOKUP", 1) => call.model = u16::try_from(self.references.len()).ok(),
+                ("SUMIF" | "AVERAGEIF", 0) | ("LOOKUP", 1) => {
+                    call.model = u16::try_from(self.references.len()).ok()
+                }
                 ("SUMIF" | "AVERAGEIF" | "LOOKUP", 2) => reference.sized_like = call.model,
                 _ => {}
             }
@@ -273,7 +393,12 @@ fn split_prefix(text: &str) -> (&str, &str) {
         let before = &text[..*index];
         before.ends_with('\'') || before.matches('[').count() <= before.matches(']').count()
     };
-    text.split_at(text.rmatch_indices('!').map(|(index, _)| index).find(is_outside).map_or(0, |index| index + 1))
+    text.split_at(
+        text.rmatch_indices('!')
+            .map(|(index, _)| index)
+            .find(is_outside)
+            .map_or(0, |index| index + 1),
+    )
 }
 
 fn narrow(part: &mut TablePart, specifier: &TableSpecifier) {
@@ -282,12 +407,20 @@ fn narrow(part: &mut TablePart, specifier: &TableSpecifier) {
         Spec::All | Spec::SpecialItem(Item::All) | Spec::Row(Row::All) => {
             (part.headers, part.data, part.totals) = (true, true, true);
         }
-        Spec::Data | Spec::SpecialItem(Item::Data) | Spec::Row(Row::Data | Row::Index(_)) => part.data = true,
-        Spec::Headers | Spec::SpecialItem(Item::Headers) | Spec::Row(Row::Headers) => part.headers = true,
-        Spec::Totals | Spec::SpecialItem(Item::Totals) | Spec::Row(Row::Totals) => part.totals = true,
+        Spec::Data | Spec::SpecialItem(Item::Data) | Spec::Row(Row::Data | Row::Index(_)) => {
+            part.data = true
+        }
+        Spec::Headers | Spec::SpecialItem(Item::Headers) | Spec::Row(Row::Headers) => {
+            part.headers = true
+        }
+        Spec::Totals | Spec::SpecialItem(Item::Totals) | Spec::Row(Row::Totals) => {
+            part.totals = true
+        }
         Spec::SpecialItem(Item::ThisRow) | Spec::Row(Row::Current) => part.this_row = true,
         Spec::Column(name) => part.columns = Some((name.clone(), name.clone())),
         Spec::ColumnRange(first, last) => part.columns = Some((first.clone(), last.clone())),
-        Spec::Combination(specifiers) => specifiers.iter().for_each(|specifier| narrow(part, specifier)),
+        Spec::Combination(specifiers) => specifiers
+            .iter()
+            .for_each(|specifier| narrow(part, specifier)),
     }
 }

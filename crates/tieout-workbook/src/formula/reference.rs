@@ -76,7 +76,14 @@ impl Coordinate {
     /// From a row or column number that counts from 1.
     pub(super) fn new(number: u32, absolute: bool, origin: u32) -> Self {
         let index = number.min(ROWS) as i32 - 1;
-        Self { value: if absolute { index } else { index - origin as i32 }, absolute }
+        Self {
+            value: if absolute {
+                index
+            } else {
+                index - origin as i32
+            },
+            absolute,
+        }
     }
 
     /// Offsets wrap round the grid's edge, which is how files write relative references in names.
@@ -88,14 +95,20 @@ impl Coordinate {
 impl RelativeRange {
     pub(crate) fn at(&self, origin: Address) -> Range {
         let span = |ends: Option<(Coordinate, Coordinate)>, origin, limit| {
-            ends.map_or((0, limit - 1), |(first, last)| (first.index(origin, limit), last.index(origin, limit)))
+            ends.map_or((0, limit - 1), |(first, last)| {
+                (first.index(origin, limit), last.index(origin, limit))
+            })
         };
-        let ((top, bottom), (left, right)) = (span(self.rows, origin.row, ROWS), span(self.cols, origin.col, COLUMNS));
+        let ((top, bottom), (left, right)) = (
+            span(self.rows, origin.row, ROWS),
+            span(self.cols, origin.col, COLUMNS),
+        );
         Range::new(Address::new(top, left), Address::new(bottom, right))
     }
 
     pub(super) fn column_offsets(&self) -> Option<[Option<i32>; 2]> {
-        self.cols.map(|(first, last)| [first, last].map(|col| (!col.absolute).then_some(col.value)))
+        self.cols
+            .map(|(first, last)| [first, last].map(|col| (!col.absolute).then_some(col.value)))
     }
 
     pub(crate) fn write(&self, out: &mut String, origin: Address) {
@@ -109,10 +122,18 @@ impl RelativeRange {
                 let _ = write!(out, "{}", row.index(origin.row, ROWS) + 1);
             }
         };
-        corner(out, self.rows.map(|rows| rows.0), self.cols.map(|cols| cols.0));
+        corner(
+            out,
+            self.rows.map(|rows| rows.0),
+            self.cols.map(|cols| cols.0),
+        );
         if !self.single {
             out.push(':');
-            corner(out, self.rows.map(|rows| rows.1), self.cols.map(|cols| cols.1));
+            corner(
+                out,
+                self.rows.map(|rows| rows.1),
+                self.cols.map(|cols| cols.1),
+            );
         }
     }
 }

@@ -23,7 +23,10 @@ pub(crate) enum Referent {
 impl Referent {
     pub(crate) fn area(self) -> Option<Area> {
         match self {
-            Self::Cells { first, last, range } if first == last => Some(Area { sheet: first, range }),
+            Self::Cells { first, last, range } if first == last => Some(Area {
+                sheet: first,
+                range,
+            }),
             _ => None,
         }
     }
@@ -39,25 +42,37 @@ impl Workbook {
             Scope::OtherFile => return Referent::OtherFile,
         };
         let table = |part: &TablePart| {
-            self.table_area(part, from).map(|Area { sheet, range }| Referent::Cells {
-                first: sheet,
-                last: sheet,
-                range,
-            })
+            self.table_area(part, from)
+                .map(|Area { sheet, range }| Referent::Cells {
+                    first: sheet,
+                    last: sheet,
+                    range,
+                })
         };
         match &reference.target {
-            Target::Cells(range) => Some(Referent::Cells { first, last, range: range.at(from.at) }),
+            Target::Cells(range) => Some(Referent::Cells {
+                first,
+                last,
+                range: range.at(from.at),
+            }),
             Target::Table(part) => table(part),
             Target::Name(name) => match self.symbols.name(name, first) {
                 Some(index) => Some(Referent::Name(index)),
-                None => table(&TablePart { table: name.to_string(), ..TablePart::default() }),
+                None => table(&TablePart {
+                    table: name.to_string(),
+                    ..TablePart::default()
+                }),
             },
         }
         .unwrap_or(Referent::Missing)
     }
 
     /// The cells that a reference means, looking through names that stand for a plain range.
-    pub(crate) fn plain_area<'a>(&'a self, mut reference: &'a Reference, from: Place) -> Option<Area> {
+    pub(crate) fn plain_area<'a>(
+        &'a self,
+        mut reference: &'a Reference,
+        from: Place,
+    ) -> Option<Area> {
         for _ in 0..16 {
             match self.referent(reference, from) {
                 Referent::Name(index) if self.names[index].formula.is_plain_reference() => {
@@ -71,10 +86,18 @@ impl Workbook {
 
     /// The cells named by a text such as `Sales!$A$1:$A$9`, a name, or a list of those in brackets.
     pub fn areas_of(&self, text: &str, sheet: usize) -> Vec<Area> {
-        let from = Place { sheet, at: Address::default() };
+        let from = Place {
+            sheet,
+            at: Address::default(),
+        };
         let formula = Formula::parse(text, from.at, Role::Cell, &self.symbols);
-        let areas = formula.references.iter().filter_map(|reference| self.plain_area(reference, from));
-        areas.filter(|area| area.sheet < self.sheets.len()).collect()
+        let areas = formula
+            .references
+            .iter()
+            .filter_map(|reference| self.plain_area(reference, from));
+        areas
+            .filter(|area| area.sheet < self.sheets.len())
+            .collect()
     }
 
     /// Reads a formula that stands outside the cells, such as a validation's, as written for the cell `at`.
@@ -90,11 +113,28 @@ impl Workbook {
         place: Place,
         mut visit: impl FnMut(Area, &Reference),
     ) -> Traits {
-        let from = Place { sheet: place.sheet, at: formula.origin(place.at) };
-        if let (Role::DataTable { range, .. }, Some(input)) = (formula.role, formula.references.first()) {
-            let corner = Address::new(range.start.row.saturating_sub(1), range.start.col.saturating_sub(1));
-            for end in [Address::new(corner.row, range.end.col), Address::new(range.end.row, corner.col)] {
-                visit(Area { sheet: from.sheet, range: Range::new(corner, end) }, input);
+        let from = Place {
+            sheet: place.sheet,
+            at: formula.origin(place.at),
+        };
+        if let (Role::DataTable { range, .. }, Some(input)) =
+            (formula.role, formula.references.first())
+        {
+            let corner = Address::new(
+                range.start.row.saturating_sub(1),
+                range.start.col.saturating_sub(1),
+            );
+            for end in [
+                Address::new(corner.row, range.end.col),
+                Address::new(range.end.row, corner.col),
+            ] {
+                visit(
+                    Area {
+                        sheet: from.sheet,
+                        range: Range::new(corner, end),
+                    },
+                    input,
+                );
             }
         }
         let mut traits = Traits::default();
@@ -118,7 +158,8 @@ impl Workbook {
                     }
                     Referent::Name(index) => {
                         let is_same = |(known, use_): &(usize, Reference)| {
-                            (*known, use_.skip, use_.roams) == (index, reference.skip, reference.roams)
+                            (*known, use_.skip, use_.roams)
+                                == (index, reference.skip, reference.roams)
                         };
                         if !names.iter().any(is_same) {
                             names.push((index, reference.clone()));
@@ -127,31 +168,50 @@ impl Workbook {
                     Referent::OtherFile | Referent::Missing => {}
                 }
             }
-            let Some((index, reference)) = names.get(next) else { return traits };
-            (current, user, next) = (&self.names[*index].formula, Some(reference.clone()), next + 1);
+            let Some((index, reference)) = names.get(next) else {
+                return traits;
+            };
+            (current, user, next) = (
+                &self.names[*index].formula,
+                Some(reference.clone()),
+                next + 1,
+            );
         }
     }
 
     /// The range that SUMIF or LOOKUP really reads, where it is given a smaller one.
     fn stretched(&self, formula: &Formula, reference: &Reference, from: Place) -> Option<Referent> {
-        let model = self.plain_area(formula.references.get(usize::from(reference.sized_like?))?, from)?.range;
-        let Area { sheet, range } = self.plain_area(reference, from).filter(|area| area.range.size() < model.size())?;
+        let model = self
+            .plain_area(
+                formula.references.get(usize::from(reference.sized_like?))?,
+                from,
+            )?
+            .range;
+        let Area { sheet, range } = self
+            .plain_area(reference, from)
+            .filter(|area| area.range.size() < model.size())?;
         let end = Address::new(
             (range.start.row + model.height()).min(ROWS) - 1,
             (range.start.col + model.width()).min(COLUMNS) - 1,
         );
-        Some(Referent::Cells { first: sheet, last: sheet, range: range.union(end.into()) })
+        Some(Referent::Cells {
+            first: sheet,
+            last: sheet,
+            range: range.union(end.into()),
+        })
     }
 
     fn table_area(&self, part: &TablePart, from: Place) -> Option<Area> {
         let same = |a: &str, b: &str| {
-            a.trim().chars().flat_map(char::to_lowercase).eq(b.trim().chars().flat_map(char::to_lowercase))
+            a.trim()
+                .chars()
+                .flat_map(char::to_lowercase)
+                .eq(b.trim().chars().flat_map(char::to_lowercase))
         };
-        let mut tables = self
-            .sheets
-            .iter()
-            .enumerate()
-            .flat_map(|(sheet, content)| content.tables.iter().map(move |table| (sheet, table)));
+        let mut tables =
+            self.sheets.iter().enumerate().flat_map(|(sheet, content)| {
+                content.tables.iter().map(move |table| (sheet, table))
+            });
         let (sheet, table) = tables.find(|(sheet, table)| match part.table.as_str() {
             "" => *sheet == from.sheet && table.range.contains(from.at),
             name => same(&table.name, name),
@@ -165,9 +225,15 @@ impl Workbook {
             Some((first, last)) => (column(first)?, column(last)?),
             None => (start.col, end.col),
         };
-        let (first_data, past_data) = (start.row + table.header_rows, (end.row + 1).checked_sub(table.totals_rows)?);
+        let (first_data, past_data) = (
+            start.row + table.header_rows,
+            (end.row + 1).checked_sub(table.totals_rows)?,
+        );
         let (top, past) = if part.this_row {
-            (from.at.row.max(first_data), (from.at.row + 1).min(past_data))
+            (
+                from.at.row.max(first_data),
+                (from.at.row + 1).min(past_data),
+            )
         } else {
             let data = part.data || !(part.headers || part.totals);
             let top = if part.headers {
@@ -188,7 +254,10 @@ impl Workbook {
                 },
             )
         };
-        (top < past).then(|| Area { sheet, range: Range::new(Address::new(top, left), Address::new(past - 1, right)) })
+        (top < past).then(|| Area {
+            sheet,
+            range: Range::new(Address::new(top, left), Address::new(past - 1, right)),
+        })
     }
 }
 

@@ -19,7 +19,11 @@ impl Symbols {
             symbols.sheets.entry(sheet.to_lowercase()).or_insert(index);
         }
         for (index, (name, sheet)) in names.enumerate() {
-            symbols.names.entry(name.to_lowercase()).or_default().push((sheet, index));
+            symbols
+                .names
+                .entry(name.to_lowercase())
+                .or_default()
+                .push((sheet, index));
         }
         symbols
     }
@@ -35,7 +39,12 @@ impl Symbols {
     /// The definition that a sheet sees: its own, or else the workbook's.
     pub(crate) fn name(&self, lowercase: &str, sheet: usize) -> Option<usize> {
         let definitions = self.names.get(lowercase)?;
-        let in_scope = |wanted| definitions.iter().find(|(scope, _)| *scope == wanted).map(|(_, index)| *index);
+        let in_scope = |wanted| {
+            definitions
+                .iter()
+                .find(|(scope, _)| *scope == wanted)
+                .map(|(_, index)| *index)
+        };
         in_scope(Some(sheet)).or_else(|| in_scope(None))
     }
 }

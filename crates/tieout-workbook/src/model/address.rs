@@ -51,7 +51,10 @@ impl Address {
 
 impl Range {
     /// The whole grid.
-    pub const ALL: Self = Self { start: Address::new(0, 0), end: Address::new(ROWS - 1, COLUMNS - 1) };
+    pub const ALL: Self = Self {
+        start: Address::new(0, 0),
+        end: Address::new(ROWS - 1, COLUMNS - 1),
+    };
 
     /// The range between two opposite corners, in any order.
     pub fn new(a: Address, b: Address) -> Self {
@@ -67,12 +70,17 @@ impl Range {
             return Address::parse(text.trim()).map(Self::from);
         };
         let (start, end) = match (parse_corner(first)?, parse_corner(last)?) {
-            ((Some(top), Some(left)), (Some(bottom), Some(right))) => ((top, left), (bottom, right)),
+            ((Some(top), Some(left)), (Some(bottom), Some(right))) => {
+                ((top, left), (bottom, right))
+            }
             ((None, Some(left)), (None, Some(right))) => ((0, left), (ROWS - 1, right)),
             ((Some(top), None), (Some(bottom), None)) => ((top, 0), (bottom, COLUMNS - 1)),
             _ => return None,
         };
-        Some(Self::new(Address::new(start.0, start.1), Address::new(end.0, end.1)))
+        Some(Self::new(
+            Address::new(start.0, start.1),
+            Address::new(end.0, end.1),
+        ))
     }
 
     pub fn height(self) -> u32 {
@@ -89,24 +97,35 @@ impl Range {
     }
 
     pub fn contains(self, at: Address) -> bool {
-        (self.start.row..=self.end.row).contains(&at.row) && (self.start.col..=self.end.col).contains(&at.col)
+        (self.start.row..=self.end.row).contains(&at.row)
+            && (self.start.col..=self.end.col).contains(&at.col)
     }
 
     pub fn intersection(self, other: Self) -> Option<Self> {
-        let start = Address::new(self.start.row.max(other.start.row), self.start.col.max(other.start.col));
-        let end = Address::new(self.end.row.min(other.end.row), self.end.col.min(other.end.col));
+        let start = Address::new(
+            self.start.row.max(other.start.row),
+            self.start.col.max(other.start.col),
+        );
+        let end = Address::new(
+            self.end.row.min(other.end.row),
+            self.end.col.min(other.end.col),
+        );
         (start.row <= end.row && start.col <= end.col).then_some(Self { start, end })
     }
 
     /// The smallest range that holds both.
     pub fn union(self, other: Self) -> Self {
-        Self { start: Self::new(self.start, other.start).start, end: Self::new(self.end, other.end).end }
+        Self {
+            start: Self::new(self.start, other.start).start,
+            end: Self::new(self.end, other.end).end,
+        }
     }
 
     /// Every address, row by row. Mind [`Range::size`]: a range can be the whole grid.
     pub fn addresses(self) -> impl Iterator<Item = Address> {
-        (self.start.row..=self.end.row)
-            .flat_map(move |row| (self.start.col..=self.end.col).map(move |col| Address { row, col }))
+        (self.start.row..=self.end.row).flat_map(move |row| {
+            (self.start.col..=self.end.col).map(move |col| Address { row, col })
+        })
     }
 }
 
@@ -118,7 +137,10 @@ impl From<Address> for Range {
 
 impl From<Place> for Area {
     fn from(place: Place) -> Self {
-        Self { sheet: place.sheet, range: place.at.into() }
+        Self {
+            sheet: place.sheet,
+            range: place.at.into(),
+        }
     }
 }
 
@@ -142,8 +164,12 @@ fn parse_corner(text: &str) -> Option<(Option<u32>, Option<u32>)> {
     for byte in text.bytes() {
         match byte {
             b'$' => {}
-            b'0'..=b'9' if row <= ROWS && (row > 0 || byte != b'0') => row = row * 10 + u32::from(byte - b'0'),
-            b'A'..=b'Z' | b'a'..=b'z' if row == 0 && col <= COLUMNS => col = col * 26 + u32::from(byte & 0x1f),
+            b'0'..=b'9' if row <= ROWS && (row > 0 || byte != b'0') => {
+                row = row * 10 + u32::from(byte - b'0')
+            }
+            b'A'..=b'Z' | b'a'..=b'z' if row == 0 && col <= COLUMNS => {
+                col = col * 26 + u32::from(byte & 0x1f)
+            }
             _ => return None,
         }
     }
@@ -158,6 +184,10 @@ impl fmt::Display for Address {
 
 impl fmt::Display for Range {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.start == self.end { self.start.fmt(f) } else { write!(f, "{}:{}", self.start, self.end) }
+        if self.start == self.end {
+            self.start.fmt(f)
+        } else {
+            write!(f, "{}:{}", self.start, self.end)
+        }
     }
 }

@@ -136,7 +136,10 @@ pub enum Extent {
 
 impl Default for Extent {
     fn default() -> Self {
-        Self::Size { width: 5_400_000, height: 2_700_000 }
+        Self::Size {
+            width: 5_400_000,
+            height: 2_700_000,
+        }
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Address, Chart, Comment, ConditionalFormat, Filter, Link, Origin, Picture, Pivot, Range, Table, TextBox,
-    Validation, Value,
+    Address, Chart, Comment, ConditionalFormat, Filter, Link, Origin, Picture, Pivot, Range, Table,
+    TextBox, Validation, Value,
 };
 use crate::formula::FormulaId;
 
@@ -113,20 +113,26 @@ impl Sheet {
                     rest = &rest[1..];
                     return Some(cell);
                 }
-                let next = Address::new(cell.at.row + u32::from(cell.at.col > range.end.col), range.start.col);
+                let next = Address::new(
+                    cell.at.row + u32::from(cell.at.col > range.end.col),
+                    range.start.col,
+                );
                 // The next cell in range is near, so gallop to it.
                 let mut reach = 2;
                 while rest.get(reach).is_some_and(|cell| cell.at < next) {
                     reach *= 2;
                 }
-                rest = &rest[rest[..reach.min(rest.len())].partition_point(|cell| cell.at < next)..];
+                rest =
+                    &rest[rest[..reach.min(rest.len())].partition_point(|cell| cell.at < next)..];
             }
         })
     }
 
     /// The smallest range that holds every filled cell.
     pub fn used_range(&self) -> Option<Range> {
-        self.filled_cells().map(|cell| Range::from(cell.at)).reduce(Range::union)
+        self.filled_cells()
+            .map(|cell| Range::from(cell.at))
+            .reduce(Range::union)
     }
 
     pub fn row(&self, row: u32) -> Track {
@@ -134,8 +140,12 @@ impl Sheet {
     }
 
     pub fn column(&self, col: u32) -> Track {
-        let span = self.columns.get(self.columns.partition_point(|(_, last, _)| *last < col));
-        span.filter(|(first, ..)| *first <= col).map(|(.., track)| *track).unwrap_or_default()
+        let span = self
+            .columns
+            .get(self.columns.partition_point(|(_, last, _)| *last < col));
+        span.filter(|(first, ..)| *first <= col)
+            .map(|(.., track)| *track)
+            .unwrap_or_default()
     }
 
     /// The style that applies at an address, whether or not a cell is there.
@@ -149,13 +159,18 @@ impl Sheet {
 
     /// Whether a merge hides this address behind its first cell.
     pub fn is_covered(&self, at: Address) -> bool {
-        self.merges.iter().any(|merge| merge.contains(at) && merge.start != at)
+        self.merges
+            .iter()
+            .any(|merge| merge.contains(at) && merge.start != at)
     }
 
     /// Whether a filter is hiding rows, as opposed to merely showing its buttons.
     pub(crate) fn is_filtered(&self) -> bool {
         let of_tables = self.tables.iter().filter_map(|table| table.filter.as_ref());
-        self.filter.iter().chain(of_tables).any(|filter| !filter.criteria.is_empty())
+        self.filter
+            .iter()
+            .chain(of_tables)
+            .any(|filter| !filter.criteria.is_empty())
     }
 
     /// Restores the order of the cells after some were appended. Of two at one address, the later stays.

@@ -131,32 +131,47 @@ impl Color {
     /// Excel's default palette, which old files and `[Color10]` formats index.
     pub(crate) fn from_palette(index: usize) -> Option<Self> {
         const PALETTE: [u32; 56] = [
-            0x000000, 0xFFFFFF, 0xFF0000, 0x00FF00, 0x0000FF, 0xFFFF00, 0xFF00FF, 0x00FFFF, 0x800000, 0x008000,
-            0x000080, 0x808000, 0x800080, 0x008080, 0xC0C0C0, 0x808080, 0x9999FF, 0x993366, 0xFFFFCC, 0xCCFFFF,
-            0x660066, 0xFF8080, 0x0066CC, 0xCCCCFF, 0x000080, 0xFF00FF, 0xFFFF00, 0x00FFFF, 0x800080, 0x800000,
-            0x008080, 0x0000FF, 0x00CCFF, 0xCCFFFF, 0xCCFFCC, 0xFFFF99, 0x99CCFF, 0xFF99CC, 0xCC99FF, 0xFFCC99,
-            0x3366FF, 0x33CCCC, 0x99CC00, 0xFFCC00, 0xFF9900, 0xFF6600, 0x666699, 0x969696, 0x003366, 0x339966,
-            0x003300, 0x333300, 0x993300, 0x993366, 0x333399, 0x333333,
+            0x000000, 0xFFFFFF, 0xFF0000, 0x00FF00, 0x0000FF, 0xFFFF00, 0xFF00FF, 0x00FFFF,
+            0x800000, 0x008000, 0x000080, 0x808000, 0x800080, 0x008080, 0xC0C0C0, 0x808080,
+            0x9999FF, 0x993366, 0xFFFFCC, 0xCCFFFF, 0x660066, 0xFF8080, 0x0066CC, 0xCCCCFF,
+            0x000080, 0xFF00FF, 0xFFFF00, 0x00FFFF, 0x800080, 0x800000, 0x008080, 0x0000FF,
+            0x00CCFF, 0xCCFFFF, 0xCCFFCC, 0xFFFF99, 0x99CCFF, 0xFF99CC, 0xCC99FF, 0xFFCC99,
+            0x3366FF, 0x33CCCC, 0x99CC00, 0xFFCC00, 0xFF9900, 0xFF6600, 0x666699, 0x969696,
+            0x003366, 0x339966, 0x003300, 0x333300, 0x993300, 0x993366, 0x333399, 0x333333,
         ];
         // The first eight entries stand twice.
-        PALETTE.get(index.checked_sub(8).unwrap_or(index)).copied().map(Self::from_rgb)
+        PALETTE
+            .get(index.checked_sub(8).unwrap_or(index))
+            .copied()
+            .map(Self::from_rgb)
     }
 
     /// Darkens (towards -1) or lightens (towards 1), as Excel tints a theme colour.
     pub fn tinted(self, tint: f64) -> Self {
-        self.with_lightness(
-            |lightness| if tint < 0.0 { lightness * (1.0 + tint) } else { lightness * (1.0 - tint) + tint },
-        )
+        self.with_lightness(|lightness| {
+            if tint < 0.0 {
+                lightness * (1.0 + tint)
+            } else {
+                lightness * (1.0 - tint) + tint
+            }
+        })
     }
 
     /// Changes the HSL lightness (0 to 1) and keeps hue and saturation.
     pub fn with_lightness(self, change: impl FnOnce(f64) -> f64) -> Self {
         let channels = [self.0, self.1, self.2].map(|channel| f64::from(channel) / 255.0);
-        let old = (channels.into_iter().fold(0.0, f64::max) + channels.into_iter().fold(1.0, f64::min)) / 2.0;
+        let old = (channels.into_iter().fold(0.0, f64::max)
+            + channels.into_iter().fold(1.0, f64::min))
+            / 2.0;
         let new = change(old).clamp(0.0, 1.0);
         let chroma = |lightness: f64| 1.0 - (2.0 * lightness - 1.0).abs();
-        let scale = if chroma(old) > 0.0 { chroma(new) / chroma(old) } else { 0.0 };
-        let [red, green, blue] = channels.map(|channel| ((new + (channel - old) * scale) * 255.0).round() as u8);
+        let scale = if chroma(old) > 0.0 {
+            chroma(new) / chroma(old)
+        } else {
+            0.0
+        };
+        let [red, green, blue] =
+            channels.map(|channel| ((new + (channel - old) * scale) * 255.0).round() as u8);
         Self(red, green, blue)
     }
 }
@@ -170,7 +185,15 @@ impl fmt::Display for Color {
 impl Default for Font {
     fn default() -> Self {
         let name = "Calibri".into();
-        Self { name, size: 11.0, bold: false, italic: false, underline: Underline::None, strike: false, color: None }
+        Self {
+            name,
+            size: 11.0,
+            bold: false,
+            italic: false,
+            underline: Underline::None,
+            strike: false,
+            color: None,
+        }
     }
 }
 
@@ -189,8 +212,8 @@ impl Theme {
 impl Default for Theme {
     fn default() -> Self {
         let office = [
-            0xFFFFFF, 0x000000, 0xE7E6E6, 0x44546A, 0x4472C4, 0xED7D31, 0xA5A5A5, 0xFFC000, 0x5B9BD5, 0x70AD47,
-            0x0563C1, 0x954F72,
+            0xFFFFFF, 0x000000, 0xE7E6E6, 0x44546A, 0x4472C4, 0xED7D31, 0xA5A5A5, 0xFFC000,
+            0x5B9BD5, 0x70AD47, 0x0563C1, 0x954F72,
         ];
         Self(office.map(Color::from_rgb))
     }

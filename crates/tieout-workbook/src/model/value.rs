@@ -39,15 +39,27 @@ pub enum Origin {
 impl Value {
     /// A number, or `#NUM!` for one that no cell can hold.
     pub(crate) fn finite(number: f64) -> Self {
-        if number.is_finite() { Self::Number(number) } else { Self::Error("#NUM!".into()) }
+        if number.is_finite() {
+            Self::Number(number)
+        } else {
+            Self::Error("#NUM!".into())
+        }
     }
 
     pub fn as_number(&self) -> Option<f64> {
-        if let Self::Number(number) = self { Some(*number) } else { None }
+        if let Self::Number(number) = self {
+            Some(*number)
+        } else {
+            None
+        }
     }
 
     pub fn as_text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// Empty, or the empty string, which libraries turn into an empty cell on saving.
@@ -63,7 +75,9 @@ impl Value {
     /// Whether two results are the same but for floating-point noise. An unknown value agrees with nothing.
     pub fn agrees_with(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Number(a), Self::Number(b)) => (a - b).abs() <= 1e-9 * a.abs().max(b.abs()).max(1.0),
+            (Self::Number(a), Self::Number(b)) => {
+                (a - b).abs() <= 1e-9 * a.abs().max(b.abs()).max(1.0)
+            }
             (Self::Unknown, _) | (_, Self::Unknown) => false,
             _ => self == other || (self.is_blank() && other.is_blank()),
         }
@@ -76,7 +90,9 @@ impl fmt::Display for Value {
         match self {
             Self::Empty => Ok(()),
             Self::Number(number) => match significant(*number, 15) + 0.0 {
-                rounded if rounded == 0.0 || (1e-9..1e21).contains(&rounded.abs()) => write!(f, "{rounded}"),
+                rounded if rounded == 0.0 || (1e-9..1e21).contains(&rounded.abs()) => {
+                    write!(f, "{rounded}")
+                }
                 rounded => write!(f, "{rounded:E}"),
             },
             Self::Text(text) | Self::Error(text) => f.write_str(text),
@@ -107,5 +123,9 @@ pub(crate) fn significant(number: f64, digits: usize) -> f64 {
     if number.fract() == 0.0 && number.abs() < 10f64.powi(digits as i32) {
         return number;
     }
-    format!("{number:.*e}", digits - 1).parse().ok().filter(|rounded: &f64| rounded.is_finite()).unwrap_or(number)
+    format!("{number:.*e}", digits - 1)
+        .parse()
+        .ok()
+        .filter(|rounded: &f64| rounded.is_finite())
+        .unwrap_or(number)
 }

@@ -90,21 +90,32 @@ impl Workbook {
     /// Types a value over a cell that exists.
     pub fn overwrite(&mut self, place: Place, value: Value) {
         let sheet = self.sheets.get_mut(place.sheet);
-        if let Some(cell) = sheet.and_then(|sheet| sheet.index_of(place.at).map(|index| &mut sheet.cells[index])) {
+        if let Some(cell) = sheet.and_then(|sheet| {
+            sheet
+                .index_of(place.at)
+                .map(|index| &mut sheet.cells[index])
+        }) {
             (cell.value, cell.formula, cell.origin) = (value, None, Origin::Constant);
         }
     }
 
     /// Each distinct formula, of cells and of names.
     pub(crate) fn all_formulas(&self) -> impl Iterator<Item = &Formula> {
-        self.formulas.iter().chain(self.names.iter().map(|name| &name.formula))
+        self.formulas
+            .iter()
+            .chain(self.names.iter().map(|name| &name.formula))
     }
 
     /// Every cell that has a formula.
     pub fn formula_cells(&self) -> impl Iterator<Item = (Place, &Cell, &Formula)> {
-        self.sheets.iter().enumerate().flat_map(move |(sheet, content)| {
-            content.cells.iter().filter_map(move |cell| Some((Place { sheet, at: cell.at }, cell, self.formula(cell)?)))
-        })
+        self.sheets
+            .iter()
+            .enumerate()
+            .flat_map(move |(sheet, content)| {
+                content.cells.iter().filter_map(move |cell| {
+                    Some((Place { sheet, at: cell.at }, cell, self.formula(cell)?))
+                })
+            })
     }
 
     /// Whether a cell's value is what a script stored in place of a result.
@@ -114,25 +125,36 @@ impl Workbook {
 
     /// A cell's value in its number format.
     pub fn shown(&self, cell: &Cell) -> Shown {
-        number_format::show(&cell.value, &self.style(cell.style).number_format, self.date_1904)
+        number_format::show(
+            &cell.value,
+            &self.style(cell.style).number_format,
+            self.date_1904,
+        )
     }
 
     /// Whether a cell's number is formatted as a day, so that its meaning depends on the date system.
     pub fn is_date(&self, cell: &Cell) -> bool {
-        matches!(cell.value, Value::Number(_)) && number_format::is_date(&self.style(cell.style).number_format)
+        matches!(cell.value, Value::Number(_))
+            && number_format::is_date(&self.style(cell.style).number_format)
     }
 
     /// A cell's value with a date counted from 1900, whatever the workbook's date system.
     pub fn value_from_1900(&self, cell: &Cell) -> Value {
         match cell.value {
-            Value::Number(serial) if self.date_1904 && self.is_date(cell) => Value::Number(serial + 1462.0),
+            Value::Number(serial) if self.date_1904 && self.is_date(cell) => {
+                Value::Number(serial + 1462.0)
+            }
             _ => cell.value.clone(),
         }
     }
 
     /// What a chart shows for a series or title: its cells as they are now, or else what the file stores.
     pub fn chart_values(&self, data: &Data) -> Vec<Value> {
-        let areas = data.reference.as_deref().map(|text| self.areas_of(text, 0)).unwrap_or_default();
+        let areas = data
+            .reference
+            .as_deref()
+            .map(|text| self.areas_of(text, 0))
+            .unwrap_or_default();
         if areas.is_empty() {
             return data.stored.clone();
         }

@@ -27,7 +27,11 @@ pub(super) struct Builder {
 
 impl Builder {
     /// Formulas can name any sheet, so all sheets are declared before cells are read.
-    pub(super) fn new(kind: FileKind, sheets: Vec<Sheet>, names: &[WrittenName]) -> Result<Self, ReadError> {
+    pub(super) fn new(
+        kind: FileKind,
+        sheets: Vec<Sheet>,
+        names: &[WrittenName],
+    ) -> Result<Self, ReadError> {
         if sheets.len() > MAX_SHEETS {
             return Err(ReadError::TooLarge("2,000 sheets"));
         }
@@ -42,7 +46,14 @@ impl Builder {
             formula: Formula::parse(&name.formula, Address::default(), Role::Cell, &symbols),
         });
         let (names, styles) = (names.collect(), [Style::default()].into());
-        let workbook = Workbook { kind, sheets, names, styles, symbols: symbols.into(), ..Workbook::default() };
+        let workbook = Workbook {
+            kind,
+            sheets,
+            names,
+            styles,
+            symbols: symbols.into(),
+            ..Workbook::default()
+        };
         Ok(Self {
             workbook,
             formulas: Vec::new(),
@@ -71,11 +82,16 @@ impl Builder {
         }
         let formula = Formula::parse(text, at, role, &self.workbook.symbols);
         let fresh = FormulaId::new(self.formulas.len());
-        let known = *self.by_hash.entry(FxBuildHasher.hash_one(&formula)).or_insert(fresh);
+        let known = *self
+            .by_hash
+            .entry(FxBuildHasher.hash_one(&formula))
+            .or_insert(fresh);
         if self.formulas.get(known.index()) == Some(&formula) {
             return Ok(known);
         }
-        self.count_content(2 * text.len() + size_of::<Formula>() + size_of_val(&*formula.references))?;
+        self.count_content(
+            2 * text.len() + size_of::<Formula>() + size_of_val(&*formula.references),
+        )?;
         self.formulas.push(formula);
         Ok(fresh)
     }
@@ -102,7 +118,13 @@ impl Builder {
         if self.cells > MAX_CELLS {
             return Err(ReadError::TooLarge("12 million cells"));
         }
-        let mut cell = Cell { at, value, formula: None, style, origin: Origin::Constant };
+        let mut cell = Cell {
+            at,
+            value,
+            formula: None,
+            style,
+            origin: Origin::Constant,
+        };
         if let Some(formula) = formula {
             cell.give_formula(formula);
         }
@@ -115,11 +137,17 @@ impl Builder {
     }
 
     /// Notes a broken part and goes on. Only a passed limit ends the reading.
-    pub(super) fn tolerate<T>(&mut self, part: &str, result: Result<T, ReadError>) -> Result<Option<T>, ReadError> {
+    pub(super) fn tolerate<T>(
+        &mut self,
+        part: &str,
+        result: Result<T, ReadError>,
+    ) -> Result<Option<T>, ReadError> {
         match result {
             Err(ReadError::Broken(cause)) => {
                 self.workbook.damaged = true;
-                self.warn(format!("{part} is damaged ({cause}); some of it may be missing"));
+                self.warn(format!(
+                    "{part} is damaged ({cause}); some of it may be missing"
+                ));
                 Ok(None)
             }
             other => other.map(Some),
@@ -131,7 +159,10 @@ impl Builder {
             sheet.sort_cells();
             sheet.cells.shrink_to_fit();
         }
-        Workbook { formulas: self.formulas.into(), ..self.workbook }
+        Workbook {
+            formulas: self.formulas.into(),
+            ..self.workbook
+        }
     }
 }
 

@@ -10,23 +10,41 @@ const FORMATS: [&str; 4] = ["", "0.00%", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"];
 
 pub(super) fn read(bytes: &[u8], delimiters: &[u8]) -> Result<Workbook, ReadError> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    let (text, delimiter) = match text.strip_prefix("sep=").and_then(|rest| rest.split_once('\n')) {
+    let (text, delimiter) = match text
+        .strip_prefix("sep=")
+        .and_then(|rest| rest.split_once('\n'))
+    {
         Some((declared, rest)) => (rest, declared.bytes().next().unwrap_or(b',')),
         None => (&*text, likeliest_delimiter(&text, delimiters)),
     };
-    let sheet = Sheet { name: "Sheet1".into(), ..Sheet::default() };
+    let sheet = Sheet {
+        name: "Sheet1".into(),
+        ..Sheet::default()
+    };
     let mut builder = Builder::new(FileKind::Delimited, vec![sheet], &[])?;
     builder.count_content(text.len())?;
-    builder.workbook.styles = FORMATS.map(|code| Style { number_format: code.into(), ..Style::default() }).into();
+    builder.workbook.styles = FORMATS
+        .map(|code| Style {
+            number_format: code.into(),
+            ..Style::default()
+        })
+        .into();
     if malformed {
-        builder.tolerate::<()>("the text", Err(ReadError::broken("it is not UTF-8; save it as CSV UTF-8")))?;
+        builder.tolerate::<()>(
+            "the text",
+            Err(ReadError::broken("it is not UTF-8; save it as CSV UTF-8")),
+        )?;
     }
     let decimal_mark = decimal_mark(text, delimiter, &mut builder);
     for (row, record) in records(text, delimiter).enumerate() {
         if row >= ROWS as usize || record.len() > COLUMNS as usize {
             return Err(ReadError::TooLarge("1,048,576 rows and 16,384 columns"));
         }
-        for (col, field) in record.iter().enumerate().filter(|(_, field)| !field.trim().is_empty()) {
+        for (col, field) in record
+            .iter()
+            .enumerate()
+            .filter(|(_, field)| !field.trim().is_empty())
+        {
             let (value, style) = typed(field, decimal_mark);
             builder.push(0, Address::new(row as u32, col as u32), value, None, style)?;
         }
@@ -37,19 +55,36 @@ pub(super) fn read(bytes: &[u8], delimiters: &[u8]) -> Result<Workbook, ReadErro
 /// Reading valid text from memory with rows of any length cannot fail. Blank lines are skipped.
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::StringRecord> {
     let mut options = csv::ReaderBuilder::new();
-    options.has_headers(false).flexible(true).delimiter(delimiter);
-    options.from_reader(text.as_bytes()).into_records().flatten()
+    options
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(delimiter);
+    options
+        .from_reader(text.as_bytes())
+        .into_records()
+        .flatten()
 }
 
 /// The delimiter that gives the most rows one width. On a tie the comma loses, since it may be a decimal mark.
 fn likeliest_delimiter(text: &str, delimiters: &[u8]) -> u8 {
     let evenness = |delimiter: &u8| {
-        let widths: Vec<usize> =
-            records(text, *delimiter).take(100).map(|record| record.len()).filter(|width| *width > 1).collect();
-        let rows = widths.iter().map(|width| widths.iter().filter(|other| *other == width).count()).max().unwrap_or(0);
+        let widths: Vec<usize> = records(text, *delimiter)
+            .take(100)
+            .map(|record| record.len())
+            .filter(|width| *width > 1)
+            .collect();
+        let rows = widths
+            .iter()
+            .map(|width| widths.iter().filter(|other| *other == width).count())
+            .max()
+            .unwrap_or(0);
         (rows, (rows == 0) == (*delimiter == b','))
     };
-    delimiters.iter().copied().max_by_key(evenness).unwrap_or(b',')
+    delimiters
+        .iter()
+        .copied()
+        .max_by_key(evenness)
+        .unwrap_or(b',')
 }
 
 /// Decided once for the file, by the fields that can be read in only one way.
@@ -65,7 +100,11 @@ fn decimal_mark(text: &str, delimiter: u8, builder: &mut Builder) -> char {
             }
         }
     }
-    let mark = if commas > points || (commas == points && delimiter == b';') { ',' } else { '.' };
+    let mark = if commas > points || (commas == points && delimiter == b';') {
+        ','
+    } else {
+        '.'
+    };
     if let Some(field) = ambiguous.filter(|_| commas == points && delimiter == b';') {
         builder.warn(format!(
             "`{field}` can be read in two ways; the comma was taken as the decimal mark. Save as xlsx to be sure"
@@ -82,7 +121,10 @@ fn typed(field: &str, decimal_mark: char) -> (Value, u16) {
     if let Some(number) = parse_number(trimmed, decimal_mark).filter(|_| !is_code) {
         (Value::Number(number.value), u16::from(number.percent))
     } else if let Some(serial) = parse_date(trimmed) {
-        (Value::Number(serial), if serial.fract() == 0.0 { 2 } else { 3 })
+        (
+            Value::Number(serial),
+            if serial.fract() == 0.0 { 2 } else { 3 },
+        )
     } else if trimmed.eq_ignore_ascii_case("true") || trimmed.eq_ignore_ascii_case("false") {
         (Value::Bool(trimmed.len() == 4), 0)
     } else {

@@ -12,7 +12,13 @@ use crate::model::{Address, FileKind, Range, Sheet, Style, Value, Visibility, Wo
 use crate::typed::parse_date;
 
 /// calamine says only whether a number is a date or a duration. A style's id is its index here.
-const FORMATS: [&str; 5] = ["", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "hh:mm:ss", "[h]:mm:ss"];
+const FORMATS: [&str; 5] = [
+    "",
+    "yyyy-mm-dd",
+    "yyyy-mm-dd hh:mm:ss",
+    "hh:mm:ss",
+    "[h]:mm:ss",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {
@@ -24,13 +30,16 @@ pub(super) enum Format {
 type File<'a> = Sheets<Cursor<&'a [u8]>>;
 
 pub(super) fn read(bytes: &[u8], format: Format) -> Result<Workbook, ReadError> {
-    std::panic::catch_unwind(|| read_sheets(open(bytes, format)?, format)).unwrap_or(Err(ReadError::ReaderFailed))
+    std::panic::catch_unwind(|| read_sheets(open(bytes, format)?, format))
+        .unwrap_or(Err(ReadError::ReaderFailed))
 }
 
 fn open(bytes: &[u8], format: Format) -> Result<File<'_>, ReadError> {
     let bytes = Cursor::new(bytes);
     match format {
-        Format::Xlsb => Xlsb::new(bytes).map(Sheets::Xlsb).map_err(ReadError::broken),
+        Format::Xlsb => Xlsb::new(bytes)
+            .map(Sheets::Xlsb)
+            .map_err(ReadError::broken),
         Format::Xls => match Xls::new(bytes) {
             Err(XlsError::Password) => Err(ReadError::Encrypted),
             other => other.map(Sheets::Xls).map_err(ReadError::broken),
@@ -43,27 +52,56 @@ fn open(bytes: &[u8], format: Format) -> Result<File<'_>, ReadError> {
 }
 
 fn read_sheets(mut file: File, format: Format) -> Result<Workbook, ReadError> {
-    let in_excel_syntax =
-        |formula: &str| if format == Format::Ods { from_open_formula(formula) } else { formula.to_owned() };
-    let sheets = file.sheets_metadata().iter().filter(|sheet| sheet.typ != SheetType::Vba).map(|sheet| Sheet {
-        name: sheet.name.clone(),
-        is_chart_sheet: sheet.typ == SheetType::ChartSheet,
-        visibility: match sheet.visible {
-            SheetVisible::Visible => Visibility::Visible,
-            SheetVisible::Hidden => Visibility::Hidden,
-            SheetVisible::VeryHidden => Visibility::VeryHidden,
-        },
-        ..Sheet::default()
-    });
-    // Built-in names, such as the print area, come as control characters.
-    let names =
-        file.defined_names().iter().filter(|(name, _)| !name.contains(char::is_control)).map(|(name, formula)| {
-            let formula =
-                if format == Format::Ods { from_open_formula(&format!("[{formula}]")) } else { formula.clone() };
-            WrittenName { name: name.clone(), sheet: None, hidden: false, formula }
+    let in_excel_syntax = |formula: &str| {
+        if format == Format::Ods {
+            from_open_formula(formula)
+        } else {
+            formula.to_owned()
+        }
+    };
+    let sheets = file
+        .sheets_metadata()
+        .iter()
+        .filter(|sheet| sheet.typ != SheetType::Vba)
+        .map(|sheet| Sheet {
+            name: sheet.name.clone(),
+            is_chart_sheet: sheet.typ == SheetType::ChartSheet,
+            visibility: match sheet.visible {
+                SheetVisible::Visible => Visibility::Visible,
+                SheetVisible::Hidden => Visibility::Hidden,
+                SheetVisible::VeryHidden => Visibility::VeryHidden,
+            },
+            ..Sheet::default()
         });
-    let mut builder = Builder::new(FileKind::Legacy, sheets.collect(), &names.collect::<Vec<_>>())?;
-    builder.workbook.styles = FORMATS.map(|code| Style { number_format: code.into(), ..Style::default() }).into();
+    // Built-in names, such as the print area, come as control characters.
+    let names = file
+        .defined_names()
+        .iter()
+        .filter(|(name, _)| !name.contains(char::is_control))
+        .map(|(name, formula)| {
+            let formula = if format == Format::Ods {
+                from_open_formula(&format!("[{formula}]"))
+            } else {
+                formula.clone()
+            };
+            WrittenName {
+                name: name.clone(),
+                sheet: None,
+                hidden: false,
+                formula,
+            }
+        });
+    let mut builder = Builder::new(
+        FileKind::Legacy,
+        sheets.collect(),
+        &names.collect::<Vec<_>>(),
+    )?;
+    builder.workbook.styles = FORMATS
+        .map(|code| Style {
+            number_format: code.into(),
+            ..Style::default()
+        })
+        .into();
     builder.workbook.date_1904 = match &file {
         Sheets::Xls(file) => file.has_1904_epoch(),
         Sheets::Xlsb(file) => file.has_1904_epoch(),
@@ -80,15 +118,24 @@ fn read_sheets(mut file: File, format: Format) -> Result<Workbook, ReadError> {
         }
         let mut formulas = FxHashMap::default();
         match file.worksheet_formula(&name) {
-            Err(cause) => builder.warn(format!("the formulas of sheet {name} could not be read ({cause})")),
+            Err(cause) => builder.warn(format!(
+                "the formulas of sheet {name} could not be read ({cause})"
+            )),
             Ok(written) => {
                 for (at, text) in placed(&written) {
-                    formulas.insert(at, builder.formula(&in_excel_syntax(text), at, Role::Cell, &[])?);
+                    formulas.insert(
+                        at,
+                        builder.formula(&in_excel_syntax(text), at, Role::Cell, &[])?,
+                    );
                 }
             }
         }
         let values = file.worksheet_range(&name).map_err(ReadError::broken);
-        for (at, data) in builder.tolerate(&format!("sheet {name}"), values)?.iter().flat_map(placed) {
+        for (at, data) in builder
+            .tolerate(&format!("sheet {name}"), values)?
+            .iter()
+            .flat_map(placed)
+        {
             let (value, style) = convert(data);
             builder.push(index, at, value, formulas.remove(&at), style)?;
         }
@@ -102,22 +149,35 @@ fn read_sheets(mut file: File, format: Format) -> Result<Workbook, ReadError> {
             _ => Vec::new(),
         };
         let address = |(row, col)| Address::new(row, col);
-        builder.workbook.sheets[index].merges =
-            merges.iter().map(|merge| Range::new(address(merge.start), address(merge.end))).collect();
+        builder.workbook.sheets[index].merges = merges
+            .iter()
+            .map(|merge| Range::new(address(merge.start), address(merge.end)))
+            .collect();
     }
     Ok(builder.finish())
 }
 
-fn placed<T: calamine::CellType>(range: &calamine::Range<T>) -> impl Iterator<Item = (Address, &T)> {
+fn placed<T: calamine::CellType>(
+    range: &calamine::Range<T>,
+) -> impl Iterator<Item = (Address, &T)> {
     let (top, left) = range.start().unwrap_or_default();
-    let cells =
-        range.used_cells().map(move |(row, col, content)| (Address::new(top + row as u32, left + col as u32), content));
+    let cells = range.used_cells().map(move |(row, col, content)| {
+        (Address::new(top + row as u32, left + col as u32), content)
+    });
     cells.filter(|(at, _)| Range::ALL.contains(*at))
 }
 
 fn convert(data: &Data) -> (Value, u16) {
-    let moment =
-        |serial: f64| (Value::finite(serial), if serial < 1.0 { 3 } else { 1 + u16::from(serial.fract() != 0.0) });
+    let moment = |serial: f64| {
+        (
+            Value::finite(serial),
+            if serial < 1.0 {
+                3
+            } else {
+                1 + u16::from(serial.fract() != 0.0)
+            },
+        )
+    };
     let text = |text: &str| (Value::Text(text.into()), 0);
     match data {
         Data::Int(number) => (Value::Number(*number as f64), 0),
@@ -138,23 +198,47 @@ fn convert(data: &Data) -> (Value, u16) {
 
 /// Respells `of:=SUM([$Data.A1:.A3];2)` as `SUM(Data!A1:A3,2)`.
 fn from_open_formula(formula: &str) -> String {
-    let formula = formula.strip_prefix("of:").unwrap_or(formula).trim_start_matches('=');
+    let formula = formula
+        .strip_prefix("of:")
+        .unwrap_or(formula)
+        .trim_start_matches('=');
     let respell = |code: &str| {
-        let pieces = code.split(['[', ']']).enumerate().map(|(index, piece)| match piece.split_once('.') {
-            Some(_) if index % 2 == 1 => {
-                let corners: Vec<(&str, &str)> =
-                    piece.split(':').filter_map(|corner| corner.rsplit_once('.')).collect();
-                let sheet = corners.first().map_or("", |(sheet, _)| sheet.trim_start_matches('$'));
-                let cells = corners.iter().map(|(_, cell)| *cell).collect::<Vec<_>>().join(":");
-                if sheet.is_empty() { cells } else { format!("{sheet}!{cells}") }
-            }
-            _ => piece.replace(';', ",").replace("COM.MICROSOFT.", ""),
-        });
+        let pieces =
+            code.split(['[', ']'])
+                .enumerate()
+                .map(|(index, piece)| match piece.split_once('.') {
+                    Some(_) if index % 2 == 1 => {
+                        let corners: Vec<(&str, &str)> = piece
+                            .split(':')
+                            .filter_map(|corner| corner.rsplit_once('.'))
+                            .collect();
+                        let sheet = corners
+                            .first()
+                            .map_or("", |(sheet, _)| sheet.trim_start_matches('$'));
+                        let cells = corners
+                            .iter()
+                            .map(|(_, cell)| *cell)
+                            .collect::<Vec<_>>()
+                            .join(":");
+                        if sheet.is_empty() {
+                            cells
+                        } else {
+                            format!("{sheet}!{cells}")
+                        }
+                    }
+                    _ => piece.replace(';', ",").replace("COM.MICROSOFT.", ""),
+                });
         pieces.collect::<String>()
     };
     let outside_strings = formula.split('"').enumerate();
     outside_strings
-        .map(|(index, part)| if index % 2 == 0 { respell(part) } else { part.into() })
+        .map(|(index, part)| {
+            if index % 2 == 0 {
+                respell(part)
+            } else {
+                part.into()
+            }
+        })
         .collect::<Vec<_>>()
         .join("\"")
 }

@@ -12,7 +12,9 @@ pub use error::ReadError;
 
 use crate::model::Workbook;
 
-const EXTENSIONS: [&str; 9] = ["xlsx", "xlsm", "xltx", "xltm", "xls", "xlsb", "ods", "csv", "tsv"];
+const EXTENSIONS: [&str; 9] = [
+    "xlsx", "xlsm", "xltx", "xltm", "xls", "xlsb", "ods", "csv", "tsv",
+];
 const COMPOUND_FILE: [u8; 4] = [0xD0, 0xCF, 0x11, 0xE0];
 
 /// Whether a file's name says that it is a workbook.
@@ -21,7 +23,11 @@ pub fn is_workbook_name(name: &str) -> bool {
 }
 
 fn extension(name: &str) -> String {
-    Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    Path::new(name)
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }
 
 impl Workbook {
@@ -43,7 +49,10 @@ impl Workbook {
             }
         } else if bytes.starts_with(&COMPOUND_FILE) {
             // An encrypted xlsx is wrapped in the container of the old format.
-            let marker: Vec<u8> = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();
+            let marker: Vec<u8> = "EncryptedPackage"
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect();
             if bytes.windows(marker.len()).any(|window| window == marker) {
                 return Err(ReadError::Encrypted);
             }

@@ -22,32 +22,52 @@ impl Fixture {
             let (at, content) = cell.as_ref().split_once(' ').unwrap();
             let content = content.replace('&', "&amp;").replace('<', "&lt;");
             let (content, stored) = content.split_once(" -> ").unwrap_or((&content, ""));
-            match content.strip_prefix("{=").map(|array| array.trim_end_matches('}')) {
+            match content
+                .strip_prefix("{=")
+                .map(|array| array.trim_end_matches('}'))
+            {
                 Some(array) => format!(r#"<c r="{at}"><f t="array" ref="{at}">{array}</f></c>"#),
                 None if content.starts_with('=') => {
                     format!(r#"<c r="{at}"><f>{}</f><v>{stored}</v></c>"#, &content[1..])
                 }
-                None if content.parse::<f64>().is_ok() => format!(r#"<c r="{at}"><v>{content}</v></c>"#),
+                None if content.parse::<f64>().is_ok() => {
+                    format!(r#"<c r="{at}"><v>{content}</v></c>"#)
+                }
                 None => format!(r#"<c r="{at}" t="inlineStr"><is><t>{content}</t></is></c>"#),
             }
         };
-        Self::xml(&format!("<row>{}</row>", cells.into_iter().map(xml).collect::<String>()))
+        Self::xml(&format!(
+            "<row>{}</row>",
+            cells.into_iter().map(xml).collect::<String>()
+        ))
     }
 
     pub(crate) fn xml(rows: &str) -> Self {
-        Self { rows: rows.into(), ..Self::default() }
+        Self {
+            rows: rows.into(),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn with_settings(self, settings: &str) -> Self {
-        Self { settings: settings.into(), ..self }
+        Self {
+            settings: settings.into(),
+            ..self
+        }
     }
 
     pub(crate) fn with_rows(self, rows: &str) -> Self {
-        Self { rows: self.rows.clone() + rows, ..self }
+        Self {
+            rows: self.rows.clone() + rows,
+            ..self
+        }
     }
 
     pub(crate) fn with_table(self, range: &str, columns: &[&str]) -> Self {
-        let columns: String = columns.iter().map(|name| format!(r#"<tableColumn name="{name}"/>"#)).collect();
+        let columns: String = columns
+            .iter()
+            .map(|name| format!(r#"<tableColumn name="{name}"/>"#))
+            .collect();
         Self {
             table: format!(
                 r#"<table displayName="Ledger" ref="{range}"><tableColumns>{columns}</tableColumns></table>"#
@@ -61,7 +81,11 @@ impl Fixture {
             format!(r#"<Relationship Id="{id}" Type="{RELATION}/{kind}" Target="{target}"/>"#)
         };
         let listing = |relations: String| format!("<Relationships>{relations}</Relationships>");
-        let table = if self.table.is_empty() { String::new() } else { relation("t", "table", "table.xml") };
+        let table = if self.table.is_empty() {
+            String::new()
+        } else {
+            relation("t", "table", "table.xml")
+        };
         zip(&[
             (
                 "xl/workbook.xml",
@@ -116,11 +140,16 @@ pub(crate) fn zip(parts: &[(&str, String)]) -> Vec<u8> {
 }
 
 pub(crate) fn cell<'a>(workbook: &'a Workbook, at: &str) -> &'a Cell {
-    workbook.sheets[0].cell(Address::parse(at).unwrap()).unwrap()
+    workbook.sheets[0]
+        .cell(Address::parse(at).unwrap())
+        .unwrap()
 }
 
 pub(crate) fn result(workbook: &Workbook, at: &str) -> (String, Origin) {
-    (cell(workbook, at).value.to_string(), cell(workbook, at).origin)
+    (
+        cell(workbook, at).value.to_string(),
+        cell(workbook, at).origin,
+    )
 }
 
 pub(crate) fn number(workbook: &Workbook, at: &str) -> f64 {

@@ -6,7 +6,13 @@ use crate::fixture::{Fixture, cell, result};
 fn inherited(heir: &Fixture, donor: &Fixture) -> Workbook {
     let (mut heir, donor) = (heir.read(), donor.calculated());
     let mapping = Mapping::by_address(&heir, &donor);
-    heir.calculate_with(Values::Claimed, &[Donor { workbook: &donor, mapping: &mapping }]);
+    heir.calculate_with(
+        Values::Claimed,
+        &[Donor {
+            workbook: &donor,
+            mapping: &mapping,
+        }],
+    );
     heir
 }
 
@@ -18,9 +24,18 @@ fn an_unchanged_formula_takes_excels_result_and_feeds_the_engine() {
         "A3 =IFERROR(A1/B1,0) -> 3",
         "A4 =A2 -> 7",
     ]);
-    let heir = Fixture::cells(["A1 0.3", "A2 =[1]Rates!A1*A1", "A3 =_xlfn.iferror( a1/$B$1, 0.0)", "A4 =A2*2 -> 7"]);
+    let heir = Fixture::cells([
+        "A1 0.3",
+        "A2 =[1]Rates!A1*A1",
+        "A3 =_xlfn.iferror( a1/$B$1, 0.0)",
+        "A4 =A2*2 -> 7",
+    ]);
     let workbook = inherited(&heir, &donor);
-    let expected = [("7", Origin::Inherited), ("3", Origin::Inherited), ("14", Origin::Computed)];
+    let expected = [
+        ("7", Origin::Inherited),
+        ("3", Origin::Inherited),
+        ("14", Origin::Computed),
+    ];
     assert_eq!(
         ["A2", "A3", "A4"].map(|at| result(&workbook, at)),
         expected.map(|(value, origin)| (value.into(), origin))
@@ -30,7 +45,10 @@ fn an_unchanged_formula_takes_excels_result_and_feeds_the_engine() {
 #[test]
 fn a_result_that_was_computed_is_never_called_inherited() {
     let fixture = Fixture::cells(["A1 =2+3 -> 0"]);
-    assert_eq!(result(&inherited(&fixture, &fixture), "A1"), ("5".into(), Origin::Computed));
+    assert_eq!(
+        result(&inherited(&fixture, &fixture), "A1"),
+        ("5".into(), Origin::Computed)
+    );
 }
 
 #[test]
@@ -43,7 +61,15 @@ fn a_number_typed_inside_an_array_is_disputed_and_an_old_result_left_there_is_no
     let disputes = |heir: Fixture, donor: Fixture| {
         let (mut heir, donor) = (heir.read(), donor.calculated());
         let mapping = Mapping::by_address(&heir, &donor);
-        heir.calculate_with(Values::Claimed, &[Donor { workbook: &donor, mapping: &mapping }]).disputes.len()
+        heir.calculate_with(
+            Values::Claimed,
+            &[Donor {
+                workbook: &donor,
+                mapping: &mapping,
+            }],
+        )
+        .disputes
+        .len()
     };
     assert_eq!(disputes(made(3, "", 99), made(3, "<v>3</v>", 6)), 1);
     assert_eq!(disputes(made(5, "", 6), made(3, "<v>3</v>", 6)), 0);
@@ -61,14 +87,24 @@ fn redefining_a_name_resizing_a_table_or_hiding_a_row_is_an_edit() {
         "B3 =SUBTOTAL(109,A2:A3) -> 9",
         "B4 =INDIRECT(\"Rate\") -> 9",
     ];
-    let made = |rate: &str, table: &str| {
-        Fixture::cells(cells).with_table(table, &["Amount"]).with_settings(&format!(
+    let made =
+        |rate: &str, table: &str| {
+            Fixture::cells(cells).with_table(table, &["Amount"]).with_settings(&format!(
             r#"<definedNames><definedName name="Rate">Data!{rate}</definedName></definedNames>"#
         ))
-    };
-    let (donor, heir) = (made("$A$2", "A1:A3"), made("$A$3", "A1:A2").with_rows(r#"<row r="2" hidden="1"/>"#));
-    assert_eq!(["B1", "B2", "B3", "B4"].map(|at| result(&inherited(&donor, &donor), at).0), ["9"; 4]);
-    assert_eq!(["B1", "B2", "B3", "B4"].map(|at| result(&inherited(&heir, &donor), at).0), ["2", "1", "2", "2"]);
+        };
+    let (donor, heir) = (
+        made("$A$2", "A1:A3"),
+        made("$A$3", "A1:A2").with_rows(r#"<row r="2" hidden="1"/>"#),
+    );
+    assert_eq!(
+        ["B1", "B2", "B3", "B4"].map(|at| result(&inherited(&donor, &donor), at).0),
+        ["9"; 4]
+    );
+    assert_eq!(
+        ["B1", "B2", "B3", "B4"].map(|at| result(&inherited(&heir, &donor), at).0),
+        ["2", "1", "2", "2"]
+    );
 }
 
 /// Ways for a formula to read the cell of column A in a row.

@@ -19,14 +19,25 @@ fn numbers_show_as_in_excel() {
         (123_456_789_012.0, "", "1.23457E+11"),
         (12.0, "@", "12"),
     ] {
-        assert_eq!(show(&Value::Number(number), code, false).text.trim(), expected, "{number} in {code}");
+        assert_eq!(
+            show(&Value::Number(number), code, false).text.trim(),
+            expected,
+            "{number} in {code}"
+        );
     }
     assert_eq!(show(&Value::Unknown, "0.00", false).text, "(unknown)");
-    assert!(show(&Value::Number(-1.0), "0;[Red]0", false).color.is_some());
+    assert!(
+        show(&Value::Number(-1.0), "0;[Red]0", false)
+            .color
+            .is_some()
+    );
 }
 
 #[test]
 fn a_time_with_too_many_decimals_is_still_a_time() {
     let code = format!("h:mm:ss.{}", "0".repeat(12));
-    assert_eq!(show(&Value::Number(0.75), &code, false).text, "18:00:00.000000000");
+    assert_eq!(
+        show(&Value::Number(0.75), &code, false).text,
+        "18:00:00.000000000"
+    );
 }

@@ -30,7 +30,10 @@ fn formulas_read_back_as_written() {
         "=IF(Data!#REF!=1,{1,2;3,4},Feed|Topic!'item')",
         "=SUM(((",
     ] {
-        assert_eq!(formula(&Fixture::cells([format!("C9 {text}")]).read(), "C9"), text);
+        assert_eq!(
+            formula(&Fixture::cells([format!("C9 {text}")]).read(), "C9"),
+            text
+        );
     }
 }
 
@@ -38,7 +41,12 @@ fn formulas_read_back_as_written() {
 fn distant_cells_cost_only_themselves() {
     let workbook = Fixture::cells(["A1 1", "XFD1048576 =SUM(A1:XFD1048575)"]).calculated();
     assert_eq!(workbook.sheets[0].cells().len(), 2);
-    assert_eq!(workbook.sheets[0].cells_in(Range::parse("A:A").unwrap()).count(), 1);
+    assert_eq!(
+        workbook.sheets[0]
+            .cells_in(Range::parse("A:A").unwrap())
+            .count(),
+        1
+    );
     assert_eq!(workbook.sheets[0].used_range(), Some(Range::ALL));
 }
 
@@ -48,16 +56,30 @@ fn the_1904_system_shifts_dates_and_nothing_else() {
         .with_settings(r#"<workbookPr date1904="1"/>"#)
         .read();
     assert_eq!(workbook.shown(cell(&workbook, "A1")).text, "1/1/2024");
-    assert_eq!(workbook.value_from_1900(cell(&workbook, "A1")), Value::Number(45292.0));
-    assert_eq!(workbook.value_from_1900(cell(&workbook, "B1")), Value::Number(43830.0));
+    assert_eq!(
+        workbook.value_from_1900(cell(&workbook, "A1")),
+        Value::Number(45292.0)
+    );
+    assert_eq!(
+        workbook.value_from_1900(cell(&workbook, "B1")),
+        Value::Number(43830.0)
+    );
 }
 
 #[test]
 fn a_damaged_sheet_gives_what_can_be_read() {
-    let workbook =
-        Fixture::cells(["A1 1"]).with_rows(r#"<row r="2"><c t="s"><v>9</v></c><c><v>2</v></c></row><!-- "#).read();
-    assert_eq!((number(&workbook, "A1"), number(&workbook, "B2")), (1.0, 2.0));
-    assert!(workbook.damaged && workbook.warnings[0].contains("cell A2"), "{:?}", workbook.warnings);
+    let workbook = Fixture::cells(["A1 1"])
+        .with_rows(r#"<row r="2"><c t="s"><v>9</v></c><c><v>2</v></c></row><!-- "#)
+        .read();
+    assert_eq!(
+        (number(&workbook, "A1"), number(&workbook, "B2")),
+        (1.0, 2.0)
+    );
+    assert!(
+        workbook.damaged && workbook.warnings[0].contains("cell A2"),
+        "{:?}",
+        workbook.warnings
+    );
 }
 
 #[test]
@@ -66,44 +88,87 @@ fn a_file_that_gives_nothing_says_why() {
     let whole = Fixture::cells(["A1 1"]).bytes();
     assert_eq!(read(b""), ReadError::Empty);
     assert_eq!(read(b"Here is your workbook."), ReadError::NotAWorkbook);
-    assert_eq!(read(&zip(&[("word/document.xml", String::new())])), ReadError::NotAWorkbook);
-    assert_eq!(read(b"version https://git-lfs.github.com/spec/v1\n"), ReadError::LfsPointer);
-    assert_eq!(read(&compound_file("EncryptedPackage", b"secret")), ReadError::Encrypted);
-    assert!(matches!(read(&whole[..whole.len() / 2]), ReadError::Broken(_)));
+    assert_eq!(
+        read(&zip(&[("word/document.xml", String::new())])),
+        ReadError::NotAWorkbook
+    );
+    assert_eq!(
+        read(b"version https://git-lfs.github.com/spec/v1\n"),
+        ReadError::LfsPointer
+    );
+    assert_eq!(
+        read(&compound_file("EncryptedPackage", b"secret")),
+        ReadError::Encrypted
+    );
+    assert!(matches!(
+        read(&whole[..whole.len() / 2]),
+        ReadError::Broken(_)
+    ));
     let vast_array = Fixture::xml(r#"<row><c><f t="array" ref="A1:XFD1048576">1</f></c></row>"#);
     assert!(matches!(read(&vast_array.bytes()), ReadError::TooLarge(_)));
 }
 
 fn compound_file(stream: &str, content: &[u8]) -> Vec<u8> {
-    let mut file = cfb::CompoundFile::create_with_version(cfb::Version::V3, Cursor::new(Vec::new())).unwrap();
-    file.create_stream(stream).unwrap().write_all(content).unwrap();
+    let mut file =
+        cfb::CompoundFile::create_with_version(cfb::Version::V3, Cursor::new(Vec::new())).unwrap();
+    file.create_stream(stream)
+        .unwrap()
+        .write_all(content)
+        .unwrap();
     file.into_inner().into_inner()
 }
 
 #[test]
 fn an_xls_file_gives_a_formula_filled_down_and_says_what_it_cannot_give() {
-    let record = |kind: u16, body: &[u8]| [&kind.to_le_bytes()[..], &(body.len() as u16).to_le_bytes(), body].concat();
+    let record = |kind: u16, body: &[u8]| {
+        [
+            &kind.to_le_bytes()[..],
+            &(body.len() as u16).to_le_bytes(),
+            body,
+        ]
+        .concat()
+    };
     let start = |kind: u8| record(0x809, &[0, 6, kind, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
-    let globals =
-        |offset: u8| [start(5), record(0x85, &[offset, 0, 0, 0, 0, 0, 1, 0, b'S']), record(0xA, &[])].concat();
+    let globals = |offset: u8| {
+        [
+            start(5),
+            record(0x85, &[offset, 0, 0, 0, 0, 0, 1, 0, b'S']),
+            record(0xA, &[]),
+        ]
+        .concat()
+    };
     let mut stream = [globals(globals(0).len() as u8), start(0x10)].concat();
     for row in 0..20u8 {
         // A cell of column B that points at the shared formula in B1, which is "one column left, times 2".
         stream.extend(record(
             6,
-            &[&[row, 0, 1, 0, 0, 0][..], &f64::from(row).to_le_bytes(), &[8, 0, 0, 0, 0, 0, 5, 0, 1, 0, 0, 1, 0]]
-                .concat(),
+            &[
+                &[row, 0, 1, 0, 0, 0][..],
+                &f64::from(row).to_le_bytes(),
+                &[8, 0, 0, 0, 0, 0, 5, 0, 1, 0, 0, 1, 0],
+            ]
+            .concat(),
         ));
         stream.extend(
             (row == 0)
-                .then(|| record(0x4BC, &[0, 0, 19, 0, 1, 1, 0, 20, 9, 0, 0x4C, 0, 0, 0xFF, 0xC0, 0x1E, 2, 0, 5]))
+                .then(|| {
+                    record(
+                        0x4BC,
+                        &[
+                            0, 0, 19, 0, 1, 1, 0, 20, 9, 0, 0x4C, 0, 0, 0xFF, 0xC0, 0x1E, 2, 0, 5,
+                        ],
+                    )
+                })
                 .into_iter()
                 .flatten(),
         );
     }
     stream.extend(record(0xA, &[]));
     let workbook = Workbook::read("old.xls", &compound_file("Workbook", &stream)).unwrap();
-    assert_eq!((formula(&workbook, "B20"), result(&workbook, "B20")), ("=A20*2".into(), ("19".into(), Origin::Stored)));
+    assert_eq!(
+        (formula(&workbook, "B20"), result(&workbook, "B20")),
+        ("=A20*2".into(), ("19".into(), Origin::Stored))
+    );
     assert!(workbook.warnings[0].contains("formulas could be missing"));
 }
 
@@ -112,22 +177,42 @@ fn an_ods_file_gives_formulas_in_excels_spelling() {
     let content = r#"<office:document-content><office:body><office:spreadsheet><table:table table:name="S"><table:table-row>
         <table:table-cell office:value-type="date" office:date-value="2024-01-01"/><table:table-cell table:formula="of:=SUM([$S.A1:.A2];2)" office:value-type="float" office:value="45294"/></table:table-row></table:table></office:spreadsheet></office:body></office:document-content>"#;
     let parts = [
-        ("mimetype", "application/vnd.oasis.opendocument.spreadsheet".into()),
+        (
+            "mimetype",
+            "application/vnd.oasis.opendocument.spreadsheet".into(),
+        ),
         ("META-INF/manifest.xml", "<m/>".into()),
         ("content.xml", content.replace("\n        ", "")),
     ];
     let workbook = Workbook::read("open.ods", &zip(&parts)).unwrap();
-    assert_eq!((number(&workbook, "A1"), formula(&workbook, "B1")), (45292.0, "=SUM(S!A1:A2,2)".into()));
+    assert_eq!(
+        (number(&workbook, "A1"), formula(&workbook, "B1")),
+        (45292.0, "=SUM(S!A1:A2,2)".into())
+    );
 }
 
 #[test]
 fn csv_reads_alike_however_it_is_saved() {
     let values = |name: &str, bytes: &[u8]| {
         let workbook = Workbook::read(name, bytes).unwrap();
-        workbook.sheets[0].cells().iter().map(|cell| format!("{} {:?}", cell.at, cell.value)).collect::<Vec<_>>()
+        workbook.sheets[0]
+            .cells()
+            .iter()
+            .map(|cell| format!("{} {:?}", cell.at, cell.value))
+            .collect::<Vec<_>>()
     };
-    let clean = values("a.csv", "Café,Amount,Day\n0012,1250.5,2024-01-01\nx,-300,0.125\n".as_bytes());
-    assert_eq!(clean[3..6], ["A2 Text(\"0012\")", "B2 Number(1250.5)", "C2 Number(45292.0)"]);
+    let clean = values(
+        "a.csv",
+        "Café,Amount,Day\n0012,1250.5,2024-01-01\nx,-300,0.125\n".as_bytes(),
+    );
+    assert_eq!(
+        clean[3..6],
+        [
+            "A2 Text(\"0012\")",
+            "B2 Number(1250.5)",
+            "C2 Number(45292.0)"
+        ]
+    );
     for saved in [
         "\u{feff}Café,Amount,Day\r\n\r\n0012,\"$1,250.50\",2024-01-01\r\nx,(300),12.5%\r\n",
         "Café;Amount;Day\n0012;1.250,5;2024-01-01\nx;-300;0,125\n",
@@ -151,18 +236,24 @@ fn layout_and_objects_are_read() -> Result<(), writer::XlsxError> {
         .set_bold()
         .set_background_color(writer::Color::Theme(4, 0))
         .set_border(writer::FormatBorder::Thin);
-    sheet.merge_range(0, 3, 0, 4, "Title", &heading)?.write_column(1, 0, [1, 2, 3])?;
-    sheet.set_column_width(1, 20)?.set_row_hidden(2)?.set_freeze_panes(1, 0)?.write_url(
-        5,
-        0,
-        "https://example.com/",
-    )?;
-    sheet.add_table(0, 0, 3, 0, &writer::Table::new().set_name("Sales"))?.insert_note(
+    sheet
+        .merge_range(0, 3, 0, 4, "Title", &heading)?
+        .write_column(1, 0, [1, 2, 3])?;
+    sheet
+        .set_column_width(1, 20)?
+        .set_row_hidden(2)?
+        .set_freeze_panes(1, 0)?
+        .write_url(5, 0, "https://example.com/")?;
+    sheet
+        .add_table(0, 0, 3, 0, &writer::Table::new().set_name("Sales"))?
+        .insert_note(1, 0, &writer::Note::new("Checked").add_author_prefix(false))?;
+    sheet.add_data_validation(
         1,
-        0,
-        &writer::Note::new("Checked").add_author_prefix(false),
+        1,
+        3,
+        1,
+        &writer::DataValidation::new().allow_list_strings(&["a", "b"])?,
     )?;
-    sheet.add_data_validation(1, 1, 3, 1, &writer::DataValidation::new().allow_list_strings(&["a", "b"])?)?;
     sheet.add_conditional_format(1, 0, 3, 0, &writer::ConditionalFormatDataBar::new())?;
     let mut chart = writer::Chart::new_column();
     chart.add_series().set_values("Plan!$A$2:$A$4");
@@ -171,20 +262,36 @@ fn layout_and_objects_are_read() -> Result<(), writer::XlsxError> {
     file.define_name("Rate", "=Plan!$A$2")?;
 
     let workbook = Workbook::read("plan.xlsx", &file.save_to_buffer()?).unwrap();
-    let [plan, chart_sheet, hidden] = &workbook.sheets[..] else { panic!() };
+    let [plan, chart_sheet, hidden] = &workbook.sheets[..] else {
+        panic!()
+    };
     let style = workbook.style(cell(&workbook, "D1").style);
     assert!(
         style.font.bold
             && style.borders.top.is_some()
             && style.fill.as_ref().unwrap().color == workbook.theme.accent(0)
     );
-    assert_eq!((plan.merges[0].to_string(), plan.frozen.to_string()), ("D1:E1".into(), "A2".into()));
-    assert!(plan.row(2).hidden && plan.column(1).size.unwrap() > 20.0 && hidden.visibility == Visibility::Hidden);
     assert_eq!(
-        (&*plan.tables[0].name, &*plan.comments[0].text, &*plan.links[0].target),
+        (plan.merges[0].to_string(), plan.frozen.to_string()),
+        ("D1:E1".into(), "A2".into())
+    );
+    assert!(
+        plan.row(2).hidden
+            && plan.column(1).size.unwrap() > 20.0
+            && hidden.visibility == Visibility::Hidden
+    );
+    assert_eq!(
+        (
+            &*plan.tables[0].name,
+            &*plan.comments[0].text,
+            &*plan.links[0].target
+        ),
         ("Sales", "Checked", "https://example.com/")
     );
-    assert_eq!((plan.validations.len(), plan.conditional_formats.len()), (1, 1));
+    assert_eq!(
+        (plan.validations.len(), plan.conditional_formats.len()),
+        (1, 1)
+    );
     assert_eq!(workbook.areas_of("rate", 0)[0].range.to_string(), "A2");
     assert_eq!(
         workbook.chart_values(&chart_sheet.charts[0].plots[0].series[0].values),

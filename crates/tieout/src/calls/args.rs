@@ -108,7 +108,11 @@ impl CallArgs {
     /// [`CallArgs::start`] for a command with model flags of its own.
     pub(crate) fn start_with(&self, names: &[String], own: ModelOptions) -> Result<Calls> {
         let catalog = Catalog::load(self.config.as_deref(), Environment::load())?;
-        let names = if names.is_empty() { catalog.names() } else { split_names(names) };
+        let names = if names.is_empty() {
+            catalog.names()
+        } else {
+            split_names(names)
+        };
         // A script may pass an empty string for a flag that it does not use.
         let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
         let azure = given(&self.azure_endpoint);
@@ -138,7 +142,12 @@ impl CallArgs {
             spacing: self.rate_limit_delay.unwrap_or(usual.spacing),
             dry_run: self.dry_run,
         });
-        Ok(Calls { models, session: Arc::new(session), dry_run: self.dry_run, save_request: self.save_request.clone() })
+        Ok(Calls {
+            models,
+            session: Arc::new(session),
+            dry_run: self.dry_run,
+            save_request: self.save_request.clone(),
+        })
     }
 }
 
@@ -155,7 +164,9 @@ pub(crate) fn split_names(given: &[String]) -> Vec<String> {
 
 fn amount(text: &str) -> Result<f64, String> {
     let number = text.trim().trim_start_matches('$').parse::<f64>().ok();
-    number.filter(|number| number.is_finite() && *number >= 0.0).ok_or("write a number from 0 up, such as 0.5".into())
+    number
+        .filter(|number| number.is_finite() && *number >= 0.0)
+        .ok_or("write a number from 0 up, such as 0.5".into())
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
@@ -164,5 +175,6 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 fn object(text: &str) -> Result<Map<String, Value>, String> {
-    serde_json::from_str(text).map_err(|error| format!("write a JSON object, such as {{\"seed\": 7}} ({error})"))
+    serde_json::from_str(text)
+        .map_err(|error| format!("write a JSON object, such as {{\"seed\": 7}} ({error})"))
 }

@@ -39,7 +39,10 @@ impl Calls {
             }
         }
         let tally = self.session.tally();
-        let spent = tally.spent.map(|spent| format!("; ${spent:.2} spent in all")).unwrap_or_default();
+        let spent = tally
+            .spent
+            .map(|spent| format!("; ${spent:.2} spent in all"))
+            .unwrap_or_default();
         tracing::info!(
             "{} new replies written to the journal, {} reused from it, {} failed attempts{spent}",
             tally.answered,
@@ -51,20 +54,37 @@ impl Calls {
 
     fn print_plan(&self) -> Result<()> {
         let mut out = io::stdout().lock();
-        writeln!(out, "Dry run: nothing was sent. Tokens and dollars are estimates.")?;
+        writeln!(
+            out,
+            "Dry run: nothing was sent. Tokens and dollars are estimates."
+        )?;
         let mut unsaved = self.save_request.as_deref();
         for model in &self.models {
             let plan = self.session.plan(model);
-            let cost = plan.dollars.map_or("cost unknown without --input-price and --output-price".into(), |dollars| {
-                format!("about ${dollars:.2}")
-            });
+            let cost = plan.dollars.map_or(
+                "cost unknown without --input-price and --output-price".into(),
+                |dollars| format!("about ${dollars:.2}"),
+            );
             write!(out, "{}: {} calls", model.name(), plan.calls)?;
             if plan.calls > 0 {
-                let (input, output) = (HumanCount(plan.input_tokens), HumanCount(plan.output_tokens));
+                let (input, output) = (
+                    HumanCount(plan.input_tokens),
+                    HumanCount(plan.output_tokens),
+                );
                 let upload = HumanBytes(plan.upload_bytes);
-                write!(out, ", {upload} to upload, {input} input and {output} output tokens, {cost}")?;
+                write!(
+                    out,
+                    ", {upload} to upload, {input} input and {output} output tokens, {cost}"
+                )?;
             }
-            writeln!(out, "{}", plan.address.as_ref().map(|to| format!("\n  to {to}")).unwrap_or_default())?;
+            writeln!(
+                out,
+                "{}",
+                plan.address
+                    .as_ref()
+                    .map(|to| format!("\n  to {to}"))
+                    .unwrap_or_default()
+            )?;
             if let Some(path) = unsaved
                 && plan.save_first_request(path)?
             {

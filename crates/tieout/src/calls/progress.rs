@@ -17,7 +17,8 @@ static INTERRUPTIBLE: Mutex<Option<Arc<Session>>> = Mutex::new(None);
 /// A bar on standard error, hidden when that is no terminal.
 pub(crate) fn bar(items: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len}  {eta} left  {wide_msg}");
-    ProgressBar::new(items as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+    ProgressBar::new(items as u64)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 pub(crate) struct Progress {
@@ -30,14 +31,21 @@ impl Progress {
     pub(super) fn start(session: Arc<Session>, items: usize) -> Self {
         watch_ctrl_c(Some(Arc::clone(&session)));
         let (running, stopped) = mpsc::channel();
-        let progress = Self { bar: bar(items), _running: running };
+        let progress = Self {
+            bar: bar(items),
+            _running: running,
+        };
         let bar = progress.bar.clone();
         // On a timer, so that errors show while no item finishes.
         thread::spawn(move || {
             let mut logged = Instant::now();
-            while stopped.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout) {
+            while stopped.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout)
+            {
                 let tally = session.tally();
-                let spent = tally.spent.map(|spent| format!("${spent:.2} spent, ")).unwrap_or_default();
+                let spent = tally
+                    .spent
+                    .map(|spent| format!("${spent:.2} spent, "))
+                    .unwrap_or_default();
                 bar.set_message(format!("{spent}{} errors", tally.errors));
                 if bar.is_hidden() && logged.elapsed() >= LOG_EVERY {
                     tracing::info!("{} of {items} done, {}", bar.position(), bar.message());
@@ -66,9 +74,18 @@ fn watch_ctrl_c(session: Option<Arc<Session>>) {
     *INTERRUPTIBLE.lock().unwrap_or_else(PoisonError::into_inner) = session;
     WATCHING.call_once(|| {
         thread::spawn(|| {
-            let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else { return };
+            let Ok(runtime) = tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()
+            else {
+                return;
+            };
             while runtime.block_on(tokio::signal::ctrl_c()).is_ok() {
-                let Some(session) = INTERRUPTIBLE.lock().unwrap_or_else(PoisonError::into_inner).take() else {
+                let Some(session) = INTERRUPTIBLE
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .take()
+                else {
                     process::exit(3);
                 };
                 session.interrupt();

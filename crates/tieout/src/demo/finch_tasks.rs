@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
-use rust_xlsxwriter::{Chart, ChartLegendPosition, ChartType, Format, FormatBorder, Workbook, Worksheet, XlsxError};
+use rust_xlsxwriter::{
+    Chart, ChartLegendPosition, ChartType, Format, FormatBorder, Workbook, Worksheet, XlsxError,
+};
 use serde_json::json;
 use tieout_run::files::replace;
 
@@ -48,26 +50,35 @@ const LABELS: &str = "model,task_id,label\ncareful,1,pass\ncareful,2,pass\ncaref
 
 pub(super) fn write(folder: &Path) -> Result<()> {
     let mut tasks = Vec::new();
-    let mut add =
-        |(instruction, kind, business, fill): (&str, &str, &str, Fill), file: Option<(&str, Vec<u8>)>, text: &str| {
-            let id = (tasks.len() + 1).to_string();
-            let (files, source) = (folder.join("tasks/files").join(&id), format!("{id}_src_0.xlsx"));
-            replace(&files.join(&source), workbook(fill, Work::NotStarted)?)?;
-            let reference = file.map(|(extension, bytes)| (format!("{id}_ref_0.{extension}"), bytes));
-            reference.iter().try_for_each(|(name, bytes)| replace(&files.join(name), bytes))?;
-            let references = Vec::from_iter(reference.map(|(name, _)| name));
-            let task = json!({"id": id, "instruction_en": instruction, "source_files": [source],
+    let mut add = |(instruction, kind, business, fill): (&str, &str, &str, Fill),
+                   file: Option<(&str, Vec<u8>)>,
+                   text: &str| {
+        let id = (tasks.len() + 1).to_string();
+        let (files, source) = (
+            folder.join("tasks/files").join(&id),
+            format!("{id}_src_0.xlsx"),
+        );
+        replace(&files.join(&source), workbook(fill, Work::NotStarted)?)?;
+        let reference = file.map(|(extension, bytes)| (format!("{id}_ref_0.{extension}"), bytes));
+        reference
+            .iter()
+            .try_for_each(|(name, bytes)| replace(&files.join(name), bytes))?;
+        let references = Vec::from_iter(reference.map(|(name, _)| name));
+        let task = json!({"id": id, "instruction_en": instruction, "source_files": [source],
             "reference_outputs": {"files": references, "text": text}, "task_type": kind, "business_type": business});
-            tasks.push(format!("{task}\n"));
-            anyhow::Ok(())
-        };
+        tasks.push(format!("{task}\n"));
+        anyhow::Ok(())
+    };
     for edit in EDITS {
         add(edit, Some(("xlsx", workbook(edit.3, Work::Right)?)), "")?;
     }
     add((QUESTION, "Calculation", "Report", budget), None, "9,350")?;
-    let memo =
-        "# Budget memo\n\nMarketing spent $71,400 against a budget of $62,000. That is $9,400, or 15.2%, over.\n";
-    add((MEMO, "Summary / Visualization", "Report", budget), Some(("md", memo.into())), "")?;
+    let memo = "# Budget memo\n\nMarketing spent $71,400 against a budget of $62,000. That is $9,400, or 15.2%, over.\n";
+    add(
+        (MEMO, "Summary / Visualization", "Report", budget),
+        Some(("md", memo.into())),
+        "",
+    )?;
     replace(&folder.join("tasks/tasks.jsonl"), tasks.concat())?;
 
     let outputs = [
@@ -75,7 +86,10 @@ pub(super) fn write(folder: &Path) -> Result<()> {
         ("careful/2.xlsx", workbook(budget, Work::Right)?),
         ("careful/3.xlsx", workbook(forecast, Work::Alternative)?),
         ("careful/4.txt", "$9,350".into()),
-        ("careful/5.md", "Marketing is furthest over budget, by $9,400 (15.2%). It spent $71,400.\n".into()),
+        (
+            "careful/5.md",
+            "Marketing is furthest over budget, by $9,400 (15.2%). It spent $71,400.\n".into(),
+        ),
         ("hasty/1.xlsx", workbook(reconciliation, Work::Alternative)?),
         ("hasty/2.xlsx", workbook(budget, Work::Wrong)?),
         ("hasty/3.xlsx", workbook(forecast, Work::Wrong)?),
@@ -83,7 +97,9 @@ pub(super) fn write(folder: &Path) -> Result<()> {
         ("idle/1.xlsx", workbook(reconciliation, Work::NotStarted)?),
         ("idle/2.xlsx", "I was unable to open the workbook.".into()),
     ];
-    outputs.iter().try_for_each(|(name, bytes)| replace(&folder.join("outputs").join(name), bytes))?;
+    outputs
+        .iter()
+        .try_for_each(|(name, bytes)| replace(&folder.join("outputs").join(name), bytes))?;
     Ok(replace(&folder.join("labels.csv"), LABELS)?)
 }
 
@@ -99,13 +115,24 @@ fn money() -> Format {
 }
 
 fn total() -> Format {
-    money().set_bold().set_border_top(FormatBorder::Thin).set_border_bottom(FormatBorder::Double)
+    money()
+        .set_bold()
+        .set_border_top(FormatBorder::Thin)
+        .set_border_bottom(FormatBorder::Double)
 }
 
 fn headings(sheet: &mut Worksheet, name: &str, headings: &[&str]) -> Result<(), XlsxError> {
-    let format = Format::new().set_bold().set_font_color(0xFFFFFF).set_background_color(0x1F4E79);
-    sheet.set_name(name)?.set_column_width(0, 28)?.set_column_range_width(1, 6, 15)?;
-    sheet.write_row_with_format(0, 0, headings.iter().copied(), &format).map(drop)
+    let format = Format::new()
+        .set_bold()
+        .set_font_color(0xFFFFFF)
+        .set_background_color(0x1F4E79);
+    sheet
+        .set_name(name)?
+        .set_column_width(0, 28)?
+        .set_column_range_width(1, 6, 15)?;
+    sheet
+        .write_row_with_format(0, 0, headings.iter().copied(), &format)
+        .map(drop)
 }
 
 fn reconciliation(sheet: &mut Worksheet, work: Work) -> Result<(), XlsxError> {
@@ -118,19 +145,33 @@ fn reconciliation(sheet: &mut Worksheet, work: Work) -> Result<(), XlsxError> {
         ("Receipt, invoice 2044", [7_925.50, 7_925.50]),
     ];
     let is_started = work != Work::NotStarted;
-    headings(sheet, "Reconciliation", &["Item", "Bank", "Ledger", "Difference"][..3 + usize::from(is_started)])?;
+    headings(
+        sheet,
+        "Reconciliation",
+        &["Item", "Bank", "Ledger", "Difference"][..3 + usize::from(is_started)],
+    )?;
     for (row, (item, amounts)) in (1..).zip(items) {
-        sheet.write(row, 0, item)?.write_row_with_format(row, 1, amounts, &money())?;
+        sheet
+            .write(row, 0, item)?
+            .write_row_with_format(row, 1, amounts, &money())?;
         let line = row + 1;
-        let formula =
-            if work == Work::Alternative { format!("=ROUND(B{line}-C{line},2)") } else { format!("=B{line}-C{line}") };
+        let formula = if work == Work::Alternative {
+            format!("=ROUND(B{line}-C{line},2)")
+        } else {
+            format!("=B{line}-C{line}")
+        };
         if is_started {
             sheet.write_formula_with_format(row, 3, formula.as_str(), &money())?;
         }
     }
     sheet.write_with_format(7, 0, "Total", &total())?;
     for (column, letter) in (1..).zip(["B", "C", "D"]).take(2 + usize::from(is_started)) {
-        sheet.write_formula_with_format(7, column, format!("=SUM({letter}2:{letter}7)").as_str(), &total())?;
+        sheet.write_formula_with_format(
+            7,
+            column,
+            format!("=SUM({letter}2:{letter}7)").as_str(),
+            &total(),
+        )?;
     }
     Ok(())
 }
@@ -144,11 +185,21 @@ fn budget(sheet: &mut Worksheet, work: Work) -> Result<(), XlsxError> {
         ("Administration", [27_500, 26_500]),
     ];
     let columns = if work == Work::NotStarted { 3 } else { 5 };
-    headings(sheet, "Budget", &["Department", "Budget", "Actual", "Variance", "Variance %"][..columns])?;
+    headings(
+        sheet,
+        "Budget",
+        &["Department", "Budget", "Actual", "Variance", "Variance %"][..columns],
+    )?;
     for (row, (department, amounts)) in (1..).zip(departments) {
-        sheet.write(row, 0, department)?.write_row_with_format(row, 1, amounts, &money())?;
+        sheet
+            .write(row, 0, department)?
+            .write_row_with_format(row, 1, amounts, &money())?;
         let line = row + 1;
-        let variance = if work == Work::Wrong { format!("=B{line}-C{line}") } else { format!("=C{line}-B{line}") };
+        let variance = if work == Work::Wrong {
+            format!("=B{line}-C{line}")
+        } else {
+            format!("=C{line}-B{line}")
+        };
         if work != Work::NotStarted {
             sheet.write_formula_with_format(row, 3, variance.as_str(), &money())?;
             sheet.write_formula_with_format(
@@ -163,7 +214,9 @@ fn budget(sheet: &mut Worksheet, work: Work) -> Result<(), XlsxError> {
         let mut chart = Chart::new(ChartType::Column);
         for column in [1, 2] {
             let series = chart.add_series().set_name(("Budget", 0, column));
-            series.set_categories(("Budget", 1, 0, 5, 0)).set_values(("Budget", 1, column, 5, column));
+            series
+                .set_categories(("Budget", 1, 0, 5, 0))
+                .set_values(("Budget", 1, column, 5, column));
         }
         chart.title().set_name("Budget against actual");
         chart.legend().set_position(ChartLegendPosition::Bottom);
@@ -175,15 +228,30 @@ fn budget(sheet: &mut Worksheet, work: Work) -> Result<(), XlsxError> {
 
 fn forecast(sheet: &mut Worksheet, work: Work) -> Result<(), XlsxError> {
     headings(sheet, "Forecast", &["", "April", "May", "June", "July"])?;
-    sheet.write_column(1, 0, ["Opening cash", "Receipts", "Payroll", "Suppliers", "Net flow", "Closing cash"])?;
+    sheet.write_column(
+        1,
+        0,
+        [
+            "Opening cash",
+            "Receipts",
+            "Payroll",
+            "Suppliers",
+            "Net flow",
+            "Closing cash",
+        ],
+    )?;
     sheet.write_with_format(1, 1, 52_000, &money())?;
-    let flows =
-        [[96_000, 88_500, 104_200, 110_000], [41_000, 41_000, 43_500, 43_500], [47_300, 52_800, 49_100, 55_400]];
+    let flows = [
+        [96_000, 88_500, 104_200, 110_000],
+        [41_000, 41_000, 43_500, 43_500],
+        [47_300, 52_800, 49_100, 55_400],
+    ];
     for (row, amounts) in (2..).zip(flows) {
         sheet.write_row_with_format(row, 1, amounts, &money())?;
     }
-    for (column, (month, previous)) in
-        (1..).zip("BCDE".chars().zip("ABCD".chars())).filter(|_| work != Work::NotStarted)
+    for (column, (month, previous)) in (1..)
+        .zip("BCDE".chars().zip("ABCD".chars()))
+        .filter(|_| work != Work::NotStarted)
     {
         let net = match work {
             Work::Wrong if month == 'C' => format!("={month}3-{month}4"),
@@ -191,9 +259,19 @@ fn forecast(sheet: &mut Worksheet, work: Work) -> Result<(), XlsxError> {
             _ => format!("={month}3-{month}4-{month}5"),
         };
         sheet.write_formula_with_format(5, column, net.as_str(), &money())?;
-        sheet.write_formula_with_format(6, column, format!("={month}2+{month}6").as_str(), &total())?;
+        sheet.write_formula_with_format(
+            6,
+            column,
+            format!("={month}2+{month}6").as_str(),
+            &total(),
+        )?;
         if column > 1 {
-            sheet.write_formula_with_format(1, column, format!("={previous}7").as_str(), &money())?;
+            sheet.write_formula_with_format(
+                1,
+                column,
+                format!("={previous}7").as_str(),
+                &money(),
+            )?;
         }
     }
     Ok(())

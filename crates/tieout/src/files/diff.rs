@@ -31,9 +31,14 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Ending> {
         let (before, after) = rayon::join(|| load(&self.before), || load(&self.after));
-        let diff = tieout_compare::diff(&mut before?, &mut after?).map_err(|reason| anyhow!(reason))?;
+        let diff =
+            tieout_compare::diff(&mut before?, &mut after?).map_err(|reason| anyhow!(reason))?;
         diff.warnings.iter().for_each(|warning| warn!("{warning}"));
-        if self.json { print_json(&diff) } else { print(&diff) }?;
+        if self.json {
+            print_json(&diff)
+        } else {
+            print(&diff)
+        }?;
         Ok(Ending::Done)
     }
 }
@@ -45,9 +50,19 @@ fn print(diff: &Diff) -> io::Result<()> {
         sheets.extend((!sheets.contains(&sheet)).then_some(sheet));
     }
     for sheet in sheets {
-        sheet.map(|sheet| writeln!(out, "{BOLD}{}{BOLD:#}", printable(sheet))).transpose()?;
-        for change in diff.changes.iter().filter(|change| change.sheet.as_deref() == sheet) {
-            print_change(&mut out, change.range.as_deref().unwrap_or_default(), change)?;
+        sheet
+            .map(|sheet| writeln!(out, "{BOLD}{}{BOLD:#}", printable(sheet)))
+            .transpose()?;
+        for change in diff
+            .changes
+            .iter()
+            .filter(|change| change.sheet.as_deref() == sheet)
+        {
+            print_change(
+                &mut out,
+                change.range.as_deref().unwrap_or_default(),
+                change,
+            )?;
         }
     }
     if !diff.recalculated.is_empty() {
@@ -78,12 +93,25 @@ fn print(diff: &Diff) -> io::Result<()> {
 fn print_change(out: &mut impl Write, place: &str, change: &Change) -> io::Result<()> {
     if change.kind == ChangeKind::Text {
         writeln!(out, "{BOLD}{place}{BOLD:#}")?;
-        let lines =
-            |side: &serde_json::Value| side.as_str().unwrap_or_default().lines().map(printable).collect::<Vec<_>>();
-        lines(&change.before).iter().try_for_each(|line| writeln!(out, "{OLD}- {line}{OLD:#}"))?;
-        return lines(&change.after).iter().try_for_each(|line| writeln!(out, "{NEW}+ {line}{NEW:#}"));
+        let lines = |side: &serde_json::Value| {
+            side.as_str()
+                .unwrap_or_default()
+                .lines()
+                .map(printable)
+                .collect::<Vec<_>>()
+        };
+        lines(&change.before)
+            .iter()
+            .try_for_each(|line| writeln!(out, "{OLD}- {line}{OLD:#}"))?;
+        return lines(&change.after)
+            .iter()
+            .try_for_each(|line| writeln!(out, "{NEW}+ {line}{NEW:#}"));
     }
-    let cells = change.cells.filter(|cells| *cells > 1).map(|cells| format!("  ({cells} cells)")).unwrap_or_default();
+    let cells = change
+        .cells
+        .filter(|cells| *cells > 1)
+        .map(|cells| format!("  ({cells} cells)"))
+        .unwrap_or_default();
     writeln!(
         out,
         "  {place:<14} {:<18} {OLD}{}{OLD:#} → {NEW}{}{NEW:#}{cells}",

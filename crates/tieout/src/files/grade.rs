@@ -15,7 +15,9 @@ const FINDINGS_PRINTED: usize = 50;
 
 /// Grade an output against a reference by the rules, with no model
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tieout grade --source task.xlsx --reference answer.xlsx --output agent.xlsx")]
+#[command(
+    after_help = "Example:\n  tieout grade --source task.xlsx --reference answer.xlsx --output agent.xlsx"
+)]
 pub(crate) struct Args {
     /// The right answer's files
     #[arg(long, value_name = "FILE", num_args = 1.., required_unless_present = "reference_text")]
@@ -39,22 +41,49 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Ending> {
-        let load_all =
-            |paths: &[PathBuf]| paths.par_iter().map(|path| load(path)).collect::<anyhow::Result<Vec<File>>>();
+        let load_all = |paths: &[PathBuf]| {
+            paths
+                .par_iter()
+                .map(|path| load(path))
+                .collect::<anyhow::Result<Vec<File>>>()
+        };
         // An agent that wrote no file has failed; that is a result, not an error of this command.
-        let (written, absent): (Vec<PathBuf>, Vec<PathBuf>) = self.output.into_iter().partition(|path| path.exists());
-        absent.iter().for_each(|path| warn!("{} does not exist, and counts as not handed in", path.display()));
-        let (sources, (references, outputs)) =
-            rayon::join(|| load_all(&self.source), || rayon::join(|| load_all(&self.reference), || load_all(&written)));
+        let (written, absent): (Vec<PathBuf>, Vec<PathBuf>) =
+            self.output.into_iter().partition(|path| path.exists());
+        absent.iter().for_each(|path| {
+            warn!(
+                "{} does not exist, and counts as not handed in",
+                path.display()
+            )
+        });
+        let (sources, (references, outputs)) = rayon::join(
+            || load_all(&self.source),
+            || rayon::join(|| load_all(&self.reference), || load_all(&written)),
+        );
         let sources = sources?;
         for source in &sources {
             if let Content::Unreadable { reason, .. } = &source.content {
                 warn!("the source {} is left out: {reason}", source.name);
             }
         }
-        let task = Task::new(sources, Side { files: references?, text: self.reference_text.unwrap_or_default() })?;
-        let grade = task.grade(Side { files: outputs?, text: self.output_text.unwrap_or_default() }).grade;
-        if self.json { print_json(&grade) } else { print(&grade) }?;
+        let task = Task::new(
+            sources,
+            Side {
+                files: references?,
+                text: self.reference_text.unwrap_or_default(),
+            },
+        )?;
+        let grade = task
+            .grade(Side {
+                files: outputs?,
+                text: self.output_text.unwrap_or_default(),
+            })
+            .grade;
+        if self.json {
+            print_json(&grade)
+        } else {
+            print(&grade)
+        }?;
         Ok(Ending::Done)
     }
 }
@@ -68,7 +97,12 @@ fn print(grade: &Grade) -> io::Result<()> {
     }
     .on_default()
     .bold();
-    let Tally { required, fixed, damaged, extra } = grade.tally;
+    let Tally {
+        required,
+        fixed,
+        damaged,
+        extra,
+    } = grade.tally;
     writeln!(
         out,
         "{style}{}{style:#}: {fixed} of {required} required values right, {damaged} damaged, {extra} extra",
@@ -80,7 +114,12 @@ fn print(grade: &Grade) -> io::Result<()> {
             Effect::Review => AnsiColor::Yellow.on_default(),
             Effect::Note => Style::new().dimmed(),
         };
-        writeln!(out, "  {style}{:<7}{style:#}{}", finding.effect, printable(finding))?;
+        writeln!(
+            out,
+            "  {style}{:<7}{style:#}{}",
+            finding.effect,
+            printable(finding)
+        )?;
     }
     if let Some(more @ 1..) = grade.findings.len().checked_sub(FINDINGS_PRINTED) {
         writeln!(out, "  and {more} more; --json lists them")?;

@@ -61,7 +61,10 @@ impl Args {
         let mut file = load(&self.file)?;
         let source = self.source.as_deref().map(load).transpose()?;
         if let Some(source) = source.as_ref().filter(|source| source.workbook().is_none()) {
-            bail!("{} is not a readable workbook, so it cannot be the --source", source.name);
+            bail!(
+                "{} is not a readable workbook, so it cannot be the --source",
+                source.name
+            );
         }
         let values = match self.values {
             Values::Auto => tieout_workbook::Values::Auto,
@@ -85,7 +88,10 @@ impl Args {
 }
 
 fn print_document(document: &Document, json: bool) -> io::Result<()> {
-    document.warnings().iter().for_each(|warning| warn!("{warning}"));
+    document
+        .warnings()
+        .iter()
+        .for_each(|warning| warn!("{warning}"));
     if json {
         return writeln!(
             io::stdout(),
@@ -96,12 +102,18 @@ fn print_document(document: &Document, json: bool) -> io::Result<()> {
     writeln!(
         io::stdout(),
         "{}",
-        document.text().replace(|character: char| character.is_control() && !"\n\t".contains(character), "")
+        document.text().replace(
+            |character: char| character.is_control() && !"\n\t".contains(character),
+            ""
+        )
     )
 }
 
 fn print_cells_as_json(workbook: &Workbook) -> io::Result<()> {
-    workbook.warnings.iter().for_each(|warning| warn!("{warning}"));
+    workbook
+        .warnings
+        .iter()
+        .for_each(|warning| warn!("{warning}"));
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     for sheet in &workbook.sheets {
         for cell in sheet.filled_cells() {
@@ -124,36 +136,78 @@ fn print_cells_as_json(workbook: &Workbook) -> io::Result<()> {
 
 fn print_outline(name: &str, workbook: &Workbook) -> io::Result<()> {
     let mut out = coloured_output();
-    writeln!(out, "{BOLD}{name}{BOLD:#}{}", if workbook.date_1904 { " (dates count from 1904)" } else { "" })?;
+    writeln!(
+        out,
+        "{BOLD}{name}{BOLD:#}{}",
+        if workbook.date_1904 {
+            " (dates count from 1904)"
+        } else {
+            ""
+        }
+    )?;
     for sheet in &workbook.sheets {
-        writeln!(out, "  sheet {BOLD}{}{BOLD:#}: {}", printable(&sheet.name), outline(sheet))?;
-        let charts = sheet.charts.iter().map(|chart| tieout_render::describe_chart(workbook, chart));
-        let tables = sheet.tables.iter().map(|table| format!("table {} at {}", table.name, table.range));
+        writeln!(
+            out,
+            "  sheet {BOLD}{}{BOLD:#}: {}",
+            printable(&sheet.name),
+            outline(sheet)
+        )?;
+        let charts = sheet
+            .charts
+            .iter()
+            .map(|chart| tieout_render::describe_chart(workbook, chart));
+        let tables = sheet
+            .tables
+            .iter()
+            .map(|table| format!("table {} at {}", table.name, table.range));
         let pivots = sheet.pivots.iter().map(|pivot| {
             format!(
                 "pivot table at {}: {} by {}",
                 pivot.range,
                 pivot.value_fields.join(", "),
-                [&pivot.row_fields[..], &pivot.column_fields].concat().join(", ")
+                [&pivot.row_fields[..], &pivot.column_fields]
+                    .concat()
+                    .join(", ")
             )
         });
         for description in tables.chain(pivots).chain(charts) {
-            description.lines().try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
+            description
+                .lines()
+                .try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
         }
     }
-    for name in workbook.names.iter().filter(|name| !name.hidden && !name.name.starts_with("_xl")) {
-        writeln!(out, "  name {} {}", printable(&name.name), printable(name.formula.text_at(Default::default())))?;
+    for name in workbook
+        .names
+        .iter()
+        .filter(|name| !name.hidden && !name.name.starts_with("_xl"))
+    {
+        writeln!(
+            out,
+            "  name {} {}",
+            printable(&name.name),
+            printable(name.formula.text_at(Default::default()))
+        )?;
     }
-    workbook.warnings.iter().try_for_each(|warning| writeln!(out, "  warning: {}", printable(warning)))?;
+    workbook
+        .warnings
+        .iter()
+        .try_for_each(|warning| writeln!(out, "  warning: {}", printable(warning)))?;
     out.flush()
 }
 
 fn print_cells(workbook: &Workbook) -> io::Result<()> {
     let mut out = coloured_output();
-    for sheet in workbook.sheets.iter().filter(|sheet| sheet.filled_cells().next().is_some()) {
+    for sheet in workbook
+        .sheets
+        .iter()
+        .filter(|sheet| sheet.filled_cells().next().is_some())
+    {
         writeln!(out, "\n{BOLD}{}{BOLD:#}", printable(&sheet.name))?;
         for cell in sheet.filled_cells() {
-            let (at, shown) = (cell.at.to_string(), printable(workbook.shown(cell).text.trim()));
+            let (at, shown) = (
+                cell.at.to_string(),
+                printable(workbook.shown(cell).text.trim()),
+            );
             match workbook.formula_text(cell) {
                 Some(formula) => writeln!(
                     out,
@@ -171,9 +225,19 @@ fn print_cells(workbook: &Workbook) -> io::Result<()> {
 fn outline(sheet: &Sheet) -> String {
     let counts = [
         (sheet.filled_cells().count(), "cell"),
-        (sheet.cells().iter().filter(|cell| cell.formula.is_some()).count(), "formula"),
+        (
+            sheet
+                .cells()
+                .iter()
+                .filter(|cell| cell.formula.is_some())
+                .count(),
+            "formula",
+        ),
         (sheet.merges.len(), "merge"),
-        (sheet.rows.values().filter(|row| row.hidden).count(), "hidden row"),
+        (
+            sheet.rows.values().filter(|row| row.hidden).count(),
+            "hidden row",
+        ),
         (
             sheet
                 .columns
@@ -194,9 +258,22 @@ fn outline(sheet: &Sheet) -> String {
         .into_iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
-    let extent = sheet
-        .used_range()
-        .map_or_else(|| if sheet.is_chart_sheet { "chart sheet" } else { "empty" }.into(), |range| range.to_string());
+    let extent = sheet.used_range().map_or_else(
+        || {
+            if sheet.is_chart_sheet {
+                "chart sheet"
+            } else {
+                "empty"
+            }
+            .into()
+        },
+        |range| range.to_string(),
+    );
     let hidden = (sheet.visibility != Visibility::Visible).then(|| "hidden".into());
-    [extent].into_iter().chain(hidden).chain(counts).collect::<Vec<String>>().join(", ")
+    [extent]
+        .into_iter()
+        .chain(hidden)
+        .chain(counts)
+        .collect::<Vec<String>>()
+        .join(", ")
 }

@@ -37,10 +37,19 @@ impl Args {
         }
         for task in &audit.untrusted {
             for problem in &task.problems {
-                writeln!(out, "{}", format!("task {}: {problem}", task.task_id).replace(char::is_control, " "))?;
+                writeln!(
+                    out,
+                    "{}",
+                    format!("task {}: {problem}", task.task_id).replace(char::is_control, " ")
+                )?;
             }
         }
-        writeln!(out, "{} of {} tasks can be trusted.", audit.tasks - audit.untrusted.len(), audit.tasks)?;
+        writeln!(
+            out,
+            "{} of {} tasks can be trusted.",
+            audit.tasks - audit.untrusted.len(),
+            audit.tasks
+        )?;
         Ok(Ending::Done)
     }
 }

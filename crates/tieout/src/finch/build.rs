@@ -97,28 +97,53 @@ pub(crate) struct Pipeline {
 
 impl Organize {
     pub(super) fn run(self) -> Result<Ending> {
-        let settings = tieout_finch::Settings::load(self.prompt_settings.as_deref(), None, None, None)?;
-        let models =
-            organize(&self.dataset_dir, &self.output_dir, &self.target_dir, &self.models.models, None, &settings)?;
-        models.iter().try_for_each(|model| writeln!(io::stdout(), "{}", self.target_dir.join(model).display()))?;
+        let settings =
+            tieout_finch::Settings::load(self.prompt_settings.as_deref(), None, None, None)?;
+        let models = organize(
+            &self.dataset_dir,
+            &self.output_dir,
+            &self.target_dir,
+            &self.models.models,
+            None,
+            &settings,
+        )?;
+        models.iter().try_for_each(|model| {
+            writeln!(io::stdout(), "{}", self.target_dir.join(model).display())
+        })?;
         Ok(Ending::Done)
     }
 }
 
 impl Preprocess {
     pub(super) fn run(self) -> Result<Ending> {
-        let stages =
-            Stages { preprocess: true, source_documents: self.enable_source_non_excel_preprocess, prompts: false };
+        let stages = Stages {
+            preprocess: true,
+            source_documents: self.enable_source_non_excel_preprocess,
+            prompts: false,
+        };
         let build = self.workers.build(self.prompts.settings(Path::new(""))?)?;
-        Ok(print_built(&run_stages(&build, &self.root_dir, &self.models.models, stages)?)?)
+        Ok(print_built(&run_stages(
+            &build,
+            &self.root_dir,
+            &self.models.models,
+            stages,
+        )?)?)
     }
 }
 
 impl Prompts {
     pub(super) fn run(self) -> Result<Ending> {
         let build = self.workers.build(self.prompts.settings(Path::new(""))?)?;
-        let stages = Stages { prompts: true, ..Stages::default() };
-        Ok(print_built(&run_stages(&build, &self.root_dir, &self.models.models, stages)?)?)
+        let stages = Stages {
+            prompts: true,
+            ..Stages::default()
+        };
+        Ok(print_built(&run_stages(
+            &build,
+            &self.root_dir,
+            &self.models.models,
+            stages,
+        )?)?)
     }
 }
 
@@ -129,20 +154,40 @@ impl Pipeline {
 
     /// The eval set that the prompts are written to.
     pub(super) fn root(&self) -> PathBuf {
-        self.base().join(self.root_dir.as_ref().unwrap_or(&self.target_dir))
+        self.base()
+            .join(self.root_dir.as_ref().unwrap_or(&self.target_dir))
     }
 
     pub(super) fn run(&self, shard: Option<Shard>) -> Result<Vec<Built>> {
         let settings = self.prompts.settings(self.base())?;
         let [dataset, outputs, target] =
             [&self.dataset_dir, &self.output_dir, &self.target_dir].map(|p| self.base().join(p));
-        let organized = organize(&dataset, &outputs, &target, &self.models.models, shard, &settings);
+        let organized = organize(
+            &dataset,
+            &outputs,
+            &target,
+            &self.models.models,
+            shard,
+            &settings,
+        );
         // An earlier run's models may still be in the target, but this run is about those that have outputs now.
-        let organized = self.tolerate(organized.map_err(Into::into))?.filter(|_| self.root_dir.is_none());
+        let organized = self
+            .tolerate(organized.map_err(Into::into))?
+            .filter(|_| self.root_dir.is_none());
         let models = organized.as_ref().unwrap_or(&self.models.models);
-        let stages =
-            Stages { preprocess: true, source_documents: self.enable_source_non_excel_preprocess, prompts: true };
-        Ok(self.tolerate(run_stages(&self.workers.build(settings)?, &self.root(), models, stages))?.unwrap_or_default())
+        let stages = Stages {
+            preprocess: true,
+            source_documents: self.enable_source_non_excel_preprocess,
+            prompts: true,
+        };
+        Ok(self
+            .tolerate(run_stages(
+                &self.workers.build(settings)?,
+                &self.root(),
+                models,
+                stages,
+            ))?
+            .unwrap_or_default())
     }
 
     fn tolerate<T>(&self, stage: Result<T>) -> Result<Option<T>> {

@@ -54,14 +54,29 @@ impl Args {
             let problem = "a provider is given but no judge; add --model NAME, or --judge rules\n";
             return Err(clap::Error::raw(ErrorKind::MissingRequiredArgument, problem).into());
         }
-        let kind = self.judge.unwrap_or(if names.is_empty() { JudgeKind::Rules } else { JudgeKind::Llm });
-        let calls = (kind != JudgeKind::Rules).then(|| self.calls.start(&names)).transpose()?;
-        Ok(Prepared { args: self, kind, calls })
+        let kind = self.judge.unwrap_or(if names.is_empty() {
+            JudgeKind::Rules
+        } else {
+            JudgeKind::Llm
+        });
+        let calls = (kind != JudgeKind::Rules)
+            .then(|| self.calls.start(&names))
+            .transpose()?;
+        Ok(Prepared {
+            args: self,
+            kind,
+            calls,
+        })
     }
 }
 
 impl Prepared {
-    pub(super) fn run(self, input: &Path, models: &[String], selection: Selection) -> Result<Ending> {
+    pub(super) fn run(
+        self,
+        input: &Path,
+        models: &[String],
+        selection: Selection,
+    ) -> Result<Ending> {
         let Self { args, kind, calls } = self;
         let inputs = Input::find(input, &args.jsonl_name, &args.output, models)?;
         let workbooks: Vec<PathBuf> = inputs.iter().map(|input| input.workbook.clone()).collect();
@@ -75,8 +90,11 @@ impl Prepared {
             dry_run: args.calls.dry_run,
         };
         let unused = Session::new(Limits::default());
-        let (session, judges) = calls.as_ref().map_or((&unused, &[][..]), |calls| (&*calls.session, &calls.models[..]));
-        let build = WorkerOptions::default().build(PromptOptions::default().settings(Path::new(""))?)?;
+        let (session, judges) = calls.as_ref().map_or((&unused, &[][..]), |calls| {
+            (&*calls.session, &calls.models[..])
+        });
+        let build =
+            WorkerOptions::default().build(PromptOptions::default().settings(Path::new(""))?)?;
         let judging = Judging::open(inputs, options, session, judges, &build)?;
         let progress = calls.as_ref().map(|calls| calls.progress(judging.votes()));
         let results = judging.run(&|| progress.iter().for_each(|progress| progress.advance()))?;
@@ -88,7 +106,9 @@ impl Prepared {
             }
             return Ok(Ending::Done);
         }
-        workbooks.iter().for_each(|workbook| tracing::info!("wrote {}", workbook.display()));
+        workbooks
+            .iter()
+            .for_each(|workbook| tracing::info!("wrote {}", workbook.display()));
         Ok(print_results(&results)?)
     }
 }

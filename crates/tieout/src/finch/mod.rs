@@ -53,7 +53,9 @@ pub(crate) enum Command {
         judge: Box<judge::Args>,
     },
     /// Build and judge
-    #[command(after_help = "Example:\n  tieout finch run --dataset-dir Finch --output-dir outputs --judge rules")]
+    #[command(
+        after_help = "Example:\n  tieout finch run --dataset-dir Finch --output-dir outputs --judge rules"
+    )]
     Run {
         #[command(flatten)]
         selection: Selection,
@@ -83,11 +85,24 @@ impl Command {
             Self::Preprocess(args) => args.run(),
             Self::Prompts(args) => args.run(),
             Self::Build { pipeline, shard } => Ok(table::print_built(&pipeline.run(shard)?)?),
-            Self::Judge { input, models, selection, judge } => judge.prepare()?.run(&input, &models, selection),
-            Self::Run { selection, pipeline, judge } => {
+            Self::Judge {
+                input,
+                models,
+                selection,
+                judge,
+            } => judge.prepare()?.run(&input, &models, selection),
+            Self::Run {
+                selection,
+                pipeline,
+                judge,
+            } => {
                 // A missing key should show before the build, not after it.
                 let judge = judge.prepare()?;
-                let models: Vec<String> = pipeline.run(selection.shard)?.into_iter().map(|built| built.model).collect();
+                let models: Vec<String> = pipeline
+                    .run(selection.shard)?
+                    .into_iter()
+                    .map(|built| built.model)
+                    .collect();
                 judge.run(&pipeline.root(), &models, selection)
             }
             Self::Audit(args) => args.run(),

@@ -39,9 +39,14 @@ pub(super) struct PromptOptions {
 impl PromptOptions {
     /// Relative paths start from `base`.
     pub(super) fn settings(&self, base: &Path) -> Result<Settings> {
-        let [file, rubric] =
-            [&self.prompt_settings, &self.rubric].map(|path| path.as_ref().map(|path| base.join(path)));
-        Ok(Settings::load(file.as_deref(), rubric.as_deref(), self.max_text_chars, self.max_images)?)
+        let [file, rubric] = [&self.prompt_settings, &self.rubric]
+            .map(|path| path.as_ref().map(|path| base.join(path)));
+        Ok(Settings::load(
+            file.as_deref(),
+            rubric.as_deref(),
+            self.max_text_chars,
+            self.max_images,
+        )?)
     }
 }
 
@@ -68,13 +73,21 @@ impl WorkerOptions {
     /// For workers that run this hidden subcommand of `finch`.
     pub(super) fn resolve(&self, subcommand: &str) -> Result<(Launcher, Bounds)> {
         let bounds = Bounds {
-            workers: self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(1024),
+            workers: self
+                .jobs
+                .or(std::thread::available_parallelism().ok())
+                .map_or(1, NonZeroUsize::get)
+                .min(1024),
             time: Duration::from_secs(self.task_timeout.unwrap_or(TASK_SECONDS).into()),
-            memory: (self.worker_memory.unwrap_or(WORKER_MEGABYTES) as usize).saturating_mul(1 << 20),
+            memory: (self.worker_memory.unwrap_or(WORKER_MEGABYTES) as usize)
+                .saturating_mul(1 << 20),
         };
         let mut launcher = match OWN_COMMAND.get() {
             Some(command) => command.clone(),
-            None => Launcher { program: std::env::current_exe()?, args: Vec::new() },
+            None => Launcher {
+                program: std::env::current_exe()?,
+                args: Vec::new(),
+            },
         };
         launcher.args.extend(["finch".into(), subcommand.into()]);
         Ok((launcher, bounds))

@@ -12,12 +12,25 @@ pub(super) fn percent(share: f64) -> String {
 }
 
 /// Prints rows under a heading row, the first column to the left and the others to the right.
-fn print_table<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) -> io::Result<()> {
-    let rows: Vec<[String; N]> = [heading.map(String::from)].into_iter().chain(rows).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+fn print_table<const N: usize>(
+    heading: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> io::Result<()> {
+    let rows: Vec<[String; N]> = [heading.map(String::from)]
+        .into_iter()
+        .chain(rows)
+        .collect();
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    };
     let mut out = io::stdout().lock();
     for row in &rows {
-        let figures: String = (1..N).map(|column| format!("  {:>1$}", row[column], width(column))).collect();
+        let figures: String = (1..N)
+            .map(|column| format!("  {:>1$}", row[column], width(column)))
+            .collect();
         writeln!(out, "{:<1$}{figures}", row[0], width(0))?;
     }
     Ok(())
@@ -30,8 +43,15 @@ pub(super) fn print_built(models: &[Built]) -> io::Result<Ending> {
             [built.tasks, done, built.unchanged, built.interrupted].map(|n| n.to_string());
         [built.model.clone(), tasks, done, unchanged, interrupted]
     };
-    print_table(["model", "tasks", "built", "unchanged", "out of time"], models.iter().map(row))?;
-    Ok(if models.iter().any(|built| built.interrupted > 0) { Ending::Incomplete } else { Ending::Done })
+    print_table(
+        ["model", "tasks", "built", "unchanged", "out of time"],
+        models.iter().map(row),
+    )?;
+    Ok(if models.iter().any(|built| built.interrupted > 0) {
+        Ending::Incomplete
+    } else {
+        Ending::Done
+    })
 }
 
 /// Prints each model's pass rate with the counts behind it, and logs what a reader of it must know.
@@ -39,11 +59,26 @@ pub(crate) fn print_results(all: &[Results]) -> io::Result<Ending> {
     let summaries: Vec<Summary> = all.iter().map(Results::summary).collect();
     let row = |s: &Summary| {
         let rate = |rate: Option<f64>| rate.map_or("-".into(), percent);
-        let interval = s.ci95.map_or("-".into(), |[low, high]| format!("{} to {}", percent(low), percent(high)));
-        let [tasks, passed, failed, missing, review, unscored, excluded] =
-            [s.tasks, s.passed, s.failed, s.missing, s.review, s.unscored, s.excluded].map(|count| count.to_string());
+        let interval = s.ci95.map_or("-".into(), |[low, high]| {
+            format!("{} to {}", percent(low), percent(high))
+        });
+        let [tasks, passed, failed, missing, review, unscored, excluded] = [
+            s.tasks, s.passed, s.failed, s.missing, s.review, s.unscored, s.excluded,
+        ]
+        .map(|count| count.to_string());
         let (failed, high) = (format!("{failed} ({missing})"), rate(s.pass_rate_high));
-        [s.model.clone(), rate(s.pass_rate), interval, high, tasks, passed, failed, review, unscored, excluded]
+        [
+            s.model.clone(),
+            rate(s.pass_rate),
+            interval,
+            high,
+            tasks,
+            passed,
+            failed,
+            review,
+            unscored,
+            excluded,
+        ]
     };
     let heading = [
         "model",
@@ -58,17 +93,36 @@ pub(crate) fn print_results(all: &[Results]) -> io::Result<Ending> {
         "excluded",
     ];
     print_table(heading, summaries.iter().map(row))?;
-    let excluded: std::collections::BTreeMap<_, _> = summaries.iter().flat_map(|s| &s.excluded_tasks).collect();
-    excluded.iter().for_each(|(id, reason)| warn!("task {id} is excluded: {reason}"));
+    let excluded: std::collections::BTreeMap<_, _> =
+        summaries.iter().flat_map(|s| &s.excluded_tasks).collect();
+    excluded
+        .iter()
+        .for_each(|(id, reason)| warn!("task {id} is excluded: {reason}"));
     if let Some(shard) = all.iter().find_map(|results| results.shard) {
-        tracing::info!("these are the tasks of shard {shard} only; `tieout merge` joins the shards");
+        tracing::info!(
+            "these are the tasks of shard {shard} only; `tieout merge` joins the shards"
+        );
     }
     for (summary, results) in summaries.iter().zip(all) {
-        summary.warnings.iter().for_each(|warning| warn!("{}: {warning}", summary.model));
-        if let Some(task) = results.tasks.iter().find(|task| task.outcome == Outcome::Unscored) {
+        summary
+            .warnings
+            .iter()
+            .for_each(|warning| warn!("{}: {warning}", summary.model));
+        if let Some(task) = results
+            .tasks
+            .iter()
+            .find(|task| task.outcome == Outcome::Unscored)
+        {
             let (model, count) = (&summary.model, summary.unscored);
-            warn!("{model}: {count} unscored, such as task {} ({}); the same command continues", task.id, task.reason);
+            warn!(
+                "{model}: {count} unscored, such as task {} ({}); the same command continues",
+                task.id, task.reason
+            );
         }
     }
-    Ok(if summaries.iter().any(|summary| summary.unscored > 0) { Ending::Incomplete } else { Ending::Done })
+    Ok(if summaries.iter().any(|summary| summary.unscored > 0) {
+        Ending::Incomplete
+    } else {
+        Ending::Done
+    })
 }

@@ -35,8 +35,12 @@ impl Args {
         let dataset = match Dataset::find(&self.data) {
             Ok(dataset) => dataset,
             Err(error) => {
-                let sources: Vec<Source> =
-                    self.data.iter().filter_map(|folder| Source::find(folder).ok()).flatten().collect();
+                let sources: Vec<Source> = self
+                    .data
+                    .iter()
+                    .filter_map(|folder| Source::find(folder).ok())
+                    .flatten()
+                    .collect();
                 return if sources.is_empty() || !self.against.is_empty() {
                     Err(error.into())
                 } else {
@@ -45,22 +49,40 @@ impl Args {
             }
         };
         if self.out.is_some() {
-            return Err(super::wrong_usage("--out is for recordings; a packed dataset has its page in audit/"));
+            return Err(super::wrong_usage(
+                "--out is for recordings; a packed dataset has its page in audit/",
+            ));
         }
-        let against = (!self.against.is_empty()).then(|| Dataset::find(&self.against)).transpose()?;
+        let against = (!self.against.is_empty())
+            .then(|| Dataset::find(&self.against))
+            .transpose()?;
         let audit = tieout_gym::audit(&dataset, against.as_ref(), &Rules::default())?;
         let mut out = io::stdout().lock();
         if self.json {
             writeln!(out, "{}", serde_json::to_string_pretty(&audit)?)?;
             return Ok(Ending::Done);
         }
-        writeln!(out, "{} rows in {} episodes\n\nActions", audit.rows, audit.episodes)?;
+        writeln!(
+            out,
+            "{} rows in {} episodes\n\nActions",
+            audit.rows, audit.episodes
+        )?;
         for (action, rows) in &audit.actions {
-            writeln!(out, "  {action:<24}{rows:>7}  {:>6}", percent(Some(*rows as f64 / audit.rows as f64)))?;
+            writeln!(
+                out,
+                "  {action:<24}{rows:>7}  {:>6}",
+                percent(Some(*rows as f64 / audit.rows as f64))
+            )?;
         }
         writeln!(out, "\nScores without a model")?;
         for (name, rate) in &audit.baselines {
-            writeln!(out, "  {:<24}{:>7}  {:>6}", name.replace('_', " "), rate.correct, percent(rate.accuracy))?;
+            writeln!(
+                out,
+                "  {:<24}{:>7}  {:>6}",
+                name.replace('_', " "),
+                rate.correct,
+                percent(rate.accuracy)
+            )?;
         }
         let mut findings: Vec<_> = audit.findings.iter().collect();
         findings.sort_by_key(|finding| finding.kind);
@@ -68,12 +90,25 @@ impl Args {
             writeln!(out, "\nNo findings")?;
         }
         for alike in findings.chunk_by(|a, b| a.kind == b.kind) {
-            writeln!(out, "\n{}: {}", alike[0].kind.replace('_', " "), alike.len())?;
+            writeln!(
+                out,
+                "\n{}: {}",
+                alike[0].kind.replace('_', " "),
+                alike.len()
+            )?;
             for finding in alike.iter().take(FINDINGS_SHOWN) {
-                writeln!(out, "  row {} ({}): {}", finding.index, finding.id, finding.detail)?;
+                writeln!(
+                    out,
+                    "  row {} ({}): {}",
+                    finding.index, finding.id, finding.detail
+                )?;
             }
             if alike.len() > FINDINGS_SHOWN {
-                writeln!(out, "  and {} more, which --json lists", alike.len() - FINDINGS_SHOWN)?;
+                writeln!(
+                    out,
+                    "  and {} more, which --json lists",
+                    alike.len() - FINDINGS_SHOWN
+                )?;
             }
         }
         Ok(Ending::Done)
@@ -83,20 +118,37 @@ impl Args {
         let (mut spread, mut audited) = (Spread::default(), Vec::new());
         for demonstration in sources.iter().map(Source::load) {
             spread.add(&demonstration);
-            audited.push((demonstration.id, demonstration.steps.len(), demonstration.findings));
+            audited.push((
+                demonstration.id,
+                demonstration.steps.len(),
+                demonstration.findings,
+            ));
         }
         if let Some(folder) = &self.out {
-            tieout_report::write_demonstrations(sources.iter().map(|source| (source.load(), true)), &spread, folder)?;
+            tieout_report::write_demonstrations(
+                sources.iter().map(|source| (source.load(), true)),
+                &spread,
+                folder,
+            )?;
         }
         let mut out = io::stdout().lock();
         if self.json {
-            let each =
-                audited.iter().map(|(id, steps, findings)| json!({"id": id, "steps": steps, "findings": findings}));
-            writeln!(out, "{:#}", json!({"demonstrations": each.collect::<Vec<_>>(), "spread": spread}))?;
+            let each = audited.iter().map(
+                |(id, steps, findings)| json!({"id": id, "steps": steps, "findings": findings}),
+            );
+            writeln!(
+                out,
+                "{:#}",
+                json!({"demonstrations": each.collect::<Vec<_>>(), "spread": spread})
+            )?;
             return Ok(Ending::Done);
         }
         for (id, steps, findings) in &audited {
-            print::findings(&mut out, &format!("{id}: {steps} steps, {} findings", findings.len()), findings)?;
+            print::findings(
+                &mut out,
+                &format!("{id}: {steps} steps, {} findings", findings.len()),
+                findings,
+            )?;
         }
         writeln!(out, "{}", print::PIXELS)?;
         Ok(Ending::Done)

@@ -51,5 +51,9 @@ impl Command {
 
 /// An error that ends with exit code 2.
 fn wrong_usage(message: impl std::fmt::Display) -> anyhow::Error {
-    clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).into()
+    clap::Error::raw(
+        clap::error::ErrorKind::ValueValidation,
+        format!("{message}\n"),
+    )
+    .into()
 }

@@ -36,7 +36,11 @@ pub(crate) struct Args {
 impl Args {
     pub(super) fn run(self) -> Result<Ending> {
         let mut sources = Source::find(&self.dir)?;
-        ensure!(!sources.is_empty(), "{} holds no recording and no file in AgentNet's format", self.dir.display());
+        ensure!(
+            !sources.is_empty(),
+            "{} holds no recording and no file in AgentNet's format",
+            self.dir.display()
+        );
         let ending = self.transcribe(&mut sources)?;
         if self.calls.dry_run {
             return Ok(Ending::Done);
@@ -48,11 +52,17 @@ impl Args {
         };
         let pack = pack(&sources, &options, &self.out)?;
         let page = self.out.join("audit");
-        let shown =
-            sources.iter().zip(&pack.demonstrations).map(|(source, packed)| (source.load(), packed.split.is_some()));
+        let shown = sources
+            .iter()
+            .zip(&pack.demonstrations)
+            .map(|(source, packed)| (source.load(), packed.split.is_some()));
         tieout_report::write_demonstrations(shown, &pack.spread, &page)?;
         let mut out = io::stdout().lock();
-        for packed in pack.demonstrations.iter().filter(|packed| !packed.findings.is_empty()) {
+        for packed in pack
+            .demonstrations
+            .iter()
+            .filter(|packed| !packed.findings.is_empty())
+        {
             let fate = if packed.split.is_some() {
                 "is packed with findings"
             } else {
@@ -60,23 +70,48 @@ impl Args {
             };
             print::findings(&mut out, &format!("{} {fate}", packed.id), &packed.findings)?;
         }
-        let packed = pack.demonstrations.iter().filter(|packed| packed.split.is_some()).count();
-        writeln!(out, "{packed} of {} demonstrations are packed", pack.demonstrations.len())?;
+        let packed = pack
+            .demonstrations
+            .iter()
+            .filter(|packed| packed.split.is_some())
+            .count();
+        writeln!(
+            out,
+            "{packed} of {} demonstrations are packed",
+            pack.demonstrations.len()
+        )?;
         for file in &pack.files {
-            writeln!(out, "  {}: {} rows", self.out.join(&file.path).display(), file.rows)?;
+            writeln!(
+                out,
+                "  {}: {} rows",
+                self.out.join(&file.path).display(),
+                file.rows
+            )?;
         }
-        writeln!(out, "{} See {}", print::PIXELS, page.join("index.html").display())?;
+        writeln!(
+            out,
+            "{} See {}",
+            print::PIXELS,
+            page.join("index.html").display()
+        )?;
         Ok(ending)
     }
 
     fn transcribe(&self, sources: &mut [Source]) -> Result<Ending> {
-        let Some(name) = &self.transcriber else { return Ok(Ending::Done) };
+        let Some(name) = &self.transcriber else {
+            return Ok(Ending::Done);
+        };
         let calls = self.calls.start(std::slice::from_ref(name))?;
-        let [model] = &calls.models[..] else { return Err(super::wrong_usage("--transcriber takes one model")) };
+        let [model] = &calls.models[..] else {
+            return Err(super::wrong_usage("--transcriber takes one model"));
+        };
         let progress = calls.progress(sources.len());
         let mut ending = Ending::Done;
         for source in sources {
-            if let Some(fault) = source.transcribe(&calls.session, model)?.filter(|_| !calls.dry_run) {
+            if let Some(fault) = source
+                .transcribe(&calls.session, model)?
+                .filter(|_| !calls.dry_run)
+            {
                 tracing::warn!("{} has no transcript yet: {fault}", source.id);
                 ending = Ending::Incomplete;
             }
@@ -89,5 +124,8 @@ impl Args {
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("write a number from 0 to 1, such as 0.1")
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("write a number from 0 to 1, such as 0.1")
 }

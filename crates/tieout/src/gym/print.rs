@@ -12,9 +12,15 @@ const EXCLUSIONS_SHOWN: usize = 10;
 
 pub(super) const PIXELS: &str = "Text was searched for personal data, but pixels are not searched.";
 
-pub(super) fn findings(out: &mut impl Write, heading: &str, findings: &[tieout_record::Finding]) -> io::Result<()> {
+pub(super) fn findings(
+    out: &mut impl Write,
+    heading: &str,
+    findings: &[tieout_record::Finding],
+) -> io::Result<()> {
     writeln!(out, "{heading}")?;
-    findings.iter().try_for_each(|finding| writeln!(out, "  {}: {}", finding.place, finding.problem))
+    findings
+        .iter()
+        .try_for_each(|finding| writeln!(out, "  {}: {}", finding.place, finding.problem))
 }
 
 pub(super) fn percent(rate: Option<f64>) -> String {
@@ -22,28 +28,53 @@ pub(super) fn percent(rate: Option<f64>) -> String {
 }
 
 pub(crate) fn ending(summary: &Summary) -> Ending {
-    if summary.models.values().any(|model| model.unscored > 0) { Ending::Incomplete } else { Ending::Done }
+    if summary.models.values().any(|model| model.unscored > 0) {
+        Ending::Incomplete
+    } else {
+        Ending::Done
+    }
 }
 
 pub(crate) fn summary(run: &Run, summary: &Summary) -> Result<()> {
-    let excluded = run.steps.iter().filter_map(|step| Some((step.index, step.excluded.as_ref()?)));
+    let excluded = run
+        .steps
+        .iter()
+        .filter_map(|step| Some((step.index, step.excluded.as_ref()?)));
     for (index, reason) in excluded.take(EXCLUSIONS_SHOWN) {
         tracing::warn!("row {index} is excluded: {reason}");
     }
     for (name, model) in &summary.models {
-        model.warnings.iter().for_each(|warning| tracing::warn!("{name}: {warning}"));
+        model
+            .warnings
+            .iter()
+            .for_each(|warning| tracing::warn!("{name}: {warning}"));
         if let Some(reason) = &model.first_error {
-            tracing::warn!("{name}: {} unscored, and the same command continues. The first: {reason}", model.unscored);
+            tracing::warn!(
+                "{name}: {} unscored, and the same command continues. The first: {reason}",
+                model.unscored
+            );
         }
     }
     let mut models: Vec<_> = summary.models.iter().collect();
-    models.sort_by(|(_, a), (_, b)| b.accuracy.unwrap_or(-1.0).total_cmp(&a.accuracy.unwrap_or(-1.0)));
-    let width = models.iter().map(|(name, _)| name.chars().count()).fold("model".len(), usize::max);
+    models.sort_by(|(_, a), (_, b)| {
+        b.accuracy
+            .unwrap_or(-1.0)
+            .total_cmp(&a.accuracy.unwrap_or(-1.0))
+    });
+    let width = models
+        .iter()
+        .map(|(name, _)| name.chars().count())
+        .fold("model".len(), usize::max);
     let mut out = io::stdout().lock();
-    writeln!(out, "{:width$}  accuracy     95% interval  right type  grounding  correct  invalid  unscored", "model")?;
+    writeln!(
+        out,
+        "{:width$}  accuracy     95% interval  right type  grounding  correct  invalid  unscored",
+        "model"
+    )?;
     for (name, model) in models {
-        let interval =
-            model.ci95.map_or("-".into(), |[low, high]| format!("{} to {}", percent(Some(low)), percent(Some(high))));
+        let interval = model.ci95.map_or("-".into(), |[low, high]| {
+            format!("{} to {}", percent(Some(low)), percent(Some(high)))
+        });
         writeln!(
             out,
             "{name:width$}  {:>8}  {interval:>15}  {:>10}  {:>9}  {:>7}  {:>7}  {:>8}",

@@ -37,10 +37,29 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Ending> {
-        let Self { url, task, out, scenario, role, browser, headless, debug_port } = self;
-        let options = RecordOptions { url, task, scenario, role, browser, headless, debug_port };
+        let Self {
+            url,
+            task,
+            out,
+            scenario,
+            role,
+            browser,
+            headless,
+            debug_port,
+        } = self;
+        let options = RecordOptions {
+            url,
+            task,
+            scenario,
+            role,
+            browser,
+            headless,
+            debug_port,
+        };
         let events = record(&options, &out, || {
-            tracing::info!("Recording; narration counts from now. Close the browser or press Ctrl-C to finish.");
+            tracing::info!(
+                "Recording; narration counts from now. Close the browser or press Ctrl-C to finish."
+            );
         })?;
         writeln!(io::stdout(), "{events} events are in {}", out.display())?;
         Ok(Ending::Done)

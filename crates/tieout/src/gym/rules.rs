@@ -20,33 +20,57 @@ pub(super) struct RuleArgs {
 
 impl RuleArgs {
     pub(super) fn over(&self, rules: Rules) -> Rules {
-        Rules { tolerance: self.tolerance.unwrap_or(rules.tolerance), parsing: self.parsing.unwrap_or(rules.parsing) }
+        Rules {
+            tolerance: self.tolerance.unwrap_or(rules.tolerance),
+            parsing: self.parsing.unwrap_or(rules.parsing),
+        }
     }
 
     pub(super) fn space_of(&self, model: &str) -> Option<Space> {
-        let given = |name: Option<&str>| self.coordinates.iter().rfind(|(named, _)| named.as_deref() == name);
+        let given = |name: Option<&str>| {
+            self.coordinates
+                .iter()
+                .rfind(|(named, _)| named.as_deref() == name)
+        };
         given(Some(model)).or(given(None)).map(|(_, space)| *space)
     }
 
     /// A misspelt name would otherwise leave its model on the grid without a word.
-    pub(super) fn check_names<'a>(&self, models: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
-        let mut named = self.coordinates.iter().filter_map(|(name, _)| name.as_deref());
+    pub(super) fn check_names<'a>(
+        &self,
+        models: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<()> {
+        let mut named = self
+            .coordinates
+            .iter()
+            .filter_map(|(name, _)| name.as_deref());
         match named.find(|name| !models.clone().any(|model| model == *name)) {
-            Some(name) => Err(super::wrong_usage(format!("--coordinates names {name}, which is no model of this run"))),
+            Some(name) => Err(super::wrong_usage(format!(
+                "--coordinates names {name}, which is no model of this run"
+            ))),
             None => Ok(()),
         }
     }
 }
 
 fn tolerance(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|units: &f64| units.is_finite() && *units >= 0.0).ok_or("write a number from 0 up")
+    text.parse()
+        .ok()
+        .filter(|units: &f64| units.is_finite() && *units >= 0.0)
+        .ok_or("write a number from 0 up")
 }
 
 fn parsing(name: String) -> Parsing {
-    if name == "strict" { Parsing::Strict } else { Parsing::Lenient }
+    if name == "strict" {
+        Parsing::Strict
+    } else {
+        Parsing::Lenient
+    }
 }
 
 fn space(text: &str) -> Result<(Option<String>, Space), String> {
-    let (model, space) = text.rsplit_once('=').map_or((None, text), |(model, space)| (Some(model.into()), space));
+    let (model, space) = text
+        .rsplit_once('=')
+        .map_or((None, text), |(model, space)| (Some(model.into()), space));
     Ok((model, space.parse()?))
 }

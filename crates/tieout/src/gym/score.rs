@@ -46,17 +46,34 @@ impl Args {
     }
 
     fn score_predictions(&self) -> Result<Summary> {
-        let stems: Vec<_> =
-            self.predictions.iter().map(|path| path.file_stem().unwrap_or_default().to_string_lossy()).collect();
+        let stems: Vec<_> = self
+            .predictions
+            .iter()
+            .map(|path| path.file_stem().unwrap_or_default().to_string_lossy())
+            .collect();
         self.rules.check_names(stems.iter().map(AsRef::as_ref))?;
-        let folder = self.output_dir.clone().unwrap_or_else(|| "openrouter_rollouts".into());
-        let selection = Selection { limit: self.limit, shard: None };
-        let mut run = Run::new(&folder, &Dataset::find(&self.data)?, selection, self.rules.over(Rules::default()))?;
+        let folder = self
+            .output_dir
+            .clone()
+            .unwrap_or_else(|| "openrouter_rollouts".into());
+        let selection = Selection {
+            limit: self.limit,
+            shard: None,
+        };
+        let mut run = Run::new(
+            &folder,
+            &Dataset::find(&self.data)?,
+            selection,
+            self.rules.over(Rules::default()),
+        )?;
         let catalog = Catalog::load(None, Environment::default())?;
         let journal = Journal::lock(&run.journal_path())?;
         run.enter_predictions(&self.predictions, &journal, |name| {
             let configured = catalog.options(name, &ModelOptions::default()).coordinates;
-            let configured = configured.map(|space| space.parse()).transpose().map_err(Error::Settings)?;
+            let configured = configured
+                .map(|space| space.parse())
+                .transpose()
+                .map_err(Error::Settings)?;
             Ok(self.rules.space_of(name).or(configured).unwrap_or_default())
         })?;
         let summary = run.conclude(&journal)?;
@@ -66,21 +83,42 @@ impl Args {
 
     fn score_again(&self, folder: &Path) -> Result<Summary> {
         let old = Run::load(folder)?;
-        self.rules.check_names(old.manifest.models.iter().map(|model| model.name.as_str()))?;
-        let (target, rules) = (self.output_dir.as_deref().unwrap_or(folder), self.rules.over(old.manifest.rules));
+        self.rules
+            .check_names(old.manifest.models.iter().map(|model| model.name.as_str()))?;
+        let (target, rules) = (
+            self.output_dir.as_deref().unwrap_or(folder),
+            self.rules.over(old.manifest.rules),
+        );
         let mut run = if self.data.is_empty() {
-            Run { folder: target.to_owned(), manifest: old.manifest.clone(), steps: old.steps.clone() }
+            Run {
+                folder: target.to_owned(),
+                manifest: old.manifest.clone(),
+                steps: old.steps.clone(),
+            }
         } else {
-            Run::new(target, &Dataset::find(&self.data)?, old.manifest.selection, rules)?
+            Run::new(
+                target,
+                &Dataset::find(&self.data)?,
+                old.manifest.selection,
+                rules,
+            )?
         };
         (run.manifest.rules, run.manifest.models) = (rules, old.manifest.models.clone());
         for model in &mut run.manifest.models {
-            model.coordinates = self.rules.space_of(&model.name).unwrap_or(model.coordinates);
+            model.coordinates = self
+                .rules
+                .space_of(&model.name)
+                .unwrap_or(model.coordinates);
         }
         let (summary, flips) = run.rescore(&old)?;
         print::summary(&run, &summary)?;
         let mut out = io::stdout().lock();
-        writeln!(out, "\n{} flipped, listed in {}", flips.len(), target.join("flips.jsonl").display())?;
+        writeln!(
+            out,
+            "\n{} flipped, listed in {}",
+            flips.len(),
+            target.join("flips.jsonl").display()
+        )?;
         for flip in flips.iter().take(FLIPS_SHOWN) {
             writeln!(
                 out,

@@ -33,10 +33,16 @@ impl Args {
             Benchmark::Gym => ("embodied-analysis", "FinanceGym"),
         };
         let folder = self.dir.unwrap_or_else(|| name.into());
-        let repository = Repository::open(&format!("{owner}/{name}"), &self.revision, &Environment::load())?;
+        let repository = Repository::open(
+            &format!("{owner}/{name}"),
+            &self.revision,
+            &Environment::load(),
+        )?;
         let (files, size) = (repository.file_count(), HumanBytes(repository.bytes()));
         tracing::info!("{owner}/{name} has {files} files, {size}");
-        let style = ProgressStyle::with_template("{bar:30} {bytes}/{total_bytes}  {bytes_per_sec}  {eta} left")?;
+        let style = ProgressStyle::with_template(
+            "{bar:30} {bytes}/{total_bytes}  {bytes_per_sec}  {eta} left",
+        )?;
         let bar = ProgressBar::new(repository.bytes()).with_style(style);
         let fetched = repository.download(&folder, |bytes| bar.inc(bytes));
         bar.finish_and_clear();

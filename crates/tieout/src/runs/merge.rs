@@ -19,10 +19,20 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Ending> {
-        if self.runs.iter().all(|folder| !Run::exists(folder) && tieout_finch::is_eval_set(folder)) {
-            return Ok(finch::print_results(&tieout_finch::merge(&self.runs, &self.out)?)?);
+        if self
+            .runs
+            .iter()
+            .all(|folder| !Run::exists(folder) && tieout_finch::is_eval_set(folder))
+        {
+            return Ok(finch::print_results(&tieout_finch::merge(
+                &self.runs, &self.out,
+            )?)?);
         }
-        let parts = self.runs.iter().map(|folder| Run::load(folder)).collect::<Result<Vec<_>, _>>()?;
+        let parts = self
+            .runs
+            .iter()
+            .map(|folder| Run::load(folder))
+            .collect::<Result<Vec<_>, _>>()?;
         let (run, summary) = Run::merge(&parts, &self.out)?;
         gym::print::summary(&run, &summary)?;
         Ok(gym::print::ending(&summary))

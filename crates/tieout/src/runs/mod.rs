@@ -9,7 +9,9 @@ use crate::Ending;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Download a benchmark's dataset from the Hugging Face Hub
-    #[command(after_help = "Example:\n  tieout fetch gym FinanceGym\n\nReads HF_TOKEN and HF_ENDPOINT.")]
+    #[command(
+        after_help = "Example:\n  tieout fetch gym FinanceGym\n\nReads HF_TOKEN and HF_ENDPOINT."
+    )]
     Fetch(fetch::Args),
     /// Write a leaderboard, and a report that explains every score
     #[command(after_help = "Example:\n  tieout report eval_set openrouter_rollouts --out report")]

@@ -26,20 +26,43 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Ending> {
-        let leaderboard =
-            write_report(&Inputs { runs: &self.runs, labels: self.labels.as_deref(), data: &self.data }, &self.out)?;
-        leaderboard.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        let leaderboard = write_report(
+            &Inputs {
+                runs: &self.runs,
+                labels: self.labels.as_deref(),
+                data: &self.data,
+            },
+            &self.out,
+        )?;
+        leaderboard
+            .warnings
+            .iter()
+            .for_each(|warning| tracing::warn!("{warning}"));
         let mut out = io::stdout().lock();
         for ranking in &leaderboard.rankings {
             writeln!(out, "{}", ranking.caption())?;
             let table = ranking.table();
-            let width = |column: usize| table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+            let width = |column: usize| {
+                table
+                    .iter()
+                    .map(|row| row[column].chars().count())
+                    .max()
+                    .unwrap_or(0)
+            };
             for row in &table {
                 let pad = |(column, cell): (usize, &String)| match column {
                     1 => format!("{cell:<0$}", width(column)),
                     _ => format!("{cell:>0$}", width(column)),
                 };
-                writeln!(out, "{}", row.iter().enumerate().map(pad).collect::<Vec<_>>().join("  "))?;
+                writeln!(
+                    out,
+                    "{}",
+                    row.iter()
+                        .enumerate()
+                        .map(pad)
+                        .collect::<Vec<_>>()
+                        .join("  ")
+                )?;
             }
             writeln!(out)?;
         }

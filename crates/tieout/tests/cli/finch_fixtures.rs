@@ -13,7 +13,9 @@ pub(crate) const RUN: &str = "finch run --dataset-dir data --output-dir out --ta
 pub(crate) fn sales(rows: u32, profit: Option<&str>) -> Vec<u8> {
     let mut workbook = Workbook::new();
     let sheet = workbook.add_worksheet().set_name("Sales").unwrap();
-    sheet.write_row(0, 0, ["Region", "Revenue", "Cost"]).unwrap();
+    sheet
+        .write_row(0, 0, ["Region", "Revenue", "Cost"])
+        .unwrap();
     for row in 1..=rows {
         sheet
             .write(row, 0, format!("Region {row}"))
@@ -22,7 +24,11 @@ pub(crate) fn sales(rows: u32, profit: Option<&str>) -> Vec<u8> {
             .unwrap();
         if let Some(formula) = profit {
             let formula = formula.replace('#', &(row + 1).to_string());
-            sheet.write(0, 3, "Profit").unwrap().write_formula(row, 3, formula.as_str()).unwrap();
+            sheet
+                .write(0, 3, "Profit")
+                .unwrap()
+                .write_formula(row, 3, formula.as_str())
+                .unwrap();
         }
     }
     workbook.save_to_buffer().unwrap()
@@ -49,7 +55,13 @@ pub(crate) fn task(id: &str, sources: &[&str], references: &[&str], text: &str) 
 
 impl Scratch {
     pub(crate) fn write_tasks(&self, tasks: &[Value]) {
-        self.write("data/tasks.jsonl", tasks.iter().map(|task| format!("{task}\n")).collect::<String>());
+        self.write(
+            "data/tasks.jsonl",
+            tasks
+                .iter()
+                .map(|task| format!("{task}\n"))
+                .collect::<String>(),
+        );
     }
 
     /// Tasks with ids from 0, each of which adds the profit column.
@@ -68,24 +80,48 @@ impl Scratch {
     /// Each task's outcome, in the order of the ids.
     pub(crate) fn outcomes(&self, model_folder: &str) -> Vec<String> {
         let verdicts = self.json(&format!("{model_folder}/verdicts.json"));
-        verdicts["tasks"].as_array().unwrap().iter().map(|task| task["outcome"].as_str().unwrap().into()).collect()
+        verdicts["tasks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|task| task["outcome"].as_str().unwrap().into())
+            .collect()
     }
 
     /// The text of a task's prompt, and the number of its pictures.
     pub(crate) fn prompt(&self, model: &str, id: &str) -> (String, usize) {
         let lines = self.json_lines(&format!("set/{model}/content_parts.jsonl"));
-        let parts = lines.iter().find(|line| line["task_id"] == id).unwrap()["content_parts"].as_array().unwrap();
-        let text = parts.iter().filter_map(|part| part["text"].as_str()).collect();
-        (text, parts.iter().filter(|part| part["type"] == "image_url").count())
+        let parts = lines.iter().find(|line| line["task_id"] == id).unwrap()["content_parts"]
+            .as_array()
+            .unwrap();
+        let text = parts
+            .iter()
+            .filter_map(|part| part["text"].as_str())
+            .collect();
+        (
+            text,
+            parts
+                .iter()
+                .filter(|part| part["type"] == "image_url")
+                .count(),
+        )
     }
 
     /// The rows of a results workbook, as text.
     pub(crate) fn result_rows(&self, path: &str) -> Vec<Vec<String>> {
-        let workbook = tieout_workbook::Workbook::read(path, &std::fs::read(self.path(path)).unwrap()).unwrap();
+        let workbook =
+            tieout_workbook::Workbook::read(path, &std::fs::read(self.path(path)).unwrap())
+                .unwrap();
         let sheet = &workbook.sheets[0];
         assert!(sheet.name == "Results" && sheet.cells().iter().all(|cell| cell.formula.is_none()));
-        let value = |row, col| sheet.value(tieout_workbook::Address::new(row, col)).to_string();
-        (0..=sheet.used_range().unwrap().end.row).map(|row| (0..13).map(|col| value(row, col)).collect()).collect()
+        let value = |row, col| {
+            sheet
+                .value(tieout_workbook::Address::new(row, col))
+                .to_string()
+        };
+        (0..=sheet.used_range().unwrap().end.row)
+            .map(|row| (0..13).map(|col| value(row, col)).collect())
+            .collect()
     }
 }
 

@@ -11,7 +11,8 @@ impl Scratch {
     fn write_recording(&self, id: &str, task: &str, typed: &str) {
         self.write(
             &format!("raw/{id}/recording.json"),
-            json!({"format": 1, "task": task, "scenario": "payables", "screen": [208, 116]}).to_string(),
+            json!({"format": 1, "task": task, "scenario": "payables", "screen": [208, 116]})
+                .to_string(),
         );
         let events = [
             json!({"kind": "mouse_down", "button": "left", "point": [52, 58], "box": [42, 50, 156, 66]}),
@@ -20,16 +21,29 @@ impl Scratch {
         ];
         let mut lines = String::new();
         for (step, mut event) in (0..).zip(events) {
-            self.write(&format!("raw/{id}/{step}.png"), picture(step * 50 + id.len() as u8, image::ImageFormat::Png));
-            (event["time"], event["screenshot_time"], event["screenshot"]) =
-                (json!(1 + 2 * step), json!(2 * step), json!(format!("{step}.png")));
+            self.write(
+                &format!("raw/{id}/{step}.png"),
+                picture(step * 50 + id.len() as u8, image::ImageFormat::Png),
+            );
+            (event["time"], event["screenshot_time"], event["screenshot"]) = (
+                json!(1 + 2 * step),
+                json!(2 * step),
+                json!(format!("{step}.png")),
+            );
             lines += &format!("{event}\n");
         }
-        self.write(&format!("raw/{id}/events.jsonl"), lines + "{\"time\": 7, \"ki");
+        self.write(
+            &format!("raw/{id}/events.jsonl"),
+            lines + "{\"time\": 7, \"ki",
+        );
     }
 
     fn packed(&self, split: &str) -> Vec<Row> {
-        Dataset::find(&[self.path(format!("pack/data/{split}-*"))]).unwrap().rows().map(Result::unwrap).collect()
+        Dataset::find(&[self.path(format!("pack/data/{split}-*"))])
+            .unwrap()
+            .rows()
+            .map(Result::unwrap)
+            .collect()
     }
 }
 
@@ -42,19 +56,48 @@ fn a_pack_keeps_boxes_and_episodes_and_never_tells_the_next_step() {
     let scratch = Scratch::new();
     scratch.write_recording("a", "Enter invoice INV-2026-0417", "1250.00");
     scratch.write("raw/a/Narration.SRT", "\u{feff}1\r\n00:00:00,100 --> 00:00:00,900\r\nFirst the field\r\n\r\n2\r\n00:00:01,500 --> 00:00:02,500\r\nNow the amount\r\n");
-    scratch.run("gym pack raw --out pack --test-share 1 --max-screenshots 2").exits(0).says("pixels are not searched");
+    scratch
+        .run("gym pack raw --out pack --test-share 1 --max-screenshots 2")
+        .exits(0)
+        .says("pixels are not searched");
     let rows = scratch.packed("test");
-    assert_eq!(rows.iter().map(|row| row.images.len()).collect::<Vec<_>>(), [1, 2, 2]);
-    assert!(rows[2].images.iter().all(|image| image.bytes.starts_with(b"\xff\xd8")));
     assert_eq!(
-        rows.iter().map(|row| [said(row).contains("First"), said(row).contains("Now")]).collect::<Vec<_>>(),
+        rows.iter().map(|row| row.images.len()).collect::<Vec<_>>(),
+        [1, 2, 2]
+    );
+    assert!(
+        rows[2]
+            .images
+            .iter()
+            .all(|image| image.bytes.starts_with(b"\xff\xd8"))
+    );
+    assert_eq!(
+        rows.iter()
+            .map(|row| [said(row).contains("First"), said(row).contains("Now")])
+            .collect::<Vec<_>>(),
         [[false, false], [true, false], [true, true]]
     );
-    assert_eq!(rows[0].ground_truth, r#"[{"action":"left_click","coordinate":[250,500]}]"#);
-    assert_eq!(std::fs::read_dir(scratch.path("pack/data")).unwrap().count(), 1);
-    scratch.write("m.jsonl", json!({"index": 0, "response": "pyautogui.click(740, 500)"}).to_string());
-    scratch.run("gym score pack --predictions m.jsonl --output-dir run").exits(0);
-    assert_eq!(scratch.json("run/summary.json")["models"]["m"]["by_scenario"]["payables"]["correct"], 1);
+    assert_eq!(
+        rows[0].ground_truth,
+        r#"[{"action":"left_click","coordinate":[250,500]}]"#
+    );
+    assert_eq!(
+        std::fs::read_dir(scratch.path("pack/data"))
+            .unwrap()
+            .count(),
+        1
+    );
+    scratch.write(
+        "m.jsonl",
+        json!({"index": 0, "response": "pyautogui.click(740, 500)"}).to_string(),
+    );
+    scratch
+        .run("gym score pack --predictions m.jsonl --output-dir run")
+        .exits(0);
+    assert_eq!(
+        scratch.json("run/summary.json")["models"]["m"]["by_scenario"]["payables"]["correct"],
+        1
+    );
     assert_eq!(scratch.json_lines("run/rows.jsonl")[0]["episode"], "a");
 }
 
@@ -71,12 +114,25 @@ fn a_demonstration_with_a_finding_is_held_out_unless_allowed() {
         .exits(0)
         .says("card is held out")
         .says("step 2: the typed text holds a card number");
-    let ran = ran.says("step 2: its screenshot is no readable image").says("broken is held out").says("1 of 4");
+    let ran = ran
+        .says("step 2: its screenshot is no readable image")
+        .says("broken is held out")
+        .says("1 of 4");
     assert!(!ran.stdout.contains("4111") && scratch.files_holding("pack", "4111 1111").is_empty());
     assert_eq!(scratch.packed("train").len(), 3);
-    scratch.run("gym audit raw --out page").exits(0).says("card: 3 steps, 1 findings");
-    scratch.run("gym pack raw --out pack --test-share 1 --allow card").exits(0);
-    assert!(scratch.packed("test").len() == 6 && !scratch.path("pack/data/train-00000-of-00001.parquet").exists());
+    scratch
+        .run("gym audit raw --out page")
+        .exits(0)
+        .says("card: 3 steps, 1 findings");
+    scratch
+        .run("gym pack raw --out pack --test-share 1 --allow card")
+        .exits(0);
+    assert!(
+        scratch.packed("test").len() == 6
+            && !scratch
+                .path("pack/data/train-00000-of-00001.parquet")
+                .exists()
+    );
 }
 
 #[test]
@@ -87,28 +143,55 @@ fn the_split_is_repeatable_and_keeps_equal_tasks_together() {
         scratch.write_recording(&format!("b{task}"), &format!("enter  Invoice {task}."), "2");
     }
     for out in ["pack", "again"] {
-        scratch.run(&format!("gym pack raw --out {out} --test-share 0.3")).exits(0);
+        scratch
+            .run(&format!("gym pack raw --out {out} --test-share 0.3"))
+            .exits(0);
     }
-    assert_eq!(scratch.read("pack/manifest.json"), scratch.read("again/manifest.json"));
-    assert_eq!((scratch.packed("train").len(), scratch.packed("test").len()), (42, 18));
+    assert_eq!(
+        scratch.read("pack/manifest.json"),
+        scratch.read("again/manifest.json")
+    );
+    assert_eq!(
+        (scratch.packed("train").len(), scratch.packed("test").len()),
+        (42, 18)
+    );
     assert!(
-        !scratch.run("gym audit pack/data/train-* --against pack/data/test-*").exits(0).stdout.contains("leaked task")
+        !scratch
+            .run("gym audit pack/data/train-* --against pack/data/test-*")
+            .exits(0)
+            .stdout
+            .contains("leaked task")
     );
     scratch.write("mine/README.md", "My notes");
-    scratch.run("gym pack raw --out mine").exits(1).says("not from an earlier pack");
-    scratch.run("gym pack raw --out pack --test-share 10").exits(2);
+    scratch
+        .run("gym pack raw --out mine")
+        .exits(1)
+        .says("not from an earlier pack");
+    scratch
+        .run("gym pack raw --out pack --test-share 10")
+        .exits(2);
 }
 
 #[test]
 fn audio_is_transcribed_once() {
-    let reply =
-        json!({"text": "First the field", "segments": [{"start": 0.1, "end": 0.9, "text": " First the field"}]});
-    let (scratch, mock) = (Scratch::new(), Mock::start(move |_, _| respond(200, reply.clone())));
+    let reply = json!({"text": "First the field", "segments": [{"start": 0.1, "end": 0.9, "text": " First the field"}]});
+    let (scratch, mock) = (
+        Scratch::new(),
+        Mock::start(move |_, _| respond(200, reply.clone())),
+    );
     scratch.write_recording("a", "Enter it", "1");
     scratch.write("raw/a/voice.wav", "RIFF sound");
-    scratch.run("gym pack raw --out pack").exits(0).says("--transcriber");
+    scratch
+        .run("gym pack raw --out pack")
+        .exits(0)
+        .says("--transcriber");
     for _ in 0..2 {
-        scratch.run(&format!("gym pack raw --out pack --transcriber whisper-1 --base-url {}/v1", mock.url())).exits(0);
+        scratch
+            .run(&format!(
+                "gym pack raw --out pack --transcriber whisper-1 --base-url {}/v1",
+                mock.url()
+            ))
+            .exits(0);
     }
     let request = &mock.requests()[0];
     assert!(
@@ -129,11 +212,19 @@ fn agentnet_steps_keep_their_boxes_and_alternatives() {
         {"image": "1.png", "ground_truth_actions": [at("moveTo", 0.1), at("dragTo", 0.6)]},
         {"image": "1.png", "ground_truth_actions": [at("moveTo", 0.1), {"type": "scroll", "params": {"amount": -3}}]},
     ]);
-    scratch.write("raw/t.json", json!({"user_task_description": "Sort the ledger", "steps": steps}).to_string());
+    scratch.write(
+        "raw/t.json",
+        json!({"user_task_description": "Sort the ledger", "steps": steps}).to_string(),
+    );
     scratch.write("raw/images/1.png", picture(9, image::ImageFormat::Png));
-    scratch.run("gym pack raw --out pack --test-share 1").exits(0);
-    let replies =
-        ["pyautogui.press('return')", "drag(start_box='(290,590)', end_box='(790,410)')", "pyautogui.scroll(-9)"];
+    scratch
+        .run("gym pack raw --out pack --test-share 1")
+        .exits(0);
+    let replies = [
+        "pyautogui.press('return')",
+        "drag(start_box='(290,590)', end_box='(790,410)')",
+        "pyautogui.scroll(-9)",
+    ];
     scratch.write(
         "m.jsonl",
         (0..)
@@ -142,6 +233,8 @@ fn agentnet_steps_keep_their_boxes_and_alternatives() {
             .collect::<Value>()
             .to_string(),
     );
-    scratch.run("gym score pack --predictions m.jsonl --output-dir run").exits(0);
+    scratch
+        .run("gym score pack --predictions m.jsonl --output-dir run")
+        .exits(0);
     assert_eq!(scratch.counts(), [3, 0, 0]);
 }

@@ -24,41 +24,82 @@ const BLANK_PDF: &str = "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n\
 fn shell(scratch: &Scratch, line: &str) -> Ran {
     println!("{line}");
     let script = format!("tieout() {{ \"$TIEOUT\" \"$@\"; }}; SLURM_ARRAY_TASK_ID=0; {line}");
-    Ran::of(scratch.program("sh").args(["-c", &script]).env("TIEOUT", env!("CARGO_BIN_EXE_tieout")))
+    Ran::of(
+        scratch
+            .program("sh")
+            .args(["-c", &script])
+            .env("TIEOUT", env!("CARGO_BIN_EXE_tieout")),
+    )
 }
 
 /// The lines that start with `tieout`, without their comments.
 fn commands(text: &str) -> Vec<String> {
     let joined = text.replace("\\\n", " ");
-    let lines = joined.lines().map(str::trim).filter(|line| line.starts_with("tieout "));
-    lines.map(|line| line.split(" # ").next().unwrap().to_owned()).collect()
+    let lines = joined
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.starts_with("tieout "));
+    lines
+        .map(|line| line.split(" # ").next().unwrap().to_owned())
+        .collect()
 }
 
 fn needs_a_server(line: &str) -> bool {
     !line.contains("--dry-run")
-        && ["gym eval", "gym record", "fetch", "--model "].iter().any(|word| line.contains(word))
+        && ["gym eval", "gym record", "fetch", "--model "]
+            .iter()
+            .any(|word| line.contains(word))
 }
 
 #[test]
 fn offline_commands_run_and_the_others_have_valid_flags() {
-    let (scratch, root) = (Scratch::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
+    let (scratch, root) = (
+        Scratch::new(),
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."),
+    );
     scratch.run("demo").exits(0).says("made up");
-    STAND_INS.iter().for_each(|(name, file)| scratch.copy(format!("tieout-demo/{file}"), name));
+    STAND_INS
+        .iter()
+        .for_each(|(name, file)| scratch.copy(format!("tieout-demo/{file}"), name));
     scratch.write("statement.pdf", BLANK_PDF);
     for shard in 0..2 {
-        let places = format!("--dataset-dir Finch --output-dir outputs --target-dir shards/{shard}");
-        scratch.run(&format!("finch run {places} --shard {shard}/2")).exits(0);
+        let places =
+            format!("--dataset-dir Finch --output-dir outputs --target-dir shards/{shard}");
+        scratch
+            .run(&format!("finch run {places} --shard {shard}/2"))
+            .exits(0);
     }
-    let mut pages: Vec<_> = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut pages: Vec<_> = fs::read_dir(root.join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     pages.sort();
     pages.push(root.join("README.md"));
-    let pages = pages.iter().filter(|path| path.is_file()).map(|path| fs::read_to_string(path).unwrap());
-    let blocks: Vec<String> =
-        pages.flat_map(|page| page.split("```").skip(1).step_by(2).map(String::from).collect::<Vec<_>>()).collect();
+    let pages = pages
+        .iter()
+        .filter(|path| path.is_file())
+        .map(|path| fs::read_to_string(path).unwrap());
+    let blocks: Vec<String> = pages
+        .flat_map(|page| {
+            page.split("```")
+                .skip(1)
+                .step_by(2)
+                .map(String::from)
+                .collect::<Vec<_>>()
+        })
+        .collect();
     let lines = commands(&blocks.join("\n"));
     assert!(lines.len() > 30, "{lines:?}");
     for line in lines {
-        shell(&scratch, &if needs_a_server(&line) { format!("{line} --help") } else { line }).exits(0);
+        shell(
+            &scratch,
+            &if needs_a_server(&line) {
+                format!("{line} --help")
+            } else {
+                line
+            },
+        )
+        .exits(0);
     }
 }
 
@@ -67,12 +108,27 @@ fn every_help_has_an_example_with_valid_flags() {
     let (scratch, mut waiting, mut seen) = (Scratch::new(), vec![String::new()], 0);
     while let Some(command) = waiting.pop() {
         let help = scratch.run(&format!("{command} --help")).exits(0).stdout;
-        let (_, example) = help.split_once("\nExample").unwrap_or_else(|| panic!("`{command}` has no example"));
+        let (_, example) = help
+            .split_once("\nExample")
+            .unwrap_or_else(|| panic!("`{command}` has no example"));
         let examples = commands(example);
-        assert!(examples.iter().any(|line| line.starts_with(&format!("tieout{command}"))), "{help}");
-        examples.iter().for_each(|line| drop(shell(&scratch, &format!("{line} --help")).exits(0)));
-        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-        let names = listed.filter_map(|line| line[2..].split(' ').next()).filter(|name| !matches!(*name, "" | "help"));
+        assert!(
+            examples
+                .iter()
+                .any(|line| line.starts_with(&format!("tieout{command}"))),
+            "{help}"
+        );
+        examples
+            .iter()
+            .for_each(|line| drop(shell(&scratch, &format!("{line} --help")).exits(0)));
+        let listed = help
+            .lines()
+            .skip_while(|line| *line != "Commands:")
+            .skip(1)
+            .take_while(|line| !line.is_empty());
+        let names = listed
+            .filter_map(|line| line[2..].split(' ').next())
+            .filter(|name| !matches!(*name, "" | "help"));
         waiting.extend(names.map(|name| format!("{command} {name}")));
         seen += 1;
     }

@@ -5,8 +5,13 @@ use std::path::Path;
 use crate::support::{Mock, Scratch, say};
 
 fn with_stored(folders: &[&str]) -> Scratch {
-    let (scratch, stored) = (Scratch::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored"));
-    folders.iter().for_each(|folder| scratch.copy(stored.join(folder), folder));
+    let (scratch, stored) = (
+        Scratch::new(),
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored"),
+    );
+    folders
+        .iter()
+        .for_each(|folder| scratch.copy(stored.join(folder), folder));
     scratch
 }
 
@@ -14,19 +19,52 @@ fn with_stored(folders: &[&str]) -> Scratch {
 fn a_stored_eval_set_reports_and_resumes_without_a_call() {
     let (scratch, mock) = (with_stored(&["eval_set"]), Mock::start(|_, _| say("")));
     let results = tieout_finch::load_results(&scratch.path("eval_set")).unwrap();
-    assert_eq!((results[0].summary().passed, results[0].tasks[1].brief.pictures.len()), (1, 2));
+    assert_eq!(
+        (
+            results[0].summary().passed,
+            results[0].tasks[1].brief.pictures.len()
+        ),
+        (1, 2)
+    );
     scratch.run("report eval_set --out report").exits(0);
-    scratch.run(&format!("finch judge eval_set --judge cascade --model j --base-url {}/v1", mock.url())).exits(0);
-    assert_eq!((scratch.outcomes("eval_set/m").join(" ").as_str(), mock.calls()), ("pass fail missing", 0));
+    scratch
+        .run(&format!(
+            "finch judge eval_set --judge cascade --model j --base-url {}/v1",
+            mock.url()
+        ))
+        .exits(0);
+    assert_eq!(
+        (
+            scratch.outcomes("eval_set/m").join(" ").as_str(),
+            mock.calls()
+        ),
+        ("pass fail missing", 0)
+    );
 }
 
 #[test]
 fn a_stored_run_scores_reports_and_resumes_without_a_call() {
-    let (scratch, mock) = (with_stored(&["gym_data", "gym_run"]), Mock::start(|_, _| say("")));
-    scratch.run("gym score --run gym_run").exits(0).says("50.0%").says("0 flipped");
-    assert!(!scratch.run("report gym_run --out report").exits(0).stderr.contains("left out"));
+    let (scratch, mock) = (
+        with_stored(&["gym_data", "gym_run"]),
+        Mock::start(|_, _| say("")),
+    );
     scratch
-        .run(&format!("gym eval gym_data --models m --output-dir gym_run --base-url {}/v1", mock.url()))
+        .run("gym score --run gym_run")
+        .exits(0)
+        .says("50.0%")
+        .says("0 flipped");
+    assert!(
+        !scratch
+            .run("report gym_run --out report")
+            .exits(0)
+            .stderr
+            .contains("left out")
+    );
+    scratch
+        .run(&format!(
+            "gym eval gym_data --models m --output-dir gym_run --base-url {}/v1",
+            mock.url()
+        ))
         .exits(0)
         .says("50.0%");
     assert_eq!(mock.calls(), 0);
@@ -35,8 +73,13 @@ fn a_stored_run_scores_reports_and_resumes_without_a_call() {
 #[test]
 fn a_stored_recording_packs_into_the_same_references() {
     let scratch = with_stored(&["recording", "gym_run"]);
-    scratch.run("gym pack recording --out pack --test-share 1").exits(0).says("2 rows");
-    let rows = tieout_gym::Dataset::find(&[scratch.path("pack")]).unwrap().rows();
+    scratch
+        .run("gym pack recording --out pack --test-share 1")
+        .exits(0)
+        .says("2 rows");
+    let rows = tieout_gym::Dataset::find(&[scratch.path("pack")])
+        .unwrap()
+        .rows();
     let stored = scratch.json_lines("gym_run/rows.jsonl");
     assert!(
         rows.map(|row| row.unwrap().notes.reference.unwrap())

@@ -23,7 +23,12 @@ pub(crate) struct Ran {
 
 impl Scratch {
     pub(crate) fn new() -> Self {
-        Self(tempfile::Builder::new().prefix("tieout é ").tempdir().unwrap())
+        Self(
+            tempfile::Builder::new()
+                .prefix("tieout é ")
+                .tempdir()
+                .unwrap(),
+        )
     }
 
     pub(crate) fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -38,9 +43,14 @@ impl Scratch {
     /// Copies a file, or a folder with all that it holds.
     pub(crate) fn copy(&self, from: impl AsRef<Path>, to: &str) {
         let from = self.path(from);
-        let paths = walkdir::WalkDir::new(&from).into_iter().map(|entry| entry.unwrap().into_path());
+        let paths = walkdir::WalkDir::new(&from)
+            .into_iter()
+            .map(|entry| entry.unwrap().into_path());
         for path in paths.filter(|path| path.is_file()) {
-            let name: PathBuf = Path::new(to).iter().chain(path.strip_prefix(&from).unwrap()).collect();
+            let name: PathBuf = Path::new(to)
+                .iter()
+                .chain(path.strip_prefix(&from).unwrap())
+                .collect();
             self.write(name.to_str().unwrap(), fs::read(path).unwrap());
         }
     }
@@ -54,14 +64,21 @@ impl Scratch {
     }
 
     pub(crate) fn json_lines(&self, name: &str) -> Vec<Value> {
-        self.read(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.read(name)
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// The files under a folder that hold some text.
     pub(crate) fn files_holding(&self, folder: &str, text: &str) -> Vec<PathBuf> {
-        let paths = walkdir::WalkDir::new(self.path(folder)).into_iter().map(|entry| entry.unwrap().into_path());
+        let paths = walkdir::WalkDir::new(self.path(folder))
+            .into_iter()
+            .map(|entry| entry.unwrap().into_path());
         paths
-            .filter(|path| path.is_file() && String::from_utf8_lossy(&fs::read(path).unwrap()).contains(text))
+            .filter(|path| {
+                path.is_file() && String::from_utf8_lossy(&fs::read(path).unwrap()).contains(text)
+            })
             .collect()
     }
 
@@ -75,8 +92,14 @@ impl Scratch {
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env_clear();
-        command.envs(["PATH", "SYSTEMROOT"].iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-        command.env("HOME", self.0.path()).env("USERPROFILE", self.0.path());
+        command.envs(
+            ["PATH", "SYSTEMROOT"]
+                .iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?))),
+        );
+        command
+            .env("HOME", self.0.path())
+            .env("USERPROFILE", self.0.path());
         command
     }
 
@@ -89,7 +112,11 @@ impl Ran {
     pub(crate) fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -119,12 +146,22 @@ pub(crate) struct Mock {
 
 impl Mock {
     /// `respond` is also given the number of the request, from 0.
-    pub(crate) fn start(respond: impl Fn(usize, &Request) -> ResponseTemplate + Send + Sync + 'static) -> Self {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    pub(crate) fn start(
+        respond: impl Fn(usize, &Request) -> ResponseTemplate + Send + Sync + 'static,
+    ) -> Self {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap();
         let server = runtime.block_on(MockServer::builder().start());
         let count = AtomicUsize::new(0);
-        let numbered = move |request: &Request| respond(count.fetch_add(1, Ordering::SeqCst), request);
-        runtime.block_on(wiremock::Mock::given(matchers::any()).respond_with(numbered).mount(&server));
+        let numbered =
+            move |request: &Request| respond(count.fetch_add(1, Ordering::SeqCst), request);
+        runtime.block_on(
+            wiremock::Mock::given(matchers::any())
+                .respond_with(numbered)
+                .mount(&server),
+        );
         Self { server, runtime }
     }
 
@@ -134,7 +171,9 @@ impl Mock {
     }
 
     pub(crate) fn requests(&self) -> Vec<Request> {
-        self.runtime.block_on(self.server.received_requests()).unwrap()
+        self.runtime
+            .block_on(self.server.received_requests())
+            .unwrap()
     }
 
     pub(crate) fn calls(&self) -> usize {
@@ -156,5 +195,8 @@ pub(crate) fn respond(status: u16, body: Value) -> ResponseTemplate {
 
 /// A chat completion that says some text.
 pub(crate) fn say(text: &str) -> ResponseTemplate {
-    respond(200, completion(json!({"role": "assistant", "content": text})))
+    respond(
+        200,
+        completion(json!({"role": "assistant", "content": text})),
+    )
 }

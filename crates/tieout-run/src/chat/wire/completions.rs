@@ -8,7 +8,11 @@ use crate::{Message, Part, Provider, Reply, Request, Role};
 
 pub(super) fn write(request: &Request, draft: &mut Draft) -> Value {
     let (model, options) = (draft.model, &draft.model.options);
-    let messages: Value = request.messages.iter().map(|message| write_message(message, draft)).collect();
+    let messages: Value = request
+        .messages
+        .iter()
+        .map(|message| write_message(message, draft))
+        .collect();
     let mut body = json!({"model": model.id(), "messages": messages});
     // No `tool_choice`: it defaults to `auto`, and several providers refuse any other.
     if !request.tools.is_empty() {
@@ -24,7 +28,11 @@ pub(super) fn write(request: &Request, draft: &mut Draft) -> Value {
             draft.note("named the output cap max_completion_tokens, as the provider asked");
         }
         let newer = asked || matches!(model.provider(), Provider::OpenAi | Provider::Azure);
-        body[if newer { "max_completion_tokens" } else { "max_tokens" }] = cap.into();
+        body[if newer {
+            "max_completion_tokens"
+        } else {
+            "max_tokens"
+        }] = cap.into();
     }
     match (&options.reasoning_effort, model.provider()) {
         (Some(effort), Provider::OpenRouter) => body["reasoning"] = json!({"effort": effort}),
@@ -42,7 +50,10 @@ pub(super) fn write(request: &Request, draft: &mut Draft) -> Value {
 }
 
 fn write_message(message: &Message, draft: &mut Draft) -> Value {
-    let has_images = message.parts.iter().any(|part| matches!(part, Part::Image(_)));
+    let has_images = message
+        .parts
+        .iter()
+        .any(|part| matches!(part, Part::Image(_)));
     let content = if message.parts.is_empty() {
         // An empty list is refused, and some chat templates fail on null.
         "".into()
@@ -51,7 +62,9 @@ fn write_message(message: &Message, draft: &mut Draft) -> Value {
     } else {
         let parts = message.parts.iter().map(|part| match part {
             Part::Text(text) => json!({"type": "text", "text": text}),
-            Part::Image(image) => json!({"type": "image_url", "image_url": {"url": draft.images.data_url(image)}}),
+            Part::Image(image) => {
+                json!({"type": "image_url", "image_url": {"url": draft.images.data_url(image)}})
+            }
         });
         parts.collect::<Value>()
     };
@@ -61,7 +74,8 @@ fn write_message(message: &Message, draft: &mut Draft) -> Value {
             let function = json!({"name": call.name, "arguments": call.arguments});
             let mut call = json!({"id": call.id, "type": "function", "function": function});
             if draft.model.provider() == Provider::Gemini || draft.model.id().contains("gemini") {
-                call["extra_content"] = json!({"google": {"thought_signature": "skip_thought_signature_validator"}});
+                call["extra_content"] =
+                    json!({"google": {"thought_signature": "skip_thought_signature_validator"}});
                 draft.note("marked recorded tool calls as not written by Gemini");
             }
             call
@@ -77,5 +91,8 @@ fn write_message(message: &Message, draft: &mut Draft) -> Value {
 /// The reply, and the reason that it ended.
 pub(super) fn read(raw: &Value) -> Option<(Reply, &str)> {
     let choice = raw["choices"].get(0)?;
-    Some((Reply::from_message(&choice["message"]), choice["finish_reason"].as_str().unwrap_or_default()))
+    Some((
+        Reply::from_message(&choice["message"]),
+        choice["finish_reason"].as_str().unwrap_or_default(),
+    ))
 }

@@ -19,18 +19,25 @@ pub(super) fn write(request: &Request, draft: &mut Draft) -> Value {
                 continue;
             }
             Role::Tool => {
-                content = vec![json!({"type": "tool_result", "tool_use_id": message.tool_call_id, "content": content})];
+                content = vec![
+                    json!({"type": "tool_result", "tool_use_id": message.tool_call_id, "content": content}),
+                ];
                 "user"
             }
             Role::User => "user",
             Role::Assistant => "assistant",
         };
         for call in &message.tool_calls {
-            let input = serde_json::from_str(&call.arguments).ok().filter(Value::is_object).unwrap_or_else(|| {
-                draft.note("wrapped tool arguments that were no JSON object");
-                json!({"arguments": call.arguments})
-            });
-            content.push(json!({"type": "tool_use", "id": call.id, "name": call.name, "input": input}));
+            let input = serde_json::from_str(&call.arguments)
+                .ok()
+                .filter(Value::is_object)
+                .unwrap_or_else(|| {
+                    draft.note("wrapped tool arguments that were no JSON object");
+                    json!({"arguments": call.arguments})
+                });
+            content.push(
+                json!({"type": "tool_use", "id": call.id, "name": call.name, "input": input}),
+            );
         }
         // The results of one turn's calls must all be in the next turn.
         match turns.last_mut() {
@@ -40,8 +47,12 @@ pub(super) fn write(request: &Request, draft: &mut Draft) -> Value {
         }
     }
     let options = &draft.model.options;
-    let turns: Value = turns.into_iter().map(|(role, content)| json!({"role": role, "content": content})).collect();
-    let mut body = json!({"model": draft.model.id(), "max_tokens": options.max_tokens.unwrap_or(DEFAULT_CAP)});
+    let turns: Value = turns
+        .into_iter()
+        .map(|(role, content)| json!({"role": role, "content": content}))
+        .collect();
+    let mut body =
+        json!({"model": draft.model.id(), "max_tokens": options.max_tokens.unwrap_or(DEFAULT_CAP)});
     if !system.is_empty() {
         body["system"] = system.into();
     }
@@ -80,5 +91,8 @@ fn blocks(parts: &[Part], draft: &mut Draft) -> Vec<Value> {
 
 pub(super) fn read(raw: &Value) -> Option<(Reply, &str)> {
     raw.get("content")?;
-    Some((Reply::from_message(raw), raw["stop_reason"].as_str().unwrap_or_default()))
+    Some((
+        Reply::from_message(raw),
+        raw["stop_reason"].as_str().unwrap_or_default(),
+    ))
 }

@@ -38,7 +38,12 @@ impl Draft<'_> {
 }
 
 pub(crate) fn prepare(model: &Model, request: &Request, remedies: &[Remedy]) -> Prepared {
-    let mut draft = Draft { model, remedies, images: Images::default(), changes: Vec::new() };
+    let mut draft = Draft {
+        model,
+        remedies,
+        images: Images::default(),
+        changes: Vec::new(),
+    };
     let mut api = model.api();
     if api == Api::Chat && remedies.contains(&Remedy::ResponsesApi) {
         api = Api::Responses;
@@ -56,7 +61,12 @@ pub(crate) fn prepare(model: &Model, request: &Request, remedies: &[Remedy]) -> 
     if let Some(extra) = &model.options.extra_body {
         merge(&mut json, &Value::Object(extra.clone()));
     }
-    Prepared { api, url: model.url(path), body: Body::new(&json, &draft.images), changes: draft.changes }
+    Prepared {
+        api,
+        url: model.url(path),
+        body: Body::new(&json, &draft.images),
+        changes: draft.changes,
+    }
 }
 
 /// JSON merge patch: objects join, null removes, and anything else replaces.
@@ -82,14 +92,28 @@ pub(super) fn read(api: Api, raw: &Value) -> Result<Reply, Fault> {
         Api::Messages => messages::read(raw),
     }
     .ok_or_else(|| Fault::new(FaultKind::Passing, "the reply holds no message"))?;
-    let wrote_tokens = Usage::read(&raw["usage"]).output_tokens.is_some_and(|tokens| tokens > 0);
+    let wrote_tokens = Usage::read(&raw["usage"])
+        .output_tokens
+        .is_some_and(|tokens| tokens > 0);
     match reason {
-        "error" | "failed" | "cancelled" => Err(Fault::new(FaultKind::Passing, "the reply ended in an error")),
-        "content_filter" => Err(Fault::new(FaultKind::Filtered, "the provider's content filter stopped the reply")),
+        "error" | "failed" | "cancelled" => Err(Fault::new(
+            FaultKind::Passing,
+            "the reply ended in an error",
+        )),
+        "content_filter" => Err(Fault::new(
+            FaultKind::Filtered,
+            "the provider's content filter stopped the reply",
+        )),
         "length" | "max_tokens" | "max_output_tokens" | "model_context_window_exceeded" => {
-            Ok(Reply { finish: super::Finish::CutOff, ..reply })
+            Ok(Reply {
+                finish: super::Finish::CutOff,
+                ..reply
+            })
         }
-        "refusal" => Ok(Reply { finish: super::Finish::Refused, ..reply }),
+        "refusal" => Ok(Reply {
+            finish: super::Finish::Refused,
+            ..reply
+        }),
         // A model that wrote tokens and finished chose to say nothing. Otherwise it never ran, as on a cold start.
         _ if reply.is_blank() && (reason.is_empty() || !wrote_tokens) => {
             Err(Fault::new(FaultKind::Passing, "the reply is empty"))

@@ -33,7 +33,9 @@ fn pair_calls_with_replies(messages: Vec<Message>, draft: &mut Draft) -> Vec<Mes
     let mut open: Vec<String> = Vec::new();
     for (position, mut message) in messages.into_iter().enumerate() {
         if message.role == Role::Tool {
-            let named = open.iter().position(|id| Some(id) == message.tool_call_id.as_ref());
+            let named = open
+                .iter()
+                .position(|id| Some(id) == message.tool_call_id.as_ref());
             if let Some(index) = named.or((!open.is_empty()).then_some(0)) {
                 if named.is_none() {
                     draft.note("gave a tool reply the id of its call");
@@ -62,7 +64,10 @@ fn pair_calls_with_replies(messages: Vec<Message>, draft: &mut Draft) -> Vec<Mes
 
 fn answer(open: &mut Vec<String>, messages: &mut Vec<Message>, draft: &mut Draft) {
     for id in open.drain(..) {
-        messages.push(Message { tool_call_id: Some(id), ..Message::new(Role::Tool, vec![Part::Text("done".into())]) });
+        messages.push(Message {
+            tool_call_id: Some(id),
+            ..Message::new(Role::Tool, vec![Part::Text("done".into())])
+        });
         draft.note("added a reply to an unanswered tool call");
     }
 }
@@ -73,7 +78,11 @@ fn move_tool_images(messages: Vec<Message>, draft: &mut Draft) -> Vec<Message> {
     let mut messages = messages.into_iter().peekable();
     while let Some(mut message) = messages.next() {
         if message.role == Role::Tool {
-            images.extend(message.parts.extract_if(.., |part| matches!(part, Part::Image(_))));
+            images.extend(
+                message
+                    .parts
+                    .extract_if(.., |part| matches!(part, Part::Image(_))),
+            );
             if message.parts.is_empty() {
                 message.parts.push(Part::Text("done".into()));
                 draft.note("gave text to a tool reply that had none");
@@ -92,14 +101,25 @@ fn move_tool_images(messages: Vec<Message>, draft: &mut Draft) -> Vec<Message> {
 fn add_array_items(name: &str, schema: &mut Value, draft: &mut Draft) {
     match schema {
         Value::Object(fields) => {
-            if fields.get("type").is_some_and(|kind| kind == "array") && !fields.contains_key("items") {
-                let numeric = ["coord", "point", "box", "position"].iter().any(|hint| name.contains(hint));
-                fields.insert("items".into(), json!({"type": if numeric { "number" } else { "string" }}));
+            if fields.get("type").is_some_and(|kind| kind == "array")
+                && !fields.contains_key("items")
+            {
+                let numeric = ["coord", "point", "box", "position"]
+                    .iter()
+                    .any(|hint| name.contains(hint));
+                fields.insert(
+                    "items".into(),
+                    json!({"type": if numeric { "number" } else { "string" }}),
+                );
                 draft.note("added `items` to array schemas");
             }
-            fields.iter_mut().for_each(|(name, value)| add_array_items(name, value, draft));
+            fields
+                .iter_mut()
+                .for_each(|(name, value)| add_array_items(name, value, draft));
         }
-        Value::Array(choices) => choices.iter_mut().for_each(|choice| add_array_items(name, choice, draft)),
+        Value::Array(choices) => choices
+            .iter_mut()
+            .for_each(|choice| add_array_items(name, choice, draft)),
         _ => {}
     }
 }

@@ -119,7 +119,10 @@ impl<'a> CellReader<'a> {
         self.fill_arrays()?;
         if let Some(at) = self.first_bad_cell {
             let part = format!("sheet {}", self.builder.workbook.sheets[self.sheet].name);
-            self.builder.tolerate::<()>(&part, Err(ReadError::broken(format!("cell {at} cannot be read"))))?;
+            self.builder.tolerate::<()>(
+                &part,
+                Err(ReadError::broken(format!("cell {at} cannot be read"))),
+            )?;
         }
         result
     }
@@ -174,8 +177,17 @@ impl<'a> CellReader<'a> {
         for attribute in start.attributes().with_checks(false).flatten() {
             let value = &*attribute.value;
             match attribute.key.0 {
-                "r" => row = value.parse::<u32>().map_or(row, |number| number.saturating_sub(1)),
-                "ht" => track.size = value.parse().ok().filter(|height| (0.0..=1000.0).contains(height)),
+                "r" => {
+                    row = value
+                        .parse::<u32>()
+                        .map_or(row, |number| number.saturating_sub(1))
+                }
+                "ht" => {
+                    track.size = value
+                        .parse()
+                        .ok()
+                        .filter(|height| (0.0..=1000.0).contains(height))
+                }
                 "customHeight" => track.custom_size = is_true(value),
                 "hidden" => track.hidden = is_true(value),
                 "s" => track.style = value.parse().unwrap_or(0),
@@ -186,16 +198,23 @@ impl<'a> CellReader<'a> {
         track.style *= StyleId::from(styled);
         (self.next, self.next_row) = (Address::new(row, 0), row.saturating_add(1));
         if track != Track::default() && Range::ALL.contains(self.next) {
-            self.builder.workbook.sheets[self.sheet].rows.insert(row, track);
+            self.builder.workbook.sheets[self.sheet]
+                .rows
+                .insert(row, track);
         }
     }
 
     fn open_cell(&mut self, start: &BytesStart) {
-        let mut cell = OpenCell { at: self.next, ..OpenCell::default() };
+        let mut cell = OpenCell {
+            at: self.next,
+            ..OpenCell::default()
+        };
         for attribute in start.attributes().with_checks(false).flatten() {
             let value = &*attribute.value;
             match attribute.key.0 {
-                "r" => cell.at = Address::parse(value).unwrap_or(Address::new(self.next.row, u32::MAX)),
+                "r" => {
+                    cell.at = Address::parse(value).unwrap_or(Address::new(self.next.row, u32::MAX))
+                }
                 "s" => cell.style = value.parse().unwrap_or(0),
                 "cm" => cell.spills = true,
                 "t" => {
@@ -217,13 +236,15 @@ impl<'a> CellReader<'a> {
     }
 
     fn close_cell(&mut self) -> Result<(), ReadError> {
-        let OpenCell { at, style, formula, .. } = self.cell;
+        let OpenCell {
+            at, style, formula, ..
+        } = self.cell;
         let value = self.value().filter(|_| Range::ALL.contains(at));
         match value {
-            None => drop(
-                self.first_bad_cell
-                    .get_or_insert(Address::new(at.row.min(Range::ALL.end.row), at.col.min(Range::ALL.end.col))),
-            ),
+            None => drop(self.first_bad_cell.get_or_insert(Address::new(
+                at.row.min(Range::ALL.end.row),
+                at.col.min(Range::ALL.end.col),
+            ))),
             Some(Value::Empty) if style == 0 && formula.is_none() => {}
             Some(value) => {
                 if matches!(self.cell.kind, Kind::Text | Kind::Error) {
@@ -241,12 +262,22 @@ impl<'a> CellReader<'a> {
             _ if !self.cell.has_value => Value::Empty,
             Kind::Text => Value::Text(unescaped(&self.text).into()),
             _ if trimmed.is_empty() => Value::Empty,
-            Kind::Number => fast_float2::parse(trimmed).map_or_else(|_| Value::Text(trimmed.into()), Value::finite),
-            Kind::SharedString => Value::Text(self.strings.get(trimmed.parse::<usize>().ok()?)?.clone()),
+            Kind::Number => fast_float2::parse(trimmed)
+                .map_or_else(|_| Value::Text(trimmed.into()), Value::finite),
+            Kind::SharedString => {
+                Value::Text(self.strings.get(trimmed.parse::<usize>().ok()?)?.clone())
+            }
             Kind::Bool => Value::Bool(is_true(trimmed)),
             Kind::Error => Value::Error(trimmed.into()),
             Kind::IsoDate => match parse_date(trimmed) {
-                Some(serial) => Value::Number(serial - if self.builder.workbook.date_1904 { 1462.0 } else { 0.0 }),
+                Some(serial) => Value::Number(
+                    serial
+                        - if self.builder.workbook.date_1904 {
+                            1462.0
+                        } else {
+                            0.0
+                        },
+                ),
                 None => Value::Text(trimmed.into()),
             },
         })
@@ -272,7 +303,9 @@ impl<'a> CellReader<'a> {
         } else {
             let col = at.col as usize;
             self.above.resize(self.above.len().max(col + 1), None);
-            let id = self.builder.formula(text, at, Role::Cell, &[self.above[col], self.latest])?;
+            let id = self
+                .builder
+                .formula(text, at, Role::Cell, &[self.above[col], self.latest])?;
             (self.above[col], self.latest) = (Some(id), Some(id));
             self.shared.extend(group.map(|group| (group, id)));
             Some(id)
@@ -282,22 +315,39 @@ impl<'a> CellReader<'a> {
 
     fn range_formula(&mut self, element: &Element, text: &str) -> Result<FormulaId, ReadError> {
         let at = self.cell.at;
-        let range = element.range("ref").filter(|range| range.start == at).unwrap_or(at.into());
+        let range = element
+            .range("ref")
+            .filter(|range| range.start == at)
+            .unwrap_or(at.into());
         let id = if element.text_of("t") == "array" {
-            self.builder.formula(text, at, Role::Array { range, spills: self.cell.spills }, &[])?
+            self.builder.formula(
+                text,
+                at,
+                Role::Array {
+                    range,
+                    spills: self.cell.spills,
+                },
+                &[],
+            )?
         } else {
-            let input = |name, deleted| Address::parse(element.text_of(name)).filter(|_| !element.is_set(deleted));
+            let input = |name, deleted| {
+                Address::parse(element.text_of(name)).filter(|_| !element.is_set(deleted))
+            };
             let (row_input, column_input) = match (element.is_set("dt2D"), element.is_set("dtr")) {
                 (true, _) => input("r1", "del1").zip(input("r2", "del2")).unzip(),
                 (false, true) => (input("r1", "del1"), None),
                 (false, false) => (None, input("r1", "del1")),
             };
-            let [row, column] =
-                [row_input, column_input].map(|input| input.map(|at| at.to_string()).unwrap_or_default());
+            let [row, column] = [row_input, column_input]
+                .map(|input| input.map(|at| at.to_string()).unwrap_or_default());
             self.builder.formula(
                 &format!("TABLE({row},{column})"),
                 at,
-                Role::DataTable { range, row_input, column_input },
+                Role::DataTable {
+                    range,
+                    row_input,
+                    column_input,
+                },
                 &[],
             )?
         };
@@ -313,10 +363,12 @@ impl<'a> CellReader<'a> {
         let (mut absent, mut budget) = (Vec::new(), MAX_ARRAY_CELLS);
         for &(range, id) in &self.arrays {
             let sheet = &mut self.builder.workbook.sheets[self.sheet];
-            budget = budget
-                .checked_sub(range.size())
-                .ok_or(ReadError::TooLarge("1 million cells of array formulas on a sheet"))?;
-            let has_results = sheet.cell(range.start).is_some_and(|first| first.origin == Origin::Stored);
+            budget = budget.checked_sub(range.size()).ok_or(ReadError::TooLarge(
+                "1 million cells of array formulas on a sheet",
+            ))?;
+            let has_results = sheet
+                .cell(range.start)
+                .is_some_and(|first| first.origin == Origin::Stored);
             for at in range.addresses().skip(1) {
                 match sheet.index_of(at).map(|index| &mut sheet.cells[index]) {
                     Some(cell) if cell.formula.is_some() => {}
@@ -324,7 +376,13 @@ impl<'a> CellReader<'a> {
                         // A library that drops the first cell's result leaves the others behind, out of date.
                         if !has_results && !cell.value.is_blank() {
                             let left = std::mem::replace(&mut cell.value, Value::Empty);
-                            self.builder.workbook.leftovers.insert(Place { sheet: self.sheet, at }, left);
+                            self.builder.workbook.leftovers.insert(
+                                Place {
+                                    sheet: self.sheet,
+                                    at,
+                                },
+                                left,
+                            );
                         }
                         cell.give_formula(id);
                     }
@@ -332,11 +390,17 @@ impl<'a> CellReader<'a> {
                 }
             }
         }
-        absent.into_iter().try_for_each(|(at, id)| self.builder.push(self.sheet, at, Value::Empty, Some(id), 0))
+        absent
+            .into_iter()
+            .try_for_each(|(at, id)| self.builder.push(self.sheet, at, Value::Empty, Some(id), 0))
     }
 }
 
 /// A tag's name without its prefix. Cheaper than the library's search for the one-letter names that fill a sheet.
 fn local(name: &str) -> &str {
-    if name.len() == 1 { name } else { name.rsplit(':').next().unwrap_or(name) }
+    if name.len() == 1 {
+        name
+    } else {
+        name.rsplit(':').next().unwrap_or(name)
+    }
 }

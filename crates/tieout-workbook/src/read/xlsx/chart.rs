@@ -7,18 +7,36 @@ use crate::model::{Axis, Chart, Data, Grouping, Plot, PlotKind, Series, Theme, V
 const MAX_STORED_POINTS: usize = 100_000;
 
 pub(super) fn read(root: &Element, theme: &Theme) -> Chart {
-    let Some(chart) = root.child("chart") else { return Chart::default() };
+    let Some(chart) = root.child("chart") else {
+        return Chart::default();
+    };
     let parts = chart.list("plotArea");
-    let classic = parts.iter().filter(|part| part.name.ends_with("Chart")).map(|part| plot(part, theme));
-    let newer = chart.find("plotAreaRegion").into_iter().flat_map(|region| region.children_named("series"));
+    let classic = parts
+        .iter()
+        .filter(|part| part.name.ends_with("Chart"))
+        .map(|part| plot(part, theme));
+    let newer = chart
+        .find("plotAreaRegion")
+        .into_iter()
+        .flat_map(|region| region.children_named("series"));
     Chart {
         title: chart.child("title").map(title),
         no_auto_title: chart.switch("autoTitleDeleted").unwrap_or(false),
-        plots: classic.chain(newer.map(|series| newer_plot(series, root, theme))).collect(),
-        axes: parts.iter().filter(|part| part.name.ends_with("Ax") || part.name == "axis").map(axis).collect(),
-        legend: chart
-            .child("legend")
-            .map(|legend| legend.setting("legendPos").or(legend.attribute("pos")).unwrap_or("r").into()),
+        plots: classic
+            .chain(newer.map(|series| newer_plot(series, root, theme)))
+            .collect(),
+        axes: parts
+            .iter()
+            .filter(|part| part.name.ends_with("Ax") || part.name == "axis")
+            .map(axis)
+            .collect(),
+        legend: chart.child("legend").map(|legend| {
+            legend
+                .setting("legendPos")
+                .or(legend.attribute("pos"))
+                .unwrap_or("r")
+                .into()
+        }),
         look: chart_look::chart(root, chart, theme),
         ..Chart::default()
     }
@@ -41,19 +59,36 @@ fn plot(plot: &Element, theme: &Theme) -> Plot {
         _ => Grouping::Clustered,
     };
     let series = plot.children_named("ser").map(|series| {
-        let part = |names: &[&str]| names.iter().find_map(|name| series.child(name)).map(data).unwrap_or_default();
+        let part = |names: &[&str]| {
+            names
+                .iter()
+                .find_map(|name| series.child(name))
+                .map(data)
+                .unwrap_or_default()
+        };
         let labels = series.child("dLbls").or(plot.child("dLbls"));
         Series {
             name: part(&["tx"]),
             categories: part(&["cat", "xVal"]),
             values: part(&["val", "yVal"]),
             color: chart_look::series_color(series, &kind, theme),
-            shows_values: labels.and_then(|labels| labels.switch("showVal")).unwrap_or(false),
+            shows_values: labels
+                .and_then(|labels| labels.switch("showVal"))
+                .unwrap_or(false),
             look: chart_look::series(series, labels, theme),
         }
     });
-    let axis_ids = plot.children_named("axId").map(|id| id.text_of("val").into()).collect();
-    Plot { series: series.collect(), kind, grouping, axis_ids, look: chart_look::plot(plot) }
+    let axis_ids = plot
+        .children_named("axId")
+        .map(|id| id.text_of("val").into())
+        .collect();
+    Plot {
+        series: series.collect(),
+        kind,
+        grouping,
+        axis_ids,
+        look: chart_look::plot(plot),
+    }
 }
 
 fn newer_plot(series: &Element, root: &Element, theme: &Theme) -> Plot {
@@ -61,7 +96,12 @@ fn newer_plot(series: &Element, root: &Element, theme: &Theme) -> Plot {
         .list("chartData")
         .iter()
         .find(|source| source.attribute("id") == series.setting("dataId") && source.name == "data");
-    let part = |name| source.and_then(|source| source.child(name)).map(data).unwrap_or_default();
+    let part = |name| {
+        source
+            .and_then(|source| source.child(name))
+            .map(data)
+            .unwrap_or_default()
+    };
     let kind = match series.text_of("layoutId") {
         "waterfall" => PlotKind::Waterfall,
         other => PlotKind::Other(other.into()),
@@ -74,12 +114,24 @@ fn newer_plot(series: &Element, root: &Element, theme: &Theme) -> Plot {
         color: None,
         look: chart_look::series(series, series.child("dataLabels"), theme),
     };
-    Plot { kind, series: vec![series], ..Plot::default() }
+    Plot {
+        kind,
+        series: vec![series],
+        ..Plot::default()
+    }
 }
 
 fn axis(axis: &Element) -> Axis {
-    let bound = |name| axis.child("scaling")?.setting(name)?.parse().ok().filter(|bound: &f64| bound.is_finite());
-    let own_format = axis.child("numFmt").filter(|format| !format.is_set("sourceLinked"));
+    let bound = |name| {
+        axis.child("scaling")?
+            .setting(name)?
+            .parse()
+            .ok()
+            .filter(|bound: &f64| bound.is_finite())
+    };
+    let own_format = axis
+        .child("numFmt")
+        .filter(|format| !format.is_set("sourceLinked"));
     Axis {
         id: axis.setting("axId").unwrap_or(axis.text_of("id")).into(),
         title: axis.child("title").map(title),
@@ -96,7 +148,10 @@ fn title(title: &Element) -> Data {
     match title.child("tx").map(|text| (text, text.child("rich"))) {
         Some((_, Some(rich))) => {
             let lines: Vec<String> = rich.children_named("p").map(Element::run_text).collect();
-            Data { reference: None, stored: vec![Value::Text(lines.join("\n").into())] }
+            Data {
+                reference: None,
+                stored: vec![Value::Text(lines.join("\n").into())],
+            }
         }
         Some((text, None)) => data(text),
         None => Data::default(),
@@ -104,13 +159,21 @@ fn title(title: &Element) -> Data {
 }
 
 fn data(source: &Element) -> Data {
-    let numeric = source.name == "numDim" || source.find("numCache").or(source.find("numLit")).is_some();
-    let value =
-        |text: &str| text.parse().ok().filter(|_| numeric).map_or_else(|| Value::Text(text.into()), Value::finite);
+    let numeric =
+        source.name == "numDim" || source.find("numCache").or(source.find("numLit")).is_some();
+    let value = |text: &str| {
+        text.parse()
+            .ok()
+            .filter(|_| numeric)
+            .map_or_else(|| Value::Text(text.into()), Value::finite)
+    };
     let mut stored = Vec::new();
     // Of categories in several levels, the first is the innermost.
     for point in source.find("lvl").unwrap_or(source).descendants("pt") {
-        if let Some(index) = point.number::<usize>("idx").filter(|index| *index < MAX_STORED_POINTS) {
+        if let Some(index) = point
+            .number::<usize>("idx")
+            .filter(|index| *index < MAX_STORED_POINTS)
+        {
             stored.resize(stored.len().max(index + 1), Value::Empty);
             stored[index] = value(&point.child("v").unwrap_or(point).text);
         }
@@ -119,7 +182,10 @@ fn data(source: &Element) -> Data {
         stored.extend(source.find("v").map(|text| value(&text.text)));
     }
     Data {
-        reference: source.find("f").map(|formula| formula.text.trim().to_owned()).filter(|text| !text.is_empty()),
+        reference: source
+            .find("f")
+            .map(|formula| formula.text.trim().to_owned())
+            .filter(|text| !text.is_empty()),
         stored,
     }
 }

@@ -25,7 +25,10 @@ use crate::model::{FileKind, Sheet, Value, Visibility, Workbook};
 
 pub(super) fn read(package: &Package) -> Result<Workbook, ReadError> {
     let top = package.relationships("").unwrap_or_default();
-    let path = top.targets("officeDocument").next().unwrap_or("xl/workbook.xml");
+    let path = top
+        .targets("officeDocument")
+        .next()
+        .unwrap_or("xl/workbook.xml");
     if !package.has(path) {
         return Err(ReadError::NotAWorkbook);
     }
@@ -34,15 +37,26 @@ pub(super) fn read(package: &Package) -> Result<Workbook, ReadError> {
         return Err(ReadError::NotAWorkbook);
     }
     // Old macro modules are listed as sheets without a part. Local names count them all the same.
-    let listed: Vec<(usize, &Element)> =
-        root.list("sheets").iter().enumerate().filter(|(_, sheet)| !sheet.text_of("id").is_empty()).collect();
+    let listed: Vec<(usize, &Element)> = root
+        .list("sheets")
+        .iter()
+        .enumerate()
+        .filter(|(_, sheet)| !sheet.text_of("id").is_empty())
+        .collect();
     if listed.is_empty() {
         return Err(ReadError::broken("it lists no sheet"));
     }
-    let sheets = listed.iter().map(|(_, sheet)| declared_sheet(sheet, &related)).collect();
+    let sheets = listed
+        .iter()
+        .map(|(_, sheet)| declared_sheet(sheet, &related))
+        .collect();
     let names = root.list("definedNames").iter().filter_map(|name| {
         let sheet = match name.number::<usize>("localSheetId") {
-            Some(position) => Some(listed.binary_search_by_key(&position, |(position, _)| *position).ok()?),
+            Some(position) => Some(
+                listed
+                    .binary_search_by_key(&position, |(position, _)| *position)
+                    .ok()?,
+            ),
             None => None,
         };
         Some(WrittenName {
@@ -53,8 +67,13 @@ pub(super) fn read(package: &Package) -> Result<Workbook, ReadError> {
         })
     });
     let mut builder = Builder::new(FileKind::OpenXml, sheets, &names.collect::<Vec<_>>())?;
-    let calculation = |name| root.child("calcPr").and_then(|settings| settings.flag(name));
-    builder.workbook.date_1904 = root.child("workbookPr").is_some_and(|settings| settings.is_set("date1904"));
+    let calculation = |name| {
+        root.child("calcPr")
+            .and_then(|settings| settings.flag(name))
+    };
+    builder.workbook.date_1904 = root
+        .child("workbookPr")
+        .is_some_and(|settings| settings.is_set("date1904"));
     builder.workbook.iterates = calculation("iterate") == Some(true);
     builder.workbook.rounds_as_shown = calculation("fullPrecision") == Some(false);
     builder.workbook.linked_files = root
@@ -63,35 +82,63 @@ pub(super) fn read(package: &Package) -> Result<Workbook, ReadError> {
         .map(|link| linked_file(package, related.target(link.text_of("id"))).unwrap_or_default())
         .collect();
 
-    let theme = related.targets("theme").next().and_then(|part| package.tree(part).ok());
+    let theme = related
+        .targets("theme")
+        .next()
+        .and_then(|part| package.tree(part).ok());
     builder.workbook.theme = theme.as_ref().map(styles::theme).unwrap_or_default();
-    let style_sheet = related.targets("styles").next().map(|part| package.tree(part)).transpose();
-    let style_sheet = builder.tolerate("the style sheet", style_sheet)?.flatten().unwrap_or_default();
+    let style_sheet = related
+        .targets("styles")
+        .next()
+        .map(|part| package.tree(part))
+        .transpose();
+    let style_sheet = builder
+        .tolerate("the style sheet", style_sheet)?
+        .flatten()
+        .unwrap_or_default();
     let styles = Styles::read(&style_sheet, builder.workbook.theme);
     let mut strings = Vec::new();
-    if let Some(part) = related.targets("sharedStrings").find(|part| package.has(part)) {
-        let read =
-            package.stream(part).and_then(|stream| cells::read_shared_strings(stream, &mut strings, &mut builder));
+    if let Some(part) = related
+        .targets("sharedStrings")
+        .find(|part| package.has(part))
+    {
+        let read = package
+            .stream(part)
+            .and_then(|stream| cells::read_shared_strings(stream, &mut strings, &mut builder));
         builder.tolerate("the list of texts", read)?;
     }
-    let reader = SheetReader { package, strings: &strings, styles: &styles };
+    let reader = SheetReader {
+        package,
+        strings: &strings,
+        styles: &styles,
+    };
     for (index, (_, sheet)) in listed.iter().enumerate() {
-        reader.read(related.target(sheet.text_of("id")).unwrap_or("its part"), index, &mut builder)?;
+        reader.read(
+            related.target(sheet.text_of("id")).unwrap_or("its part"),
+            index,
+            &mut builder,
+        )?;
     }
     builder.workbook.styles = styles.cells.into();
     let mut workbook = builder.finish();
     // Script libraries store 0 for every result. Most ask Excel to recalculate; none writes a calculation chain.
-    let stores_only_zeros =
-        || workbook.formula_cells().all(|(_, cell, _)| cell.value.is_nought() || cell.value == Value::Unknown);
+    let stores_only_zeros = || {
+        workbook
+            .formula_cells()
+            .all(|(_, cell, _)| cell.value.is_nought() || cell.value == Value::Unknown)
+    };
     let by_script = related.targets("calcChain").next().is_none();
-    workbook.has_placeholders = by_script && (calculation("fullCalcOnLoad") == Some(true) || stores_only_zeros());
+    workbook.has_placeholders =
+        by_script && (calculation("fullCalcOnLoad") == Some(true) || stores_only_zeros());
     Ok(workbook)
 }
 
 fn declared_sheet(sheet: &Element, related: &Relationships) -> Sheet {
     Sheet {
         name: unescaped(sheet.text_of("name")).into(),
-        is_chart_sheet: related.get(sheet.text_of("id")).is_some_and(|part| part.kind == "chartsheet"),
+        is_chart_sheet: related
+            .get(sheet.text_of("id"))
+            .is_some_and(|part| part.kind == "chartsheet"),
         visibility: match sheet.text_of("state") {
             "hidden" => Visibility::Hidden,
             "veryHidden" => Visibility::VeryHidden,
@@ -105,7 +152,13 @@ fn declared_sheet(sheet: &Element, related: &Relationships) -> Sheet {
 fn linked_file(package: &Package, part: Option<&str>) -> Option<String> {
     let related = package.relationships(part?).ok()?;
     // Excel writes a long path twice, and ends this form with `?` and a key. openpyxl keeps only this form.
-    let long = related.targets("externalLinkLongPath").filter_map(|path| path.split('?').next());
-    let path = related.targets("externalLinkPath").chain(long).chain(related.targets("xlPathMissing")).next()?;
+    let long = related
+        .targets("externalLinkLongPath")
+        .filter_map(|path| path.split('?').next());
+    let path = related
+        .targets("externalLinkPath")
+        .chain(long)
+        .chain(related.targets("xlPathMissing"))
+        .next()?;
     Some(path.rsplit(['/', '\\']).next()?.to_lowercase())
 }

@@ -30,17 +30,27 @@ pub(super) struct Relationship {
 
 impl<'a> Package<'a> {
     pub(crate) fn open(bytes: &'a [u8]) -> Result<Self, ReadError> {
-        let archive = ZipArchive::from_slice(bytes).map_err(|_| ReadError::broken("its archive is cut off"))?;
+        let archive = ZipArchive::from_slice(bytes)
+            .map_err(|_| ReadError::broken("its archive is cut off"))?;
         let (mut parts, mut unpacked) = (FxHashMap::default(), 0u64);
         let mut entries = archive.entries();
         while let Some(entry) = entries.next_entry().map_err(ReadError::broken)? {
-            let path = String::from_utf8_lossy(entry.file_path().as_ref()).replace('\\', "/").to_lowercase();
+            let path = String::from_utf8_lossy(entry.file_path().as_ref())
+                .replace('\\', "/")
+                .to_lowercase();
             unpacked = unpacked.saturating_add(entry.uncompressed_size_hint());
-            parts.insert(path.trim_start_matches('/').to_owned(), (entry.wayfinder(), entry.compression_method()));
+            parts.insert(
+                path.trim_start_matches('/').to_owned(),
+                (entry.wayfinder(), entry.compression_method()),
+            );
         }
         // Real sheets pack about 10 to 1.
-        if unpacked > MAX_UNPACKED_BYTES || (unpacked > 200_000_000 && unpacked / 200 > bytes.len() as u64) {
-            return Err(ReadError::TooLarge("1.5 GB unpacked, or 200 MB if it is packed over 200 to 1"));
+        if unpacked > MAX_UNPACKED_BYTES
+            || (unpacked > 200_000_000 && unpacked / 200 > bytes.len() as u64)
+        {
+            return Err(ReadError::TooLarge(
+                "1.5 GB unpacked, or 200 MB if it is packed over 200 to 1",
+            ));
         }
         Ok(Self { archive, parts })
     }
@@ -51,19 +61,31 @@ impl<'a> Package<'a> {
 
     /// A part's bytes. Reading fails at a wrong checksum, and stops at the size that the archive declared.
     pub(super) fn reader(&self, path: &str) -> Result<Box<dyn Read + '_>, ReadError> {
-        let (place, method) =
-            self.parts.get(&path.to_lowercase()).ok_or_else(|| ReadError::broken(format!("{path} is missing")))?;
+        let (place, method) = self
+            .parts
+            .get(&path.to_lowercase())
+            .ok_or_else(|| ReadError::broken(format!("{path} is missing")))?;
         let entry = self.archive.get_entry(*place).map_err(ReadError::broken)?;
         let unpacked: Box<dyn Read> = match *method {
             CompressionMethod::STORE => Box::new(entry.data()),
-            CompressionMethod::DEFLATE => Box::new(flate2::bufread::DeflateDecoder::new(entry.data())),
-            _ => return Err(ReadError::broken(format!("{path} is packed in a way that Excel does not use"))),
+            CompressionMethod::DEFLATE => {
+                Box::new(flate2::bufread::DeflateDecoder::new(entry.data()))
+            }
+            _ => {
+                return Err(ReadError::broken(format!(
+                    "{path} is packed in a way that Excel does not use"
+                )));
+            }
         };
-        Ok(Box::new(entry.verifying_reader(unpacked.take(place.uncompressed_size_hint()))))
+        Ok(Box::new(entry.verifying_reader(
+            unpacked.take(place.uncompressed_size_hint()),
+        )))
     }
 
     pub(super) fn size(&self, path: &str) -> u64 {
-        self.parts.get(&path.to_lowercase()).map_or(0, |(place, _)| place.uncompressed_size_hint())
+        self.parts
+            .get(&path.to_lowercase())
+            .map_or(0, |(place, _)| place.uncompressed_size_hint())
     }
 
     pub(super) fn stream(&self, path: &str) -> Result<Stream<'_>, ReadError> {
@@ -85,7 +107,12 @@ impl<'a> Package<'a> {
         let listing = self.tree(&listing)?;
         let relationships = listing.children.iter().map(|entry| Relationship {
             id: entry.text_of("Id").into(),
-            kind: entry.text_of("Type").rsplit('/').next().unwrap_or_default().into(),
+            kind: entry
+                .text_of("Type")
+                .rsplit('/')
+                .next()
+                .unwrap_or_default()
+                .into(),
             target: match entry.text_of("TargetMode") {
                 "External" => entry.text_of("Target").into(),
                 _ => join(folder, entry.text_of("Target")),
@@ -101,7 +128,8 @@ impl Relationships {
     }
 
     pub(super) fn target(&self, id: &str) -> Option<&str> {
-        self.get(id).map(|relationship| relationship.target.as_str())
+        self.get(id)
+            .map(|relationship| relationship.target.as_str())
     }
 
     pub(super) fn targets<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a str> {
@@ -114,7 +142,10 @@ impl Relationships {
 
 fn join(folder: &str, target: &str) -> String {
     let mut path: Vec<&str> = Vec::new();
-    for step in (if target.starts_with('/') { "" } else { folder }).split('/').chain(target.split(['/', '\\'])) {
+    for step in (if target.starts_with('/') { "" } else { folder })
+        .split('/')
+        .chain(target.split(['/', '\\']))
+    {
         match step {
             "" | "." => {}
             ".." => drop(path.pop()),

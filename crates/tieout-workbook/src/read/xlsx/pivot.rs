@@ -16,11 +16,25 @@ pub(super) fn read(package: &Package, path: &str) -> Result<Pivot, ReadError> {
         .unwrap_or_default();
     // An index below zero stands for the value fields, wherever they are laid out.
     let field = |entry: &Element, index| {
-        Some(cache.list("cacheFields").get(entry.number::<usize>(index)?)?.text_of("name").to_owned())
+        Some(
+            cache
+                .list("cacheFields")
+                .get(entry.number::<usize>(index)?)?
+                .text_of("name")
+                .to_owned(),
+        )
     };
-    let fields = |list, index| root.list(list).iter().filter_map(|entry| field(entry, index)).collect();
+    let fields = |list, index| {
+        root.list(list)
+            .iter()
+            .filter_map(|entry| field(entry, index))
+            .collect()
+    };
     let value_fields = root.list("dataFields").iter().filter_map(|entry| {
-        let shown_as = entry.attribute("showDataAs").filter(|way| *way != "normal").map(|way| format!(" as {way}"));
+        let shown_as = entry
+            .attribute("showDataAs")
+            .filter(|way| *way != "normal")
+            .map(|way| format!(" as {way}"));
         Some(format!(
             "{} of {}{}",
             entry.attribute("subtotal").unwrap_or("sum"),
@@ -28,13 +42,22 @@ pub(super) fn read(package: &Package, path: &str) -> Result<Pivot, ReadError> {
             shown_as.unwrap_or_default()
         ))
     });
-    let source = cache.find("worksheetSource").map(|source| match source.attribute("name") {
-        Some(name) => name.to_owned(),
-        None => format!("'{}'!{}", source.text_of("sheet").replace('\'', "''"), source.text_of("ref")),
-    });
+    let source = cache
+        .find("worksheetSource")
+        .map(|source| match source.attribute("name") {
+            Some(name) => name.to_owned(),
+            None => format!(
+                "'{}'!{}",
+                source.text_of("sheet").replace('\'', "''"),
+                source.text_of("ref")
+            ),
+        });
     Ok(Pivot {
         name: root.text_of("name").into(),
-        range: root.child("location").and_then(|location| location.range("ref")).unwrap_or_default(),
+        range: root
+            .child("location")
+            .and_then(|location| location.range("ref"))
+            .unwrap_or_default(),
         source: source.unwrap_or_default(),
         row_fields: fields("rowFields", "x"),
         column_fields: fields("colFields", "x"),

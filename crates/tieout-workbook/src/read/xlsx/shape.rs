@@ -7,7 +7,13 @@ use crate::model::{Anchor, Color, Font, TextBox, Theme};
 pub(super) fn fill(properties: &Element, theme: &Theme) -> Option<Color> {
     let gradient = || properties.child("gradFill")?.find("gs");
     let pattern = || properties.child("pattFill")?.child("fgClr");
-    color(properties.child("solidFill").or_else(gradient).or_else(pattern)?, theme)
+    color(
+        properties
+            .child("solidFill")
+            .or_else(gradient)
+            .or_else(pattern)?,
+        theme,
+    )
 }
 
 pub(super) fn is_unfilled(properties: &Element) -> bool {
@@ -29,29 +35,56 @@ fn color(holder: &Element, theme: &Theme) -> Option<Color> {
         (_, "tx1" | "dk1") => theme.0[1],
         (_, "bg2" | "lt2") => theme.0[2],
         (_, "tx2" | "dk2") => theme.0[3],
-        (_, name) => theme.accent(name.strip_prefix("accent")?.parse::<usize>().ok()?.checked_sub(1)?),
+        (_, name) => theme.accent(
+            name.strip_prefix("accent")?
+                .parse::<usize>()
+                .ok()?
+                .checked_sub(1)?,
+        ),
     };
     let share = |name| Some(color.setting(name)?.parse::<f64>().ok()? / 100_000.0);
-    Some(base.with_lightness(|lightness| lightness * share("lumMod").unwrap_or(1.0) + share("lumOff").unwrap_or(0.0)))
+    Some(base.with_lightness(|lightness| {
+        lightness * share("lumMod").unwrap_or(1.0) + share("lumOff").unwrap_or(0.0)
+    }))
 }
 
 /// A shape that holds text. Its own outline, such as an arrow's, is not kept.
 pub(super) fn text_box(shape: &Element, anchor: Anchor, theme: &Theme) -> Option<TextBox> {
     let body = shape.child("txBody")?;
-    let text = body.children_named("p").map(Element::run_text).collect::<Vec<_>>().join("\n");
-    if text.trim().is_empty() || shape.find("cNvPr").is_some_and(|properties| properties.is_set("hidden")) {
+    let text = body
+        .children_named("p")
+        .map(Element::run_text)
+        .collect::<Vec<_>>()
+        .join("\n");
+    if text.trim().is_empty()
+        || shape
+            .find("cNvPr")
+            .is_some_and(|properties| properties.is_set("hidden"))
+    {
         return None;
     }
     let properties = shape.child("spPr")?;
     // What the shape does not set, it takes from the style that it refers to.
-    let styled = |name| color(shape.child("style")?.child(name).filter(|style| style.text_of("idx") != "0")?, theme);
+    let styled = |name| {
+        color(
+            shape
+                .child("style")?
+                .child(name)
+                .filter(|style| style.text_of("idx") != "0")?,
+            theme,
+        )
+    };
     let paint = |own: Option<&Element>, name| match own {
         Some(own) if is_unfilled(own) => None,
-        own => own.and_then(|own| fill(own, theme)).or_else(|| styled(name)),
+        own => own
+            .and_then(|own| fill(own, theme))
+            .or_else(|| styled(name)),
     };
     let run = body.find("rPr");
     let font = Font {
-        size: run.and_then(|run| run.number::<f32>("sz")).map_or(11.0, |hundredths| hundredths / 100.0),
+        size: run
+            .and_then(|run| run.number::<f32>("sz"))
+            .map_or(11.0, |hundredths| hundredths / 100.0),
         bold: run.is_some_and(|run| run.is_set("b")),
         italic: run.is_some_and(|run| run.is_set("i")),
         color: run.and_then(|run| fill(run, theme)),
@@ -61,7 +94,9 @@ pub(super) fn text_box(shape: &Element, anchor: Anchor, theme: &Theme) -> Option
         anchor,
         text,
         font,
-        centred: body.find("pPr").is_some_and(|paragraph| paragraph.text_of("algn") == "ctr"),
+        centred: body
+            .find("pPr")
+            .is_some_and(|paragraph| paragraph.text_of("algn") == "ctr"),
         fill: paint(Some(properties), "fillRef"),
         outline: paint(properties.child("ln"), "lnRef"),
     })

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::xml::Element;
 use crate::model::{
-    Alignment, Border, Borders, Color, Fill, Font, Horizontal, Line, Style, StyleOverlay, Theme, Underline, Vertical,
+    Alignment, Border, Borders, Color, Fill, Font, Horizontal, Line, Style, StyleOverlay, Theme,
+    Underline, Vertical,
 };
 
 #[derive(Default)]
@@ -24,14 +25,18 @@ pub(super) struct Colors {
 
 pub(super) fn theme(root: &Element) -> Theme {
     const NAMES: [&str; 12] = [
-        "lt1", "dk1", "lt2", "dk2", "accent1", "accent2", "accent3", "accent4", "accent5", "accent6", "hlink",
-        "folHlink",
+        "lt1", "dk1", "lt2", "dk2", "accent1", "accent2", "accent3", "accent4", "accent5",
+        "accent6", "hlink", "folHlink",
     ];
     let mut theme = Theme::default();
     for (slot, name) in theme.0.iter_mut().zip(NAMES) {
-        let color = root.find("clrScheme").and_then(|scheme| scheme.list(name).first());
+        let color = root
+            .find("clrScheme")
+            .and_then(|scheme| scheme.list(name).first());
         *slot = color
-            .and_then(|color| Color::from_hex(color.attribute("lastClr").or(color.attribute("val"))?))
+            .and_then(|color| {
+                Color::from_hex(color.attribute("lastClr").or(color.attribute("val"))?)
+            })
             .unwrap_or(*slot);
     }
     theme
@@ -39,25 +44,49 @@ pub(super) fn theme(root: &Element) -> Theme {
 
 impl Styles {
     pub(super) fn read(root: &Element, theme: Theme) -> Self {
-        let palette = root.child("colors").map_or(&[][..], |colors| colors.list("indexedColors"));
+        let palette = root
+            .child("colors")
+            .map_or(&[][..], |colors| colors.list("indexedColors"));
         let colors = Colors {
             theme,
-            palette: palette.iter().filter_map(|color| Color::from_hex(color.text_of("rgb"))).collect(),
+            palette: palette
+                .iter()
+                .filter_map(|color| Color::from_hex(color.text_of("rgb")))
+                .collect(),
         };
         let codes: FxHashMap<u32, &str> = root
             .list("numFmts")
             .iter()
             .filter_map(|format| Some((format.number("numFmtId")?, format.text_of("formatCode"))))
             .collect();
-        let fonts: Vec<Font> = root.list("fonts").iter().map(|font| colors.font(font)).collect();
-        let fills: Vec<Option<Fill>> = root.list("fills").iter().map(|fill| colors.fill(fill)).collect();
-        let borders: Vec<Borders> = root.list("borders").iter().map(|border| colors.borders(border)).collect();
+        let fonts: Vec<Font> = root
+            .list("fonts")
+            .iter()
+            .map(|font| colors.font(font))
+            .collect();
+        let fills: Vec<Option<Fill>> = root
+            .list("fills")
+            .iter()
+            .map(|fill| colors.fill(fill))
+            .collect();
+        let borders: Vec<Borders> = root
+            .list("borders")
+            .iter()
+            .map(|border| colors.borders(border))
+            .collect();
         let cells = root.list("cellXfs").iter().map(|style| {
             let index = |name| style.number::<usize>(name).unwrap_or(0);
             let format = index("numFmtId") as u32;
-            let code = codes.get(&format).copied().unwrap_or_else(|| built_in_format(format));
+            let code = codes
+                .get(&format)
+                .copied()
+                .unwrap_or_else(|| built_in_format(format));
             Style {
-                number_format: if code.eq_ignore_ascii_case("general") { String::new() } else { code.into() },
+                number_format: if code.eq_ignore_ascii_case("general") {
+                    String::new()
+                } else {
+                    code.into()
+                },
                 font: fonts.get(index("fontId")).cloned().unwrap_or_default(),
                 fill: fills.get(index("fillId")).cloned().flatten(),
                 borders: borders.get(index("borderId")).copied().unwrap_or_default(),
@@ -68,7 +97,15 @@ impl Styles {
         if cells.is_empty() {
             cells.push(Style::default());
         }
-        Self { cells, overlays: root.list("dxfs").iter().map(|overlay| colors.overlay(overlay)).collect(), colors }
+        Self {
+            cells,
+            overlays: root
+                .list("dxfs")
+                .iter()
+                .map(|overlay| colors.overlay(overlay))
+                .collect(),
+            colors,
+        }
     }
 }
 
@@ -78,11 +115,20 @@ impl Colors {
         let base = if let Some(index) = color.number::<usize>("theme") {
             *self.theme.0.get(index)?
         } else if let Some(index) = color.number::<usize>("indexed") {
-            self.palette.get(index).copied().filter(|_| index < 64).or(Color::from_palette(index))?
+            self.palette
+                .get(index)
+                .copied()
+                .filter(|_| index < 64)
+                .or(Color::from_palette(index))?
         } else {
             Color::from_hex(color.attribute("rgb")?)?
         };
-        Some(color.number("tint").filter(|tint| *tint != 0.0).map_or(base, |tint| base.tinted(tint)))
+        Some(
+            color
+                .number("tint")
+                .filter(|tint| *tint != 0.0)
+                .map_or(base, |tint| base.tinted(tint)),
+        )
     }
 
     fn color_in(&self, parent: &Element, name: &str) -> Option<Color> {
@@ -109,16 +155,25 @@ impl Colors {
     fn fill(&self, fill: &Element) -> Option<Fill> {
         // A gradient counts as its first colour.
         if let Some(gradient) = fill.child("gradientFill") {
-            return Some(Fill { color: self.color(gradient.find("color")?)?, pattern: None });
+            return Some(Fill {
+                color: self.color(gradient.find("color")?)?,
+                pattern: None,
+            });
         }
         let fill = fill.child("patternFill")?;
         let color = self.color_in(fill, "fgColor");
         match fill.attribute("patternType")? {
             "none" => None,
-            "solid" => Some(Fill { color: color.unwrap_or(Color::WHITE), pattern: None }),
+            "solid" => Some(Fill {
+                color: color.unwrap_or(Color::WHITE),
+                pattern: None,
+            }),
             name => {
                 let behind = self.color_in(fill, "bgColor").unwrap_or(Color::WHITE);
-                Some(Fill { color: color.unwrap_or(Color::BLACK), pattern: Some((name.into(), behind)) })
+                Some(Fill {
+                    color: color.unwrap_or(Color::BLACK),
+                    pattern: Some((name.into(), behind)),
+                })
             }
         }
     }
@@ -131,13 +186,18 @@ impl Colors {
                 "dotted" => Line::Dotted,
                 "dashed" | "dashDot" | "dashDotDot" => Line::Dashed,
                 "thin" => Line::Thin,
-                "mediumDashed" | "mediumDashDot" | "mediumDashDotDot" | "slantDashDot" => Line::MediumDashed,
+                "mediumDashed" | "mediumDashDot" | "mediumDashDotDot" | "slantDashDot" => {
+                    Line::MediumDashed
+                }
                 "medium" => Line::Medium,
                 "thick" => Line::Thick,
                 "double" => Line::Double,
                 _ => return None,
             };
-            Some(Border { line, color: self.color_in(edge, "color").unwrap_or(Color::BLACK) })
+            Some(Border {
+                line,
+                color: self.color_in(edge, "color").unwrap_or(Color::BLACK),
+            })
         };
         Borders {
             left: edge("left").or(edge("start")),
@@ -149,17 +209,27 @@ impl Colors {
 
     pub(super) fn overlay(&self, overlay: &Element) -> StyleOverlay {
         let font = overlay.child("font");
-        let fill = overlay.find("patternFill").filter(|fill| fill.text_of("patternType") != "none");
+        let fill = overlay
+            .find("patternFill")
+            .filter(|fill| fill.text_of("patternType") != "none");
         StyleOverlay {
-            number_format: overlay.child("numFmt").map(|format| format.text_of("formatCode").into()),
+            number_format: overlay
+                .child("numFmt")
+                .map(|format| format.text_of("formatCode").into()),
             bold: font.and_then(|font| font.switch("b")),
             italic: font.and_then(|font| font.switch("i")),
             underline: font.and_then(underline),
             strike: font.and_then(|font| font.switch("strike")),
             font_color: font.and_then(|font| self.color_in(font, "color")),
             // Unlike in a cell's style, the solid colour is the background here.
-            fill: fill.and_then(|fill| self.color_in(fill, "bgColor").or(self.color_in(fill, "fgColor"))),
-            borders: overlay.child("border").map(|borders| self.borders(borders)).unwrap_or_default(),
+            fill: fill.and_then(|fill| {
+                self.color_in(fill, "bgColor")
+                    .or(self.color_in(fill, "fgColor"))
+            }),
+            borders: overlay
+                .child("border")
+                .map(|borders| self.borders(borders))
+                .unwrap_or_default(),
         }
     }
 }

@@ -33,7 +33,9 @@ impl Read for Metered<'_> {
         if self.since_event > MAX_EVENT_BYTES {
             return Err(io::Error::other("one tag or text is longer than 16 MB"));
         }
-        self.source.read(buffer).inspect(|count| self.since_event += count)
+        self.source
+            .read(buffer)
+            .inspect(|count| self.since_event += count)
     }
 }
 
@@ -47,17 +49,27 @@ pub(super) struct Element {
 
 impl<'a> Stream<'a> {
     pub(super) fn new(source: Box<dyn Read + 'a>) -> Self {
-        let mut reader =
-            quick_xml::Reader::from_reader(BufReader::with_capacity(1 << 15, Metered { source, since_event: 0 }));
+        let mut reader = quick_xml::Reader::from_reader(BufReader::with_capacity(
+            1 << 15,
+            Metered {
+                source,
+                since_event: 0,
+            },
+        ));
         reader.config_mut().check_end_names = false;
-        Self { reader, tree_bytes: 0 }
+        Self {
+            reader,
+            tree_bytes: 0,
+        }
     }
 
     #[inline]
     pub(super) fn next<'b>(&mut self, buffer: &'b mut Vec<u8>) -> Result<Event<'b>, ReadError> {
         buffer.clear();
         self.reader.get_mut().get_mut().since_event = 0;
-        self.reader.read_event_into(buffer).map_err(ReadError::broken)
+        self.reader
+            .read_event_into(buffer)
+            .map_err(ReadError::broken)
     }
 
     /// Appends the text up to the end of the element that was just opened.
@@ -66,7 +78,9 @@ impl<'a> Stream<'a> {
             match self.next(buffer)? {
                 Event::End(_) => return Ok(()),
                 Event::Eof => return Err(cut_off()),
-                _ if out.len() > MAX_EVENT_BYTES => return Err(ReadError::broken("one text is longer than 16 MB")),
+                _ if out.len() > MAX_EVENT_BYTES => {
+                    return Err(ReadError::broken("one text is longer than 16 MB"));
+                }
                 event => push_text(&event, out),
             }
         }
@@ -95,7 +109,9 @@ impl<'a> Stream<'a> {
                 return Err(ReadError::broken("it is too large or nests too deep"));
             }
             match event {
-                Event::Start(start) => parents.push(std::mem::replace(&mut current, Element::from(&start))),
+                Event::Start(start) => {
+                    parents.push(std::mem::replace(&mut current, Element::from(&start)))
+                }
                 Event::Empty(start) => current.children.push(Element::from(&start)),
                 Event::End(_) => match parents.pop() {
                     Some(parent) => {
@@ -121,7 +137,8 @@ fn push_text(event: &Event, out: &mut String) {
         Event::CData(text) => out.push_str(&text.xml10_content()),
         Event::GeneralRef(entity) => match entity.resolve_char_ref() {
             Ok(Some(character)) => out.push(character),
-            _ => out.push_str(quick_xml::escape::resolve_predefined_entity(entity).unwrap_or_default()),
+            _ => out
+                .push_str(quick_xml::escape::resolve_predefined_entity(entity).unwrap_or_default()),
         },
         _ => {}
     }
@@ -134,8 +151,12 @@ pub(super) fn unescaped(text: &str) -> Cow<'_, str> {
     }
     let (mut out, mut rest) = (String::new(), text);
     while let Some(start) = rest.find("_x") {
-        let code = rest.get(start + 2..start + 7).and_then(|code| code.strip_suffix('_'));
-        let character = code.and_then(|hex| u32::from_str_radix(hex, 16).ok()).and_then(char::from_u32);
+        let code = rest
+            .get(start + 2..start + 7)
+            .and_then(|code| code.strip_suffix('_'));
+        let character = code
+            .and_then(|hex| u32::from_str_radix(hex, 16).ok())
+            .and_then(char::from_u32);
         out.push_str(&rest[..start]);
         out.push(character.unwrap_or('_'));
         rest = &rest[start + if character.is_some() { 7 } else { 1 }..];
@@ -147,16 +168,28 @@ impl From<&BytesStart<'_>> for Element {
     fn from(start: &BytesStart) -> Self {
         let mut attributes = start.attributes();
         let attributes = attributes.with_checks(false).flatten().map(|attribute| {
-            let value = attribute.normalized_value(XmlVersion::Explicit1_0).unwrap_or_default();
-            (attribute.key.local_name().as_ref().to_owned(), value.into_owned())
+            let value = attribute
+                .normalized_value(XmlVersion::Explicit1_0)
+                .unwrap_or_default();
+            (
+                attribute.key.local_name().as_ref().to_owned(),
+                value.into_owned(),
+            )
         });
-        Self { name: start.local_name().as_ref().to_owned(), attributes: attributes.collect(), ..Self::default() }
+        Self {
+            name: start.local_name().as_ref().to_owned(),
+            attributes: attributes.collect(),
+            ..Self::default()
+        }
     }
 }
 
 impl Element {
     pub(super) fn attribute(&self, name: &str) -> Option<&str> {
-        self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.attributes
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
     }
 
     /// An attribute, or the empty string.
@@ -200,7 +233,8 @@ impl Element {
 
     /// A child that means "on" unless its `val` says otherwise.
     pub(super) fn switch(&self, name: &str) -> Option<bool> {
-        self.child(name).map(|child| child.flag("val").unwrap_or(true))
+        self.child(name)
+            .map(|child| child.flag("val").unwrap_or(true))
     }
 
     /// The elements of this name at any depth, in document order, but not those inside one another.
@@ -223,7 +257,13 @@ impl Element {
 
     /// The text of all runs inside.
     pub(super) fn run_text(&self) -> String {
-        unescaped(&self.descendants("t").map(|run| run.text.as_str()).collect::<String>()).into_owned()
+        unescaped(
+            &self
+                .descendants("t")
+                .map(|run| run.text.as_str())
+                .collect::<String>(),
+        )
+        .into_owned()
     }
 }
 
