@@ -158,6 +158,29 @@ def check_layouts(binary: Path, data: Path, work: Path) -> dict[str, bool]:
     return {f"{same} of {len(LAYOUTS)} parquet layouts give the same rows": same == len(LAYOUTS)}
 
 
+def check_damage(binary: Path, data: Path, work: Path) -> dict[str, bool]:
+    table, path = pq.read_table(min(data.glob("*.parquet"))).slice(0, 5), work / "damaged.parquet"
+
+    def complaint() -> str:
+        try:
+            run(binary, "gym", "audit", path)
+        except RuntimeError as error:
+            return str(error)
+        return ""
+
+    pq.write_table(table, path, compression="brotli")
+    brotli = complaint()
+    pq.write_table(table, path, compression="none", write_page_checksum=True)
+    whole = complaint()
+    content = bytearray(path.read_bytes())
+    content[content.index(table["images"][0].as_py()[0]["bytes"]) + 500] ^= 1
+    path.write_bytes(content)
+    return {
+        "a flipped image byte fails its page's checksum": "checksum" not in whole and "checksum" in complaint(),
+        "Brotli is named as the cause": "Brotli" in brotli,
+    }
+
+
 def is_valid_chat(row: Json) -> bool:
     """Every call has one reply straight after it, and the image parts name each image once, in order."""
     waiting: list[str] = []

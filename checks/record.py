@@ -2,6 +2,8 @@
 
 import io
 import json
+import math
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -76,11 +78,55 @@ def reconcile(operator: Operator) -> None:
     operator.press("key", "Control+z")
 
 
-def record(binary: Path, url: str, task: str, out: Path, script: Callable[[Operator], None]) -> Operator:
+def pick_date(operator: Operator) -> None:
+    page = operator.page
+    box = page.locator("#due").bounding_box()
+    assert box
+    operator.begin(None)
+    page.mouse.click(box["x"] + box["width"] - 10, box["y"] + box["height"] / 2)
+    operator.press(None, "ArrowRight", "Enter")
+
+
+def zoomed_browser(work: Path) -> Path:
+    """A program that starts Chromium with its zoom set to 150%, as a person would set it."""
+    preferences = json.dumps({"partition": {"default_zoom_level": {"x": math.log(1.5, 1.2)}}})
+    program = work / "zoomed"
+    program.write_text(f"""#!/bin/sh
+for argument; do case $argument in --user-data-dir=*) profile=${{argument#*=}}/Default;; esac; done
+mkdir -p "$profile" && echo '{preferences}' > "$profile/Preferences"
+exec '{shutil.which("chromium") or shutil.which("google-chrome")}' "$@"
+""")
+    program.chmod(0o755)
+    return program
+
+
+def check_zoom_and_picker(binary: Path, url: str, work: Path) -> dict[str, bool]:
+    def script(operator: Operator) -> None:
+        assert operator.page.evaluate("devicePixelRatio") == 1.5
+        operator.page.mouse.click(*operator.begin(None, operator.page.locator("#pay")))
+        pick_date(operator)
+
+    out = work / "zoom"
+    record(binary, f"{url}/payment.html", "Pay", out, script, "--browser", zoomed_browser(work))
+    events = [json.loads(line) for line in (out / "events.jsonl").read_text().splitlines()]
+    click = next(event for event in events if event["kind"] == "mouse_down")
+    x, y = map(round, click["point"])
+    shade = Image.open(out / click["screenshot"]).convert("L").crop((x, y, x + 1, y + 1)).tobytes()[0]
+    typed = [event["text"] for event in events if event["kind"] == "text"]
+    return {
+        f"at 150% zoom the click {click['point']} lies on its button": shade < 50 and click["box"][0] == 600,
+        f"the date picker's choice is typed: {typed}": typed == ["03162026"],
+    }
+
+
+def record(
+    binary: Path, url: str, task: str, out: Path, script: Callable[[Operator], None], *options: str | Path
+) -> Operator:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
     command: list[str | Path] = [binary, "gym", "record", url, "--task", task, "--out", out, "--scenario", out.name]
-    recorder = subprocess.Popen([*command, "--headless", "--debug-port", port], stderr=subprocess.PIPE, text=True)
+    command += [*options, "--headless", "--debug-port", port]
+    recorder = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
     try:
         assert recorder.stderr and "Recording" in (said := recorder.stderr.readline()), said
         with sync_playwright() as playwright:
@@ -122,6 +168,7 @@ def main() -> None:
             steps += record(
                 binary, f"{url}/invoice.html", "Enter the invoice", work / "raw" / "invoice", enter_invoice
             ).steps
+            zoom_and_picker = check_zoom_and_picker(binary, url, work)
         print(run(binary, "gym", "pack", work / "raw", "--out", work / "pack", "--test-share", "1"))
         rows = rows_of(work / "pack")
         with serving(knowing(rows)) as url:
@@ -143,6 +190,7 @@ def main() -> None:
             f"the first step's narration is in {narrated} later rows": narrated == len(rows) - 2,
             "the password and its keys are nowhere in the files": kept_secret,
             f"the references score {accuracy}": accuracy == 1.0,
+            **zoom_and_picker,
         }
     )
 

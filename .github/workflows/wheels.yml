@@ -29,7 +29,7 @@ jobs:
           manylinux: "2_28"
       - name: Test the wheel
         run: |
-          python -m pip install dist/*.whl pytest xlsxwriter
+          python -m pip install dist/*.whl pytest openpyxl xlsxwriter
           python -m pytest
       - uses: actions/upload-artifact@v4
         with:

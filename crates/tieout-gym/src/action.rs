@@ -27,7 +27,7 @@ pub enum Action {
     MouseUp {
         at: Option<Point>,
     },
-    /// One chord: modifiers in alphabetical order, then the other keys.
+    /// One chord: modifiers in alphabetical order, then the other keys. One with a late modifier stays as written.
     Key {
         keys: Vec<String>,
     },

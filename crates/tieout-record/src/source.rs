@@ -11,6 +11,8 @@ use crate::narration::{self, Cue};
 use crate::recording::{self, HEADER, Header};
 use crate::{Demonstration, Error, Finding, agentnet, audit, clean};
 
+/// In the folder that is searched: the ids that a reviewer keeps out, one on a line.
+const EXCLUDED: &str = "excluded.txt";
 const TRANSCRIPTS: [&str; 2] = ["vtt", "srt"];
 const AUDIO: [&str; 8] = ["wav", "mp3", "m4a", "mp4", "ogg", "oga", "flac", "webm"];
 /// A journal beside the audio, so that it is paid for once.
@@ -22,6 +24,8 @@ pub struct Source {
     pub id: String,
     path: PathBuf,
     transcribed: Option<Vec<Cue>>,
+    /// A reviewer keeps it out of every pack.
+    pub(crate) excluded: bool,
 }
 
 impl Source {
@@ -70,10 +74,25 @@ impl Source {
                     id,
                     path,
                     transcribed: None,
+                    excluded: false,
                 });
             }
         }
+        let list = root.join(EXCLUDED);
+        if list.is_file() {
+            for id in files::read_text(&list)?.lines().map(str::trim).filter(|id| !id.is_empty()) {
+                Self::exclude(&mut sources, id).map_err(|problem| Error::file(&list, problem))?;
+            }
+        }
         Ok(sources)
+    }
+
+    /// Keeps the demonstration with this id out of every pack.
+    pub fn exclude(sources: &mut [Self], id: &str) -> Result<(), Error> {
+        let source = sources.iter_mut().find(|source| source.id == id);
+        let unknown = || Error::Settings(format!("{id} is to be kept out, but is no demonstration's id"));
+        source.ok_or_else(unknown)?.excluded = true;
+        Ok(())
     }
 
     fn file_with(&self, extensions: &[&str]) -> Option<PathBuf> {
@@ -111,7 +130,7 @@ impl Source {
                     Error::file(
                         &path,
                         format!(
-                            "{} gives no times; use a model that does, such as whisper-1",
+                            "{} gives no times; use a model that gives timed segments, or add a .vtt or .srt transcript",
                             model.name()
                         ),
                     )
@@ -154,6 +173,9 @@ impl Source {
                 demonstration
             },
         );
+        if self.excluded {
+            demonstration.findings.push(Finding { place: "review".into(), problem: "a reviewer keeps it out".into() });
+        }
         demonstration.id.clone_from(&self.id);
         demonstration
     }

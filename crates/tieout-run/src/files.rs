@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde::de::DeserializeOwned;
 
 use crate::Error;
@@ -57,8 +57,25 @@ pub fn replace(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
     replace_with(path, |out| out.write_all(bytes.as_ref()))
 }
 
-/// [`replace`] with indented JSON.
+/// Fails if a later version of tieout saved this JSON file, which must then stay as it is.
+pub fn refuse_later_format(path: &Path) -> Result<(), Error> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u64,
+    }
+    let saved = fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    match saved {
+        Some(Versioned { format }) if format > u64::from(FORMAT) => Err(Error::file(
+            path,
+            format!("format {format} needs a later version of tieout; use that, or write to another folder"),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// [`replace`] with indented JSON. A file of a later format is never replaced.
 pub fn replace_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
+    refuse_later_format(path)?;
     replace_with(path, |out| {
         serde_json::to_writer_pretty(&mut *out, value)?;
         out.write_all(b"\n")

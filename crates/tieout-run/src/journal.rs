@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::files::FORMAT;
-use crate::{Error, Reply, Usage};
+use crate::models::stated_cost;
+use crate::{Error, Reply, Usage, chat};
 
 /// One line of a journal: a reply, or the fault that came in its place.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -276,9 +277,17 @@ impl Journal {
 }
 
 fn parse(line: &[u8]) -> Option<Record> {
-    serde_json::from_slice(line)
+    let mut record = serde_json::from_slice(line)
         .ok()
-        .filter(|record: &Record| record.format > 0)
+        .filter(|record: &Record| record.format > 0)?;
+    // The first release took some stopped replies for answers, and OpenRouter's fee for the whole cost.
+    if record.attempts > 0 && record.error.is_none() {
+        record.error = chat::interruption(&record.raw).map(|fault| fault.message);
+    }
+    if record.cost.is_some() {
+        record.cost = stated_cost(&record.raw["usage"]).or(record.cost);
+    }
+    Some(record)
 }
 
 impl History {

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
 use parquet::column::page::{Page, PageReader};
-use parquet::errors::Result;
+use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
@@ -38,7 +38,54 @@ pub(super) struct Entry {
 /// Gives the library page headers, and notes where each page's body is instead of reading it.
 struct HeadersOnly {
     file: File,
+    /// Where the latest header starts.
+    header: AtomicU64,
     body: [AtomicU64; 2],
+}
+
+impl HeadersOnly {
+    fn open(path: &Path, chunk: &ColumnChunkMetaData) -> Result<(Arc<Self>, SerializedPageReader<Self>)> {
+        let source = Arc::new(Self { file: File::open(path)?, header: AtomicU64::default(), body: Default::default() });
+        let as_stored = chunk.clone().into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
+        let headers = SerializedPageReader::new(Arc::clone(&source), &as_stored, 0, None)?;
+        Ok((source, headers))
+    }
+
+    /// The latest header's optional fourth field, which the library keeps to itself.
+    fn stated_checksum(&self) -> Result<Option<u32>> {
+        /// Thrift's mark for the next field in order, holding a 32-bit number.
+        const NEXT_NUMBER: u8 = 0x15;
+        let mut header = self.file.get_read(self.header.load(Ordering::Relaxed))?;
+        let mut zigzag = 0;
+        for _ in 0..4 {
+            if read_bytes(&mut header, 1)? != [NEXT_NUMBER] {
+                return Ok(None);
+            }
+            zigzag = read_varint(&mut header)? as u32;
+        }
+        Ok(Some((zigzag >> 1) ^ (zigzag & 1).wrapping_neg()))
+    }
+}
+
+/// Checks a chunk's pages against their checksums, if it has any. The library's own check holds a page in memory.
+pub(super) fn verify_checksums(path: &Path, chunk: &ColumnChunkMetaData) -> Result<()> {
+    let (source, mut headers) = HeadersOnly::open(path, chunk)?;
+    while headers.get_next_page()?.is_some() {
+        let Some(stated) = source.stated_checksum()? else {
+            break;
+        };
+        let [start, length] = [0, 1].map(|part| source.body[part].load(Ordering::Relaxed));
+        let mut body = Body { path: path.to_owned(), start, length, snappy: false }.open()?;
+        let (mut checksum, mut buffer) = (crc32fast::Hasher::new(), vec![0; 1 << 16]);
+        while let count @ 1.. = body.read(&mut buffer)? {
+            checksum.update(&buffer[..count]);
+        }
+        if checksum.finalize() != stated {
+            let column = chunk.column_path();
+            return Err(ParquetError::General(format!("a page of {column} fails its checksum")));
+        }
+    }
+    Ok(())
 }
 
 impl Length for HeadersOnly {
@@ -51,6 +98,7 @@ impl ChunkReader for HeadersOnly {
     type T = BufReader<File>;
 
     fn get_read(&self, start: u64) -> Result<Self::T> {
+        self.header.store(start, Ordering::Relaxed);
         self.file.get_read(start)
     }
 
@@ -114,17 +162,9 @@ impl StreamedChunk {
         {
             return Ok(None);
         }
-        let source = Arc::new(HeadersOnly {
-            file: File::open(path)?,
-            body: Default::default(),
-        });
-        let as_stored = chunk
-            .clone()
-            .into_builder()
-            .set_compression(Compression::UNCOMPRESSED)
-            .build()?;
+        let (source, headers) = HeadersOnly::open(path, chunk)?;
         Ok(Some(Self {
-            headers: SerializedPageReader::new(Arc::clone(&source), &as_stored, 0, None)?,
+            headers,
             source,
             path: path.to_owned(),
             snappy,

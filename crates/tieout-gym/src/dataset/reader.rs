@@ -6,6 +6,7 @@ use std::io::Read;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
+use parquet::basic::Compression;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
@@ -16,6 +17,7 @@ use tieout_run::files;
 
 use super::NOTES_KEY;
 use super::images::ImageColumn;
+use super::pages::verify_checksums;
 use super::step::Repeats;
 use crate::{Error, Notes, Row, Turn};
 
@@ -40,6 +42,13 @@ impl FileRows {
             .map_err(Error::io("read", path))?;
         files::refuse_lfs_pointer(path, &start)?;
         let reader = guarded(path, || SerializedFileReader::new(File::open(path)?))?;
+        for chunk in reader.metadata().row_groups().iter().flat_map(|group| group.columns()) {
+            if matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO) {
+                let problem = "it is compressed with Brotli or LZO, which are not read; write it with Snappy or zstd";
+                return Err(Error::file(path, problem));
+            }
+            guarded(path, || verify_checksums(path, chunk))?;
+        }
         let metadata = reader.metadata().file_metadata();
         let columns = metadata.schema().get_fields();
         if let Some(missing) = REQUIRED

@@ -239,6 +239,10 @@ impl Parser {
 
 /// XML values have no type of their own.
 fn typed(key: &str, value: &str) -> Value {
+    // Models fill in every tag of the schema, and leave those empty that the action has no use for.
+    if !STRINGS.contains(&key) && (value.is_empty() || value == "None") {
+        return Value::Null;
+    }
     let decoded = (!STRINGS.contains(&key))
         .then(|| serde_json::from_str(value).ok())
         .flatten();

@@ -63,6 +63,12 @@ pub(super) fn split(text: &str) -> Vec<&str> {
     keys
 }
 
+/// Keys go down in the order written, so a modifier that follows the letter comes too late to make a shortcut.
+pub(super) fn hotkey(keys: Vec<String>) -> Vec<String> {
+    let mut after_modifiers = keys.iter().skip_while(|key| is_modifier(key));
+    if after_modifiers.any(|key| is_modifier(key)) { keys } else { chord(keys) }
+}
+
 /// Modifiers may be pressed in any order. The order of other keys matters.
 pub(crate) fn chord(mut keys: Vec<String>) -> Vec<String> {
     keys.sort_by_key(|key| {

@@ -1,24 +1,26 @@
 //! Finding the calls in a reply's text, and leaving its reasoning alone.
 
 use serde_json::Value;
+use tieout_run::without_reasoning;
 
 use super::calls::is_call;
 use super::literal::Literals;
 use super::{Call, Parser, Repair, Unreadable, excerpt, vocabulary};
 
-const REASONING_TAGS: [(&str, &str); 4] = [
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<reasoning>", "</reasoning>"),
-    ("◁think▷", "◁/think▷"),
-];
 /// Each failed try may read far ahead, so their number is bounded to keep the work in proportion to the text.
 const MOST_FALSE_STARTS: usize = 200;
 
 impl Parser {
     /// The most explicit form that the reply uses is the only one read.
     pub(super) fn find_in_text(&mut self, text: &str) -> Result<(), Unreadable> {
-        let text = &without_reasoning(text);
+        let spoken = without_reasoning(text);
+        let text = match spoken.unclosed.as_deref().and_then(closing_calls) {
+            Some(calls) if spoken.text.trim().is_empty() => {
+                self.repair(Repair::Unclosed);
+                calls
+            }
+            _ => &spoken.text,
+        };
         if text.contains("<tool_call>") {
             return text
                 .split("<tool_call>")
@@ -146,9 +148,14 @@ impl Parser {
             return Ok(false);
         }
         literals.eat('(');
-        let (arguments, mut positional) = literals
-            .arguments()
-            .ok_or_else(|| format!("the arguments of {name} are not plain values"))?;
+        let start = literals.rest;
+        let read = literals.arguments().or_else(|| {
+            literals.rest = start;
+            self.repair(Repair::Json);
+            literals.unescaped_content()
+        });
+        let (arguments, mut positional) =
+            read.ok_or_else(|| format!("the arguments of {name} are not plain values"))?;
         if let [Value::Object(_)] = positional[..] {
             self.repair(Repair::ToolName);
             self.add_named(bare, positional.remove(0))?;
@@ -163,20 +170,13 @@ impl Parser {
     }
 }
 
-fn without_reasoning(text: &str) -> String {
-    REASONING_TAGS
-        .iter()
-        .fold(text.to_owned(), |text, (open, close)| {
-            let mut pieces = text.split(open);
-            // Some chat templates write the opening tag themselves, so the reply holds only the closing one.
-            let first = pieces
-                .next()
-                .and_then(|piece| piece.rsplit(close).next())
-                .unwrap_or_default();
-            std::iter::once(first)
-                .chain(pieces.filter_map(|piece| Some(piece.rsplit_once(close)?.1)))
-                .collect()
-        })
+/// The tagged calls with which a thought ends. Some models go straight from thinking to calling.
+fn closing_calls(thought: &str) -> Option<&str> {
+    let mut start = None;
+    while let Some(before) = thought[..start.unwrap_or(thought.len())].trim_end().strip_suffix("</tool_call>") {
+        start = Some(before.rfind("<tool_call>")?);
+    }
+    Some(&thought[start?..])
 }
 
 /// The part from `Code:` or else `Action:` on. What stands before such a heading, or under `Thought:`, is reasoning.

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::arguments::{AT, Arguments, END, START};
+use super::keys::hotkey;
 use super::{Call, Parser, Repair, Unreadable, chord, excerpt};
 use crate::{Action, Button, Direction, Point};
 
@@ -127,7 +128,7 @@ fn add(verb: Verb, arguments: &mut Arguments, actions: &mut Vec<Action>) -> Resu
             at: arguments.place()?,
         },
         Verb::Chord => Action::Key {
-            keys: chord(arguments.keys(arguments.get(&["action"]).is_some_and(|a| a == "key"))?),
+            keys: hotkey(arguments.keys(arguments.get(&["action"]).is_some_and(|a| a == "key"))?),
         },
         Verb::Press => return press(arguments, actions),
         Verb::KeyDown => Action::KeyDown {
@@ -136,6 +137,15 @@ fn add(verb: Verb, arguments: &mut Arguments, actions: &mut Vec<Action>) -> Resu
         Verb::KeyUp => Action::KeyUp {
             keys: chord(arguments.keys(false)?),
         },
+        // pyautogui's `typewrite` also takes a list of keys.
+        Verb::Type if arguments.call.positional.first().is_some_and(Value::is_array) => {
+            let call = Call {
+                name: String::new(),
+                arguments: serde_json::Map::new(),
+                positional: arguments.call.positional[..1].to_vec(),
+            };
+            return press(&mut Arguments { call: &call, parser: arguments.parser }, actions);
+        }
         Verb::Type | Verb::TypeAt => {
             if verb == Verb::TypeAt {
                 actions.push(Action::Click {
@@ -281,7 +291,7 @@ fn press(arguments: &mut Arguments, actions: &mut Vec<Action>) -> Result<(), Unr
     let chords = if is_list {
         keys.into_iter().map(|key| vec![key]).collect()
     } else {
-        vec![chord(keys)]
+        vec![hotkey(keys)]
     };
     if !(1.0..=MOST_PRESSES).contains(&presses) {
         return Err(format!("{presses} presses are too many or too few"));

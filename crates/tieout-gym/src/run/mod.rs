@@ -21,6 +21,8 @@ pub(crate) use self::summary::count;
 pub use self::summary::{ModelSummary, Rate, Summary};
 use crate::{Dataset, Error, PROTOCOL, Rules, Space, Step};
 
+/// Their journals hold the same requests, so only the scores are made anew.
+const EARLIER_PROTOCOLS: [&str; 1] = ["tieout-gym-1"];
 const MANIFEST: &str = "run.json";
 const ROWS: &str = "rows.jsonl";
 const JOURNAL: &str = "journal.jsonl";
@@ -83,6 +85,7 @@ impl Run {
         selection: Selection,
         rules: Rules,
     ) -> Result<Self, Error> {
+        refuse_later_run(folder)?;
         let mut steps = dataset.steps()?;
         if steps.is_empty() {
             return Err(Error::Settings("the dataset has no rows".into()));
@@ -128,7 +131,11 @@ impl Run {
                 "this is no gym run: give the --output-dir of `gym eval` or `gym score`",
             ));
         }
-        let manifest: Manifest = files::read_saved(&folder.join(MANIFEST))?;
+        let mut manifest: Manifest = files::read_saved(&folder.join(MANIFEST))?;
+        if EARLIER_PROTOCOLS.contains(&manifest.protocol.as_str()) {
+            tracing::info!("{} was scored under {}; its replies are read again under {PROTOCOL}", folder.display(), manifest.protocol);
+            manifest.protocol = PROTOCOL.into();
+        }
         if manifest.protocol != PROTOCOL {
             return Err(Error::file(
                 folder,
@@ -187,6 +194,7 @@ impl Run {
     }
 
     fn save_plan(&self) -> Result<(), Error> {
+        refuse_later_run(&self.folder)?;
         write_lines(&self.folder.join(ROWS), &self.steps)?;
         files::replace_json(&self.folder.join(MANIFEST), &self.manifest)
     }
@@ -207,6 +215,10 @@ impl Run {
         files::replace_json(&self.folder.join(SUMMARY), &summary)?;
         Ok(summary)
     }
+}
+
+fn refuse_later_run(folder: &Path) -> Result<(), Error> {
+    [MANIFEST, SUMMARY].iter().try_for_each(|name| files::refuse_later_format(&folder.join(name)))
 }
 
 fn write_lines(path: &Path, lines: &[impl Serialize]) -> Result<(), Error> {

@@ -16,7 +16,7 @@ pub use self::space::Space;
 use crate::parse::Parser;
 use crate::{Action, Repair};
 
-pub const PROTOCOL: &str = "tieout-gym-1";
+pub const PROTOCOL: &str = "tieout-gym-2";
 /// Every summary gives the accuracy at these too. They span the radii of other benchmarks.
 pub const TOLERANCES: [f64; 4] = [14.0, 30.0, 50.0, 140.0];
 /// A miss up to here would have been a hit under the widest tolerance in use.

@@ -59,10 +59,12 @@ pub fn pack(sources: &[Source], options: &PackOptions, out: &Path) -> Result<Pac
             "--allow names {id}, which is no demonstration's id"
         )));
     }
+    files::refuse_later_format(&out.join(MANIFEST))?;
     let earlier = shards::earlier_files(out)?;
     let task_of = |source: &Source| {
         let demonstration = source.load();
-        let admitted = demonstration.findings.is_empty() || options.allow.contains(&source.id);
+        let admitted = !source.excluded
+            && (demonstration.findings.is_empty() || options.allow.contains(&source.id));
         admitted.then(|| digest(&json!(plain_task(&demonstration.task))))
     };
     let tasks: Vec<Option<String>> = sources.iter().map(task_of).collect();

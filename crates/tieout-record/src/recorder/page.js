@@ -74,9 +74,12 @@
     tieoutReport(JSON.stringify({ time: Date.now() / 1000, ...fields }));
   }
 
+  /** The screen has one pixel to the point, so whatever this ratio adds is the browser's zoom. */
+  const onScreen = (places) => places.map((place) => place * devicePixelRatio);
+
   function pointOf(event) {
     const origin = originOf(window);
-    return origin ? [origin[0] + event.clientX, origin[1] + event.clientY] : null;
+    return origin ? onScreen([origin[0] + event.clientX, origin[1] + event.clientY]) : null;
   }
 
   function reportButton(kind, event) {
@@ -85,8 +88,8 @@
     const control = event.composedPath().find((node) => node.matches?.(CONTROLS));
     const [bounds, origin] = [control?.getBoundingClientRect(), originOf(window)];
     // A box that fills much of the screen would let nearly any click count.
-    const box = bounds && origin && bounds.width * bounds.height < 200000
-      ? [bounds.left, bounds.top, bounds.right, bounds.bottom].map((edge, side) => edge + origin[side % 2])
+    const box = bounds && origin && bounds.width * bounds.height * devicePixelRatio ** 2 < 200000
+      ? onScreen([bounds.left, bounds.top, bounds.right, bounds.bottom].map((edge, side) => edge + origin[side % 2]))
       : null;
     report({ kind, button, point: pointOf(event), box, label: control ? labelOf(control) : "", modifiers: held(event) });
   }
@@ -100,6 +103,16 @@
     } else if (!typingSecret) {
       report({ kind: "secret" });
     }
+  }
+
+  function typingFor(field) {
+    if (field.localName === "select") return field.size > 1 || field.multiple ? null : `${field.selectedOptions[0]?.label ?? ""}\n`;
+    if (field.type === "date" && field.valueAsDate) {
+      // The field takes its digits in the order of the browser's language.
+      const format = { day: "2-digit", month: "2-digit", year: "numeric", timeZone: "UTC", calendar: "gregory", numberingSystem: "latn" };
+      return field.valueAsDate.toLocaleDateString(undefined, format).replace(/\D/g, "");
+    }
+    return ["datetime-local", "month", "week", "time", "color"].includes(field.type) && field.value ? field.value : null;
   }
 
   let lastMove = 0;
@@ -130,11 +143,11 @@
       if (event.inputType === "insertText" && event.data && event.data !== lastKey.key) reportTyping(event, { kind: "text", text: event.data });
       lastKey.key = null;
     },
-    // The list of a <select> lies outside the page, so a choice in it is kept as the typing that would make it.
+    // A drop-down list and a picker lie outside the page, so a choice in one is kept as the typing that would make it.
     change(event) {
-      const select = event.composedPath()[0];
-      if (select.localName !== "select" || select.size > 1 || select.multiple || Date.now() - lastKey.time < 200) return;
-      report({ kind: "text", text: `${select.selectedOptions[0]?.label ?? ""}\n`, label: labelOf(select) });
+      const field = event.composedPath()[0];
+      const text = typingFor(field);
+      if (text !== null && Date.now() - lastKey.time >= 200) report({ kind: "text", text, label: labelOf(field) });
     },
   };
   const handle = (event) => event.isTrusted && listeners[event.type](event);

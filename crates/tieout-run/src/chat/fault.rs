@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::endings;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Fault {
     pub(crate) kind: FaultKind,
@@ -23,6 +25,8 @@ pub(crate) enum FaultKind {
     TooLong,
     /// The provider's filter blocked this prompt or reply.
     Filtered,
+    /// The model's own fault, which the server reports as an error: a tool call that cannot be read.
+    Malformed,
     /// This request will never be accepted.
     Refused,
     /// Refused, but another form of the same request would do.
@@ -36,37 +40,6 @@ pub(crate) enum Remedy {
     ResponsesApi,
     CompletionTokens,
 }
-
-const TOO_LONG: [&str; 12] = [
-    "context_length_exceeded",
-    "exceed_context_size",
-    "context length",
-    "context window",
-    "context size",
-    "maximum model length",
-    "prompt is too long",
-    "input is too long",
-    "exceeds the maximum number of tokens",
-    "payload_too_large",
-    "request_too_large",
-    "too many images",
-];
-const FILTERED: [&str; 5] = [
-    "content_filter",
-    "content_policy",
-    "responsibleaipolicy",
-    "moderation",
-    "\"error_type\":\"refusal\"",
-];
-const NO_ACCOUNT: [&str; 7] = [
-    "insufficient_quota",
-    "payment_required",
-    "credit balance",
-    "api usage limits",
-    "api key not valid",
-    "invalid_api_key",
-    "authentication_error",
-];
 
 impl Fault {
     pub(crate) fn new(kind: FaultKind, message: impl Into<String>) -> Self {
@@ -110,6 +83,7 @@ impl Fault {
             classify(status, &whole.to_lowercase()).overruled(availability["retryable"].as_bool());
         let retry_after = availability["retry_after"]
             .as_f64()
+            .or_else(|| retry_delay(error))
             .and_then(|s| Duration::try_from_secs_f64(s).ok());
         Self {
             kind,
@@ -130,20 +104,24 @@ impl FaultKind {
     }
 }
 
+/// Gemini asks for its wait among an error's details, as in `"retryDelay": "53s"`.
+fn retry_delay(error: &Value) -> Option<f64> {
+    let details = error["details"].as_array()?;
+    let delay = details.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    delay.strip_suffix('s')?.parse().ok()
+}
+
 fn classify(status: u16, text: &str) -> FaultKind {
+    if let Some(kind) = endings::kind_of_error(text) {
+        return kind;
+    }
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
     match status {
-        // Concurrent calls have reserved the credit, and will release it.
-        402 if says(&["openrouter_in_flight_budget"]) => FaultKind::Throttled,
         401 | 402 => FaultKind::Account,
-        _ if says(&NO_ACCOUNT) => FaultKind::Account,
         429 => FaultKind::Throttled,
         413 => FaultKind::TooLong,
-        _ if says(&TOO_LONG) => FaultKind::TooLong,
-        // llama.cpp, started without an image projector.
-        500 if says(&["mmproj", "image input is not supported"]) => FaultKind::Refused,
         408 | 409 | 500.. => FaultKind::Passing,
-        _ if says(&FILTERED) => FaultKind::Filtered,
+        _ if says(&["content_filter", "moderation"]) => FaultKind::Filtered,
         ..300 if says(&["rate_limit"]) => FaultKind::Throttled,
         ..300 if !says(&["invalid_request", "invalid_image", "image_too_large"]) => {
             FaultKind::Passing
@@ -169,6 +147,13 @@ mod tests {
 
     use super::FaultKind::*;
     use super::*;
+
+    #[test]
+    fn geminis_wait_is_read_from_the_details() {
+        let error = json!({"code": 429, "details": [{"violations": []}, {"retryDelay": "53s"}]});
+        let wait = Fault::from_error(429, &error).retry_after;
+        assert_eq!(wait, Some(Duration::from_secs(53)));
+    }
 
     #[test]
     fn documented_errors_are_sorted_by_what_to_do_next() {
@@ -202,6 +187,10 @@ mod tests {
             (400, json!({"code": "context_length_exceeded"}), TooLong),
             (400, json!({"type": "exceed_context_size_error"}), TooLong),
             (413, json!("too large"), TooLong),
+            (400, json!({"message": "At most 4 image(s) may be provided in one prompt."}), TooLong),
+            (429, json!({"message": "Request too large for m on tokens per min (TPM)"}), TooLong),
+            (500, json!({"message": "Failed to parse input at pos 7: context size"}), Malformed),
+            (502, json!({"metadata": {"error_type": "refusal"}}), Filtered),
             (
                 500,
                 json!({"message": "image input is not supported - hint: provide the mmproj"}),

@@ -2,13 +2,17 @@
 //! comes back. `wire` holds the dialects.
 
 mod body;
+mod endings;
 mod fault;
+mod reasoning;
 mod reply;
 mod request;
 mod transport;
 mod wire;
 
 pub(crate) use body::Body;
+pub(crate) use endings::interruption;
+pub use reasoning::{Spoken, without_reasoning};
 pub(crate) use fault::{Fault, FaultKind, Remedy};
 pub use reply::{Finish, Reply, Usage};
 pub use request::{Image, Message, Part, Request, Role, Schema, ToolCall};

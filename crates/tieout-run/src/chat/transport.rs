@@ -8,7 +8,8 @@ use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::{RequestBuilder, Url, multipart};
 use serde_json::Value;
 
-use super::{Fault, FaultKind, Prepared, Reply, Usage, wire};
+use super::endings::{self, Ending};
+use super::{Fault, FaultKind, Prepared, Remedy, Reply, Usage, wire};
 use crate::http::{self, Http};
 use crate::{Model, Provider};
 
@@ -28,11 +29,17 @@ impl Exchange {
         read: impl FnOnce(&Value) -> Result<Reply, Fault>,
     ) -> Self {
         match received {
-            Ok(Received { raw, fault }) => Self {
-                outcome: fault.map_or_else(|| read(&raw), Err),
-                usage: Usage::read(&raw["usage"]),
-                raw,
-            },
+            Ok(Received { raw, fault }) => {
+                let malformed = Ending::of(endings::reason(&raw)) == Some(Ending::Malformed)
+                    || fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::Malformed);
+                let outcome = match fault {
+                    // Another server would have passed the call on, to be scored as unreadable. So is this empty reply.
+                    _ if malformed => Ok(Reply::default()),
+                    Some(fault) => Err(fault),
+                    None => read(&raw),
+                };
+                Self { outcome, usage: Usage::read(&raw["usage"]), raw }
+            }
             Err(fault) => Self {
                 outcome: Err(fault),
                 raw: Value::Null,
@@ -84,6 +91,15 @@ pub(crate) fn send_audio(
             request.multipart(form.part("file", file.file_name(file_name.to_owned())))
         },
     );
+    let received = received.map(|mut received| {
+        if let Some(fault) = &mut received.fault
+            && fault.kind == FaultKind::Needs(Remedy::NoSchema)
+        {
+            fault.kind = FaultKind::Refused;
+            fault.message.push_str(" (narration needs times: use a model that gives `verbose_json`, or add a .vtt or .srt transcript)");
+        }
+        received
+    });
     Exchange::new(received, |raw| match raw["text"].as_str() {
         None if !raw["segments"].is_array() => Err(Fault::new(
             FaultKind::Passing,

@@ -3,6 +3,7 @@
 mod download;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ use crate::http::{self, Http};
 use crate::{Environment, Error, files};
 
 const ATTEMPTS: u32 = 5;
+const REDIRECTS: usize = 10;
 /// How long a connection may stay silent.
 const SILENCE: Duration = Duration::from_secs(60);
 /// The Hub counts requests in windows of five minutes.
@@ -24,6 +26,8 @@ pub struct Repository {
     http: Http,
     endpoint: Url,
     token: Option<String>,
+    /// The Hub refuses an expired login even for public files, so after a 401 the token is left out.
+    token_refused: AtomicBool,
     name: String,
     /// The commit, where the Hub names it: a branch could move during a download.
     pub revision: String,
@@ -75,6 +79,7 @@ impl Repository {
             http,
             endpoint,
             token,
+            token_refused: AtomicBool::new(false),
             name: name.into(),
             revision: revision.into(),
             files: Vec::new(),
@@ -87,11 +92,27 @@ impl Repository {
             .min_by_key(|file| file.size());
         let smallest = smallest
             .ok_or_else(|| Error::Network(format!("{name} holds no files at {revision}")))?;
-        let response = repository.request(&repository.file_url(smallest), 0)?;
-        if let Some(commit) = http::header(response.headers(), "x-repo-commit") {
-            repository.revision = commit.into();
+        match repository.commit_of(smallest)? {
+            Some(commit) => repository.revision = commit,
+            None => tracing::warn!("the Hub names no commit for {name}, so {revision} is not pinned"),
         }
         Ok(repository)
+    }
+
+    /// A renamed repository redirects before it names its commit, and a large file afterwards.
+    fn commit_of(&self, file: &Listed) -> Result<Option<String>, Error> {
+        let mut url = self.file_url(file);
+        for _ in 0..REDIRECTS {
+            let response = self.request(&url, 0)?;
+            if let Some(commit) = http::header(response.headers(), "x-repo-commit") {
+                return Ok(Some(commit.into()));
+            }
+            match redirection(&url, &response) {
+                Some(target) if target.origin() == self.endpoint.origin() => url = target,
+                _ => break,
+            }
+        }
+        Ok(None)
     }
 
     pub fn file_count(&self) -> usize {
@@ -164,11 +185,9 @@ impl Repository {
 
     /// Follows redirects, and asks for the bytes from `offset` on.
     fn get(&self, mut url: Url, offset: u64) -> Result<Response, Error> {
-        for _ in 0..10 {
+        for _ in 0..REDIRECTS {
             let response = self.request(&url, offset)?;
-            let location = http::header(response.headers(), "location")
-                .filter(|_| response.status().is_redirection());
-            match location.and_then(|location| url.join(location).ok()) {
+            match redirection(&url, &response) {
                 Some(target) => url = target,
                 None => return Ok(response),
             }
@@ -192,15 +211,20 @@ impl Repository {
                 request = request.header(RANGE, format!("bytes={offset}-"));
             }
             // Large files are served by another host, which must not see the token.
-            if let Some(token) = self
-                .token
-                .as_ref()
-                .filter(|_| url.origin() == self.endpoint.origin())
-            {
+            let with_token = self.token.is_some()
+                && url.origin() == self.endpoint.origin()
+                && !self.token_refused.load(Ordering::Relaxed);
+            if with_token && let Some(token) = &self.token {
                 request = request.bearer_auth(token);
             }
             let (problem, passing, wait) = match self.wait_for(async { request.send().await }) {
                 Ok(response) if response.status().as_u16() < 400 => return Ok(response),
+                Ok(response) if with_token && response.status() == 401 => {
+                    tracing::warn!("the Hub refuses the token, which may have expired (`hf auth login` renews it); going on without it");
+                    self.token_refused.store(true, Ordering::Relaxed);
+                    attempt -= 1;
+                    continue;
+                }
                 Ok(response) => (
                     refusal(&response),
                     matches!(response.status().as_u16(), 408 | 429 | 500..),
@@ -227,6 +251,13 @@ impl Repository {
             );
         }
     }
+}
+
+fn redirection(url: &Url, response: &Response) -> Option<Url> {
+    if !response.status().is_redirection() {
+        return None;
+    }
+    url.join(http::header(response.headers(), "location")?).ok()
 }
 
 fn refusal(response: &Response) -> String {

@@ -6,6 +6,8 @@ use std::path::Path;
 use reqwest::Url;
 use reqwest::header::HeaderValue;
 use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use toml::de::{DeTable, DeValue};
 
 use super::{Api, Environment, Key, Model, ModelOptions, Provider};
 use crate::{Error, files};
@@ -21,6 +23,34 @@ pub struct Catalog {
 struct SettingsFile {
     defaults: ModelOptions,
     models: BTreeMap<String, ModelOptions>,
+    /// By the model's name; `None` is for the defaults. [`ModelOptions`] is public, and can gain no field.
+    #[serde(skip)]
+    cached_input_prices: BTreeMap<Option<String>, f64>,
+}
+
+impl SettingsFile {
+    fn parse(text: &str) -> Result<Self, toml::de::Error> {
+        let mut document = DeTable::parse(text)?;
+        let mut tables = Vec::new();
+        for (section, value) in document.get_mut().iter_mut() {
+            match (section.get_ref().as_ref(), value.get_mut()) {
+                ("models", DeValue::Table(models)) => tables.extend(
+                    models.iter_mut().map(|(name, table)| (Some(name.get_ref().to_string()), table.get_mut())),
+                ),
+                (_, table) => tables.push((None, table)),
+            }
+        }
+        let mut cached_input_prices = BTreeMap::new();
+        for (name, table) in tables {
+            if let DeValue::Table(table) = table
+                && let Some(price) = table.remove("cached_input_price")
+            {
+                cached_input_prices.insert(name, f64::deserialize(price.into_deserializer())?);
+            }
+        }
+        let file = Self::deserialize(document.into_deserializer())?;
+        Ok(Self { cached_input_prices, ..file })
+    }
 }
 
 impl Catalog {
@@ -34,7 +64,7 @@ impl Catalog {
             });
         };
         let text = files::read_text(path)?;
-        let file = toml::from_str(&text).map_err(|error| {
+        let file = SettingsFile::parse(&text).map_err(|error| {
             // The library's own message quotes the line, which may hold a key.
             let before = error
                 .span()
@@ -165,12 +195,18 @@ impl Catalog {
         };
         let key = found.map(|(_, secret)| key(header, secret)).transpose()?;
         options.api_key = None;
+        let prices = &self.file.cached_input_prices;
+        let cached_input_price = prices.get(&Some(name.into())).or(prices.get(&None)).copied();
+        if cached_input_price.is_some_and(|price| !price.is_finite() || price < 0.0) {
+            return Err("cached_input_price must be a number from 0 up".into());
+        }
         Ok(Model {
             name: name.to_owned(),
             provider,
             base,
             key,
             options,
+            cached_input_price,
         })
     }
 

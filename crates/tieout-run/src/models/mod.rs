@@ -1,6 +1,7 @@
 //! Which model a name means: its provider, address, key, settings and prices.
 
 mod catalog;
+mod cost;
 mod environment;
 mod options;
 mod provider;
@@ -10,11 +11,12 @@ use reqwest::{RequestBuilder, Url};
 use serde_json::{Value, json};
 
 pub use catalog::Catalog;
+pub(crate) use cost::stated_cost;
 pub use environment::Environment;
 pub use options::ModelOptions;
 pub use provider::{Api, Provider};
 
-use crate::{Usage, http};
+use crate::http;
 
 /// A model that can be called. It has no `Debug` or `Serialize`, because it holds a key.
 #[derive(Clone)]
@@ -24,6 +26,7 @@ pub struct Model {
     base: Url,
     key: Option<Key>,
     pub(crate) options: ModelOptions,
+    cached_input_price: Option<f64>,
 }
 
 #[derive(Clone)]
@@ -140,10 +143,4 @@ impl Model {
         }
     }
 
-    /// Dollars at the configured prices.
-    pub(crate) fn price(&self, usage: Usage) -> Option<f64> {
-        let input = self.options.input_price? * usage.input_tokens? as f64;
-        let output = self.options.output_price? * usage.output_tokens.unwrap_or(0) as f64;
-        Some((input + output) / 1e6)
     }
-}

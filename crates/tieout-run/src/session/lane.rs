@@ -125,7 +125,7 @@ impl Lane {
         };
         match kind {
             Some(FaultKind::TooLong) if can_shrink => {}
-            Some(FaultKind::Account | FaultKind::Filtered) => {}
+            Some(FaultKind::Account | FaultKind::Filtered | FaultKind::Malformed) => {}
             Some(FaultKind::Refused | FaultKind::Needs(_) | FaultKind::TooLong) => {
                 (self.refused, self.last_refusal) = (self.refused + 1, error.into());
                 if self.refused >= REFUSALS && self.refused > self.answered {

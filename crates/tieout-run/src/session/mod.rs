@@ -21,6 +21,7 @@ pub use self::plan::Plan;
 use crate::chat::{self, Exchange, Fault, FaultKind, Remedy};
 use crate::digest::digest_bytes;
 use crate::http::{self, Http};
+use crate::models::stated_cost;
 use crate::{Error, Journal, Model, Record, Reply, Request, digest, files};
 
 /// Enough that a provider which fails one call in four leaves one item in 65,000 unscored.
@@ -374,7 +375,7 @@ fn record(
         usage,
     }: Exchange,
 ) -> Record {
-    let stated = raw["usage"]["cost"].as_f64().filter(|cost| *cost >= 0.0);
+    
     Record {
         format: files::FORMAT,
         key: call.key(),
@@ -388,7 +389,7 @@ fn record(
         reply: outcome.ok(),
         provider: raw["provider"].as_str().map(str::to_owned),
         usage,
-        cost: stated.or_else(|| call.model.price(usage)),
+        cost: stated_cost(&raw["usage"]).or_else(|| call.model.price_with_cache(usage, &raw["usage"])),
         time: format!("{:.3}", jiff::Timestamp::now()),
         raw,
         ..Record::default()

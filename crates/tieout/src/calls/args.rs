@@ -70,6 +70,9 @@ pub(crate) struct CallArgs {
     /// Dollars for a million output tokens
     #[arg(long, value_name = "DOLLARS", value_parser = amount)]
     output_price: Option<f64>,
+    /// Dollars for a million input tokens read from the provider's cache [default: the input price; a tenth of it for Anthropic]
+    #[arg(long, value_name = "DOLLARS", value_parser = amount)]
+    cached_input_price: Option<f64>,
     /// The most calls in flight for each model [default: 8]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     concurrency: Option<usize>,
@@ -133,7 +136,10 @@ impl CallArgs {
             concurrency: self.concurrency,
             ..own
         };
-        let models = catalog.models(&names, &flags, !self.dry_run)?;
+        let mut models = catalog.models(&names, &flags, !self.dry_run)?;
+        if let Some(price) = self.cached_input_price {
+            models = models.into_iter().map(|model| model.with_cached_input_price(price)).collect();
+        }
         let usual = Limits::default();
         let session = Session::new(Limits {
             attempts: self.max_retries,

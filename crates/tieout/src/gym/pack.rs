@@ -26,7 +26,10 @@ pub(crate) struct Args {
     /// Pack these demonstrations in spite of their findings
     #[arg(long, num_args = 1.., value_name = "ID")]
     allow: Vec<String>,
-    /// The speech model for recordings that have audio and no transcript, such as whisper-1
+    /// Keep these demonstrations out, as well as those that DIR/excluded.txt lists
+    #[arg(long, num_args = 1.., value_name = "ID")]
+    exclude: Vec<String>,
+    /// The speech model for recordings that have audio and no transcript; it must give timed segments
     #[arg(long, value_name = "MODEL")]
     transcriber: Option<String>,
     #[command(flatten)]
@@ -41,6 +44,9 @@ impl Args {
             "{} holds no recording and no file in AgentNet's format",
             self.dir.display()
         );
+        for id in &self.exclude {
+            Source::exclude(&mut sources, id)?;
+        }
         let ending = self.transcribe(&mut sources)?;
         if self.calls.dry_run {
             return Ok(Ending::Done);
@@ -65,6 +71,8 @@ impl Args {
         {
             let fate = if packed.split.is_some() {
                 "is packed with findings"
+            } else if packed.findings.iter().any(|finding| finding.place == "review") {
+                "is kept out"
             } else {
                 "is held out; mend it, or give its id to --allow"
             };

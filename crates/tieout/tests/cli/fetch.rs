@@ -115,3 +115,20 @@ fn a_gated_dataset_says_what_to_do() {
         .says("GatedRepo")
         .says("HF_TOKEN");
 }
+
+#[test]
+fn a_renamed_repository_is_pinned_and_an_expired_login_does_no_harm() {
+    let hub = Mock::start(|_, request| {
+        let path = request.url.path();
+        if has_token(request) {
+            text(401, "")
+        } else if path.contains("/FinanceGym/") {
+            text(307, "").insert_header("location", path.replace("/FinanceGym/", "/Renamed/"))
+        } else if path.contains("/tree/") {
+            respond(200, json!([{"type": "file", "path": "README.md", "size": 6, "oid": SMALL[1]}]))
+        } else {
+            text(200, SMALL[0]).insert_header("x-repo-commit", COMMIT)
+        }
+    });
+    fetch(&Scratch::new(), &hub).exits(0).says("expired").says(COMMIT);
+}

@@ -1,5 +1,6 @@
 //! Tests of the real binary, one module for each topic.
 
+mod endings;
 mod fetch;
 mod files;
 mod finch_build;

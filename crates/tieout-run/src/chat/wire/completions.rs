@@ -88,11 +88,6 @@ fn write_message(message: &Message, draft: &mut Draft) -> Value {
     json
 }
 
-/// The reply, and the reason that it ended.
-pub(super) fn read(raw: &Value) -> Option<(Reply, &str)> {
-    let choice = raw["choices"].get(0)?;
-    Some((
-        Reply::from_message(&choice["message"]),
-        choice["finish_reason"].as_str().unwrap_or_default(),
-    ))
+pub(super) fn read(raw: &Value) -> Option<Reply> {
+    Some(Reply::from_message(&raw["choices"].get(0)?["message"]))
 }

@@ -89,10 +89,7 @@ fn blocks(parts: &[Part], draft: &mut Draft) -> Vec<Value> {
     parts.iter().filter_map(block).collect()
 }
 
-pub(super) fn read(raw: &Value) -> Option<(Reply, &str)> {
+pub(super) fn read(raw: &Value) -> Option<Reply> {
     raw.get("content")?;
-    Some((
-        Reply::from_message(raw),
-        raw["stop_reason"].as_str().unwrap_or_default(),
-    ))
+    Some(Reply::from_message(raw))
 }

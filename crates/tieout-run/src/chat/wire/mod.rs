@@ -9,7 +9,8 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::body::{Body, Images};
-use super::{Fault, FaultKind, Remedy, Reply, Request, Usage};
+use super::endings::{self, Ending};
+use super::{Fault, FaultKind, Finish, Remedy, Reply, Request, Usage};
 use crate::{Api, Model};
 
 /// A request as one provider wants it.
@@ -86,7 +87,11 @@ fn merge(target: &mut Value, patch: &Value) {
 }
 
 pub(super) fn read(api: Api, raw: &Value) -> Result<Reply, Fault> {
-    let (reply, reason) = match api {
+    if let Some(fault) = endings::interruption(raw) {
+        return Err(fault);
+    }
+    let reason = endings::reason(raw);
+    let reply = match api {
         Api::Chat => completions::read(raw),
         Api::Responses => responses::read(raw),
         Api::Messages => messages::read(raw),
@@ -95,25 +100,12 @@ pub(super) fn read(api: Api, raw: &Value) -> Result<Reply, Fault> {
     let wrote_tokens = Usage::read(&raw["usage"])
         .output_tokens
         .is_some_and(|tokens| tokens > 0);
-    match reason {
-        "error" | "failed" | "cancelled" => Err(Fault::new(
-            FaultKind::Passing,
-            "the reply ended in an error",
+    match Ending::of(reason) {
+        Some(Ending::CutOff) => Ok(Reply { finish: Finish::CutOff, ..reply }),
+        None if !reason.is_empty() => Err(Fault::new(
+            FaultKind::Refused,
+            format!("the reply ended with the unknown reason `{reason:.80}`, so it may not be whole"),
         )),
-        "content_filter" => Err(Fault::new(
-            FaultKind::Filtered,
-            "the provider's content filter stopped the reply",
-        )),
-        "length" | "max_tokens" | "max_output_tokens" | "model_context_window_exceeded" => {
-            Ok(Reply {
-                finish: super::Finish::CutOff,
-                ..reply
-            })
-        }
-        "refusal" => Ok(Reply {
-            finish: super::Finish::Refused,
-            ..reply
-        }),
         // A model that wrote tokens and finished chose to say nothing. Otherwise it never ran, as on a cold start.
         _ if reply.is_blank() && (reason.is_empty() || !wrote_tokens) => {
             Err(Fault::new(FaultKind::Passing, "the reply is empty"))

@@ -54,11 +54,8 @@ pub(super) fn write(request: &Request, draft: &mut Draft) -> Value {
     body
 }
 
-pub(super) fn read(raw: &Value) -> Option<(Reply, &str)> {
+pub(super) fn read(raw: &Value) -> Option<Reply> {
     let mut reply = Reply::default();
     reply.add_content(raw.get("output").filter(|output| output.is_array())?);
-    let reason = raw["incomplete_details"]["reason"]
-        .as_str()
-        .or(raw["status"].as_str());
-    Some((reply, reason.unwrap_or_default()))
+    Some(reply)
 }
