@@ -230,6 +230,7 @@ def main() -> None:
             targets[f"a mock that answers with {name} scores {accuracy} on {len(rows)} rows"] = accuracy == expected
         targets |= check_vocabularies(binary, data, rows, work)
         targets |= check_layouts(binary, data, work)
+        targets |= check_damage(binary, data, work)
         targets |= check_pack(binary, arguments.data / "agentnet", work)
     conclude(targets)
 

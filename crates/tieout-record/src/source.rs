@@ -80,7 +80,11 @@ impl Source {
         }
         let list = root.join(EXCLUDED);
         if list.is_file() {
-            for id in files::read_text(&list)?.lines().map(str::trim).filter(|id| !id.is_empty()) {
+            for id in files::read_text(&list)?
+                .lines()
+                .map(str::trim)
+                .filter(|id| !id.is_empty())
+            {
                 Self::exclude(&mut sources, id).map_err(|problem| Error::file(&list, problem))?;
             }
         }
@@ -90,7 +94,11 @@ impl Source {
     /// Keeps the demonstration with this id out of every pack.
     pub fn exclude(sources: &mut [Self], id: &str) -> Result<(), Error> {
         let source = sources.iter_mut().find(|source| source.id == id);
-        let unknown = || Error::Settings(format!("{id} is to be kept out, but is no demonstration's id"));
+        let unknown = || {
+            Error::Settings(format!(
+                "{id} is to be kept out, but is no demonstration's id"
+            ))
+        };
         source.ok_or_else(unknown)?.excluded = true;
         Ok(())
     }
@@ -174,7 +182,10 @@ impl Source {
             },
         );
         if self.excluded {
-            demonstration.findings.push(Finding { place: "review".into(), problem: "a reviewer keeps it out".into() });
+            demonstration.findings.push(Finding {
+                place: "review".into(),
+                problem: "a reviewer keeps it out".into(),
+            });
         }
         demonstration.id.clone_from(&self.id);
         demonstration

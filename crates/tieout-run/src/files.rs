@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
@@ -63,11 +63,15 @@ pub fn refuse_later_format(path: &Path) -> Result<(), Error> {
     struct Versioned {
         format: u64,
     }
-    let saved = fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    let saved = fs::read(path)
+        .ok()
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok());
     match saved {
         Some(Versioned { format }) if format > u64::from(FORMAT) => Err(Error::file(
             path,
-            format!("format {format} needs a later version of tieout; use that, or write to another folder"),
+            format!(
+                "format {format} needs a later version of tieout; use that, or write to another folder"
+            ),
         )),
         _ => Ok(()),
     }

@@ -17,21 +17,34 @@ impl FolderLock {
     pub fn take(folder: &Path) -> Result<Self, Error> {
         fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         let path = folder.join(NAME);
-        let file = OpenOptions::new().write(true).create(true).truncate(false).open(&path);
+        let file = OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&path);
         let mut file = file.map_err(Error::io("write", folder))?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
                 let holder = fs::read_to_string(&path).unwrap_or_default();
-                let problem = format!("locked by another tieout process{holder:.80}; wait for it, or write to another folder");
+                let problem = format!(
+                    "locked by another tieout process{holder:.80}; wait for it, or write to another folder"
+                );
                 return Err(Error::file(folder, problem));
             }
             // Some cluster file systems have no locks, which is no reason to refuse them.
             Err(TryLockError::Error(error)) => {
-                tracing::warn!("cannot lock {} ({error}): start no second run on it", folder.display());
+                tracing::warn!(
+                    "cannot lock {} ({error}): start no second run on it",
+                    folder.display()
+                );
             }
         }
-        let holder = format!(" (id {}, since {:.0})", process::id(), jiff::Timestamp::now());
+        let holder = format!(
+            " (id {}, since {:.0})",
+            process::id(),
+            jiff::Timestamp::now()
+        );
         file.set_len(0)
             .and_then(|()| file.write_all(holder.as_bytes()))
             .map_err(Error::io("write", &path))?;

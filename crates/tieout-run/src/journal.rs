@@ -202,6 +202,10 @@ impl Journal {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn is_answered(&self, key: &str) -> bool {
         self.contents()
             .lines

@@ -3,6 +3,8 @@
 //! - [`Catalog`] turns names, flags, `tieout.toml` and the environment into [`Model`]s.
 //! - A [`Session`] puts [`Request`]s to models within limits on concurrency, attempts and spend. Each paid reply is a
 //!   [`Record`] in a [`Journal`] before anyone sees it, and is found there the next time.
+//! - [`Session::converse`] lets a model use [`Tool`]s, a journalled turn at a time, and [`Session::in_rounds`] sends
+//!   calls in batches.
 //! - [`Shard`] splits work between machines, and [`digest`] names things by their content.
 //! - [`workers`] runs jobs in child processes, so that a crash costs one job.
 //! - [`hub`] downloads a dataset, and [`files`] reads and replaces files safely.
@@ -22,11 +24,16 @@ mod session;
 mod shard;
 pub mod workers;
 
-pub use chat::{Finish, Image, Message, Part, Reply, Request, Role, Schema, Spoken, ToolCall, Usage, without_reasoning};
+pub use chat::{
+    Finish, Image, Message, Part, Reply, Request, Role, Schema, Spoken, ToolCall, Usage,
+    without_reasoning,
+};
 pub use digest::digest;
 pub use error::Error;
 pub use folder_lock::FolderLock;
 pub use journal::{Journal, Record};
 pub use models::{Api, Catalog, Environment, Model, ModelOptions, Provider};
-pub use session::{Answer, Call, Limits, Plan, Session, Stop, Tally};
+pub use session::{
+    Answer, Call, Conversation, Limits, Plan, Session, Stop, Tally, Tool, ToolUse, Toolbox,
+};
 pub use shard::Shard;

@@ -44,9 +44,20 @@ struct HeadersOnly {
 }
 
 impl HeadersOnly {
-    fn open(path: &Path, chunk: &ColumnChunkMetaData) -> Result<(Arc<Self>, SerializedPageReader<Self>)> {
-        let source = Arc::new(Self { file: File::open(path)?, header: AtomicU64::default(), body: Default::default() });
-        let as_stored = chunk.clone().into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
+    fn open(
+        path: &Path,
+        chunk: &ColumnChunkMetaData,
+    ) -> Result<(Arc<Self>, SerializedPageReader<Self>)> {
+        let source = Arc::new(Self {
+            file: File::open(path)?,
+            header: AtomicU64::default(),
+            body: Default::default(),
+        });
+        let as_stored = chunk
+            .clone()
+            .into_builder()
+            .set_compression(Compression::UNCOMPRESSED)
+            .build()?;
         let headers = SerializedPageReader::new(Arc::clone(&source), &as_stored, 0, None)?;
         Ok((source, headers))
     }
@@ -75,14 +86,22 @@ pub(super) fn verify_checksums(path: &Path, chunk: &ColumnChunkMetaData) -> Resu
             break;
         };
         let [start, length] = [0, 1].map(|part| source.body[part].load(Ordering::Relaxed));
-        let mut body = Body { path: path.to_owned(), start, length, snappy: false }.open()?;
+        let mut body = Body {
+            path: path.to_owned(),
+            start,
+            length,
+            snappy: false,
+        }
+        .open()?;
         let (mut checksum, mut buffer) = (crc32fast::Hasher::new(), vec![0; 1 << 16]);
         while let count @ 1.. = body.read(&mut buffer)? {
             checksum.update(&buffer[..count]);
         }
         if checksum.finalize() != stated {
             let column = chunk.column_path();
-            return Err(ParquetError::General(format!("a page of {column} fails its checksum")));
+            return Err(ParquetError::General(format!(
+                "a page of {column} fails its checksum"
+            )));
         }
     }
     Ok(())

@@ -42,8 +42,16 @@ impl FileRows {
             .map_err(Error::io("read", path))?;
         files::refuse_lfs_pointer(path, &start)?;
         let reader = guarded(path, || SerializedFileReader::new(File::open(path)?))?;
-        for chunk in reader.metadata().row_groups().iter().flat_map(|group| group.columns()) {
-            if matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO) {
+        for chunk in reader
+            .metadata()
+            .row_groups()
+            .iter()
+            .flat_map(|group| group.columns())
+        {
+            if matches!(
+                chunk.compression(),
+                Compression::BROTLI(_) | Compression::LZO
+            ) {
                 let problem = "it is compressed with Brotli or LZO, which are not read; write it with Snappy or zstd";
                 return Err(Error::file(path, problem));
             }

@@ -66,7 +66,11 @@ pub(super) fn split(text: &str) -> Vec<&str> {
 /// Keys go down in the order written, so a modifier that follows the letter comes too late to make a shortcut.
 pub(super) fn hotkey(keys: Vec<String>) -> Vec<String> {
     let mut after_modifiers = keys.iter().skip_while(|key| is_modifier(key));
-    if after_modifiers.any(|key| is_modifier(key)) { keys } else { chord(keys) }
+    if after_modifiers.any(|key| is_modifier(key)) {
+        keys
+    } else {
+        chord(keys)
+    }
 }
 
 /// Modifiers may be pressed in any order. The order of other keys matters.

@@ -52,14 +52,25 @@ impl<'a> Literals<'a> {
     pub(super) fn unescaped_content(&mut self) -> Option<(Map<String, Value>, Vec<Value>)> {
         let line = self.rest.lines().next()?;
         let written = line.trim().strip_prefix("content=")?;
-        let quote = written.chars().next().filter(|first| "'\"".contains(*first))?;
+        let quote = written
+            .chars()
+            .next()
+            .filter(|first| "'\"".contains(*first))?;
         let inside = written[1..].strip_suffix(')')?.strip_suffix(quote)?;
         // Quotes that were escaped and those that were not become alike.
         let escaped = format!("\\{quote}");
-        let inside = inside.replace(&escaped, &written[..1]).replace(quote, &escaped);
-        let text = Literals { rest: &format!("{quote}{inside}{quote}") }.string()?;
+        let inside = inside
+            .replace(&escaped, &written[..1])
+            .replace(quote, &escaped);
+        let text = Literals {
+            rest: &format!("{quote}{inside}{quote}"),
+        }
+        .string()?;
         self.rest = &self.rest[line.len()..];
-        Some((Map::from_iter([("content".into(), text.into())]), Vec::new()))
+        Some((
+            Map::from_iter([("content".into(), text.into())]),
+            Vec::new(),
+        ))
     }
 
     pub(super) fn value(&mut self, depth: usize) -> Option<Value> {

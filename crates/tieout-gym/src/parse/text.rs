@@ -173,7 +173,10 @@ impl Parser {
 /// The tagged calls with which a thought ends. Some models go straight from thinking to calling.
 fn closing_calls(thought: &str) -> Option<&str> {
     let mut start = None;
-    while let Some(before) = thought[..start.unwrap_or(thought.len())].trim_end().strip_suffix("</tool_call>") {
+    while let Some(before) = thought[..start.unwrap_or(thought.len())]
+        .trim_end()
+        .strip_suffix("</tool_call>")
+    {
         start = Some(before.rfind("<tool_call>")?);
     }
     Some(&thought[start?..])

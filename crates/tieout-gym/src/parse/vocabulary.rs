@@ -138,13 +138,25 @@ fn add(verb: Verb, arguments: &mut Arguments, actions: &mut Vec<Action>) -> Resu
             keys: chord(arguments.keys(false)?),
         },
         // pyautogui's `typewrite` also takes a list of keys.
-        Verb::Type if arguments.call.positional.first().is_some_and(Value::is_array) => {
+        Verb::Type
+            if arguments
+                .call
+                .positional
+                .first()
+                .is_some_and(Value::is_array) =>
+        {
             let call = Call {
                 name: String::new(),
                 arguments: serde_json::Map::new(),
                 positional: arguments.call.positional[..1].to_vec(),
             };
-            return press(&mut Arguments { call: &call, parser: arguments.parser }, actions);
+            return press(
+                &mut Arguments {
+                    call: &call,
+                    parser: arguments.parser,
+                },
+                actions,
+            );
         }
         Verb::Type | Verb::TypeAt => {
             if verb == Verb::TypeAt {

@@ -133,7 +133,11 @@ impl Run {
         }
         let mut manifest: Manifest = files::read_saved(&folder.join(MANIFEST))?;
         if EARLIER_PROTOCOLS.contains(&manifest.protocol.as_str()) {
-            tracing::info!("{} was scored under {}; its replies are read again under {PROTOCOL}", folder.display(), manifest.protocol);
+            tracing::info!(
+                "{} was scored under {}; its replies are read again under {PROTOCOL}",
+                folder.display(),
+                manifest.protocol
+            );
             manifest.protocol = PROTOCOL.into();
         }
         if manifest.protocol != PROTOCOL {
@@ -218,7 +222,9 @@ impl Run {
 }
 
 fn refuse_later_run(folder: &Path) -> Result<(), Error> {
-    [MANIFEST, SUMMARY].iter().try_for_each(|name| files::refuse_later_format(&folder.join(name)))
+    [MANIFEST, SUMMARY]
+        .iter()
+        .try_for_each(|name| files::refuse_later_format(&folder.join(name)))
 }
 
 fn write_lines(path: &Path, lines: &[impl Serialize]) -> Result<(), Error> {

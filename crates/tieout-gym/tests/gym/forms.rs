@@ -406,7 +406,11 @@ fn text_that_was_cut_off_is_never_completed() {
 
 #[test]
 fn each_makers_reasoning_tags_hide_a_draft() {
-    for (open, close) in [("[THINK]", "[/THINK]"), ("<mm:think>", "</mm:think>"), ("", "</seed:think>")] {
+    for (open, close) in [
+        ("[THINK]", "[/THINK]"),
+        ("<mm:think>", "</mm:think>"),
+        ("", "</seed:think>"),
+    ] {
         let reply = format!("{open}Maybe pyautogui.click(9, 9)?{close}\npyautogui.click(312, 640)");
         assert!(grade(&reply, CLICK).is_correct(), "{reply}");
     }
@@ -414,12 +418,19 @@ fn each_makers_reasoning_tags_hide_a_draft() {
 
 #[test]
 fn only_the_tagged_call_that_ends_an_unclosed_thought_counts() {
-    let (draft, call) = ("<tool_call>{\"action\": \"wait\"}</tool_call>", format!("<tool_call>{CLICK}</tool_call>"));
+    let (draft, call) = (
+        "<tool_call>{\"action\": \"wait\"}</tool_call>",
+        format!("<tool_call>{CLICK}</tool_call>"),
+    );
     let text = format!("<think>Maybe {draft}, or no.\n{call}");
     assert_eq!(grade(&text, CLICK).repairs, [Repair::Unclosed]);
     assert!(grade(&text, CLICK).is_correct());
     assert!(grade(&format!("<think>{call} Or else"), CLICK).is_invalid());
-    let cut_off = Reply { text, finish: tieout_run::Finish::CutOff, ..Reply::default() };
+    let cut_off = Reply {
+        text,
+        finish: tieout_run::Finish::CutOff,
+        ..Reply::default()
+    };
     assert!(grade_reply(&cut_off, CLICK).is_invalid());
 }
 
@@ -434,8 +445,14 @@ fn a_modifier_after_the_letter_makes_no_shortcut() {
 #[test]
 fn bare_quotes_empty_tags_and_lists_of_keys_are_read() {
     let cases = [
-        ("Action: type(content='='Q1 Plan'!B2')", json!([{"action": "type", "text": "='Q1 Plan'!B2"}])),
-        (r"Action: type(content='Year's \'net\'\n')", json!([{"action": "type", "text": "Year's 'net'\n"}])),
+        (
+            "Action: type(content='='Q1 Plan'!B2')",
+            json!([{"action": "type", "text": "='Q1 Plan'!B2"}]),
+        ),
+        (
+            r"Action: type(content='Year's \'net\'\n')",
+            json!([{"action": "type", "text": "Year's 'net'\n"}]),
+        ),
         (
             "pyautogui.typewrite(['down', 'up'], 0.1)",
             json!([{"action": "key", "keys": ["down"]}, {"action": "key", "keys": ["up"]}]),

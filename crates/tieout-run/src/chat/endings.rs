@@ -121,7 +121,10 @@ impl Ending {
 pub(crate) fn interruption(raw: &Value) -> Option<Fault> {
     let reason = reason(raw);
     let (kind, what) = match Ending::of(reason)? {
-        Ending::Filtered => (FaultKind::Filtered, "the provider's content filter stopped the reply"),
+        Ending::Filtered => (
+            FaultKind::Filtered,
+            "the provider's content filter stopped the reply",
+        ),
         Ending::Aborted => (FaultKind::Passing, "the server gave the reply up"),
         Ending::Complete | Ending::CutOff | Ending::Malformed => return None,
     };

@@ -107,7 +107,9 @@ impl FaultKind {
 /// Gemini asks for its wait among an error's details, as in `"retryDelay": "53s"`.
 fn retry_delay(error: &Value) -> Option<f64> {
     let details = error["details"].as_array()?;
-    let delay = details.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    let delay = details
+        .iter()
+        .find_map(|detail| detail["retryDelay"].as_str())?;
     delay.strip_suffix('s')?.parse().ok()
 }
 
@@ -187,10 +189,26 @@ mod tests {
             (400, json!({"code": "context_length_exceeded"}), TooLong),
             (400, json!({"type": "exceed_context_size_error"}), TooLong),
             (413, json!("too large"), TooLong),
-            (400, json!({"message": "At most 4 image(s) may be provided in one prompt."}), TooLong),
-            (429, json!({"message": "Request too large for m on tokens per min (TPM)"}), TooLong),
-            (500, json!({"message": "Failed to parse input at pos 7: context size"}), Malformed),
-            (502, json!({"metadata": {"error_type": "refusal"}}), Filtered),
+            (
+                400,
+                json!({"message": "At most 4 image(s) may be provided in one prompt."}),
+                TooLong,
+            ),
+            (
+                429,
+                json!({"message": "Request too large for m on tokens per min (TPM)"}),
+                TooLong,
+            ),
+            (
+                500,
+                json!({"message": "Failed to parse input at pos 7: context size"}),
+                Malformed,
+            ),
+            (
+                502,
+                json!({"metadata": {"error_type": "refusal"}}),
+                Filtered,
+            ),
             (
                 500,
                 json!({"message": "image input is not supported - hint: provide the mmproj"}),

@@ -12,9 +12,9 @@ mod wire;
 
 pub(crate) use body::Body;
 pub(crate) use endings::interruption;
-pub use reasoning::{Spoken, without_reasoning};
 pub(crate) use fault::{Fault, FaultKind, Remedy};
+pub use reasoning::{Spoken, without_reasoning};
 pub use reply::{Finish, Reply, Usage};
 pub use request::{Image, Message, Part, Request, Role, Schema, ToolCall};
-pub(crate) use transport::{Exchange, send, send_audio};
+pub(crate) use transport::{Exchange, manage, send, send_audio};
 pub(crate) use wire::{Prepared, prepare};

@@ -22,7 +22,10 @@ pub struct Spoken {
 }
 
 pub fn without_reasoning(text: &str) -> Spoken {
-    let mut spoken = Spoken { text: text.to_owned(), unclosed: None };
+    let mut spoken = Spoken {
+        text: text.to_owned(),
+        unclosed: None,
+    };
     for (open, close) in TAGS {
         let mut pieces = spoken.text.split(open);
         // Some chat templates write the opening tag themselves, so the reply holds only the closing one.

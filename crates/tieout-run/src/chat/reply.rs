@@ -112,9 +112,10 @@ impl Usage {
     pub(super) fn read(usage: &Value) -> Self {
         let count = |names: &[&str]| names.iter().find_map(|name| usage[name].as_u64());
         // Anthropic counts cached tokens beside the input, and the others within it.
-        let beside = ["cache_read_input_tokens", "cache_creation_input_tokens"].map(|name| count(&[name]).unwrap_or(0));
-        let input_tokens = count(&["prompt_tokens"])
-            .or(count(&["input_tokens"]).map(|input| beside.into_iter().fold(input, u64::saturating_add)));
+        let beside = ["cache_read_input_tokens", "cache_creation_input_tokens"]
+            .map(|name| count(&[name]).unwrap_or(0));
+        let input_tokens = count(&["prompt_tokens"]).or(count(&["input_tokens"])
+            .map(|input| beside.into_iter().fold(input, u64::saturating_add)));
         // Gemini's thinking is in the total alone.
         let rest_of_total = count(&["total_tokens"])
             .zip(input_tokens)

@@ -4,17 +4,18 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use bytes::Bytes;
-use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
-use reqwest::{RequestBuilder, Url, multipart};
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap};
+use reqwest::{Method, RequestBuilder, Url, multipart};
 use serde_json::Value;
 
 use super::endings::{self, Ending};
 use super::{Fault, FaultKind, Prepared, Remedy, Reply, Usage, wire};
 use crate::http::{self, Http};
-use crate::{Model, Provider};
+use crate::{Api, Model, Provider};
 
 /// No model writes this much; a server that does would fill the memory and the journal.
 const LARGEST_REPLY: usize = 32 << 20;
+const LARGEST_RESULTS: usize = 2 << 30;
 
 /// What one attempt brought. A fault may have been paid for too.
 pub(crate) struct Exchange {
@@ -24,6 +25,16 @@ pub(crate) struct Exchange {
 }
 
 impl Exchange {
+    /// One result of a batch, read as if it had been the reply to a call.
+    pub(crate) fn from_result(model: &Model, api: Api, status: u16, body: &Value) -> Self {
+        let response = Response {
+            status,
+            headers: HeaderMap::new(),
+            body: body.to_string(),
+        };
+        Self::new(sort(model, &response), |raw| wire::read(api, raw))
+    }
+
     fn new(
         received: Result<Received, Fault>,
         read: impl FnOnce(&Value) -> Result<Reply, Fault>,
@@ -31,14 +42,20 @@ impl Exchange {
         match received {
             Ok(Received { raw, fault }) => {
                 let malformed = Ending::of(endings::reason(&raw)) == Some(Ending::Malformed)
-                    || fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::Malformed);
+                    || fault
+                        .as_ref()
+                        .is_some_and(|fault| fault.kind == FaultKind::Malformed);
                 let outcome = match fault {
                     // Another server would have passed the call on, to be scored as unreadable. So is this empty reply.
                     _ if malformed => Ok(Reply::default()),
                     Some(fault) => Err(fault),
                     None => read(&raw),
                 };
-                Self { outcome, usage: Usage::read(&raw["usage"]), raw }
+                Self {
+                    outcome,
+                    usage: Usage::read(&raw["usage"]),
+                    raw,
+                }
             }
             Err(fault) => Self {
                 outcome: Err(fault),
@@ -115,10 +132,54 @@ pub(crate) fn send_audio(
 fn post(
     http: &Http,
     model: &Model,
-    mut url: Url,
+    url: Url,
     deadline: Duration,
     fill: impl Fn(RequestBuilder) -> RequestBuilder,
 ) -> Result<Received, Fault> {
+    sort(
+        model,
+        &exchange(
+            http,
+            model,
+            (Method::POST, url),
+            deadline,
+            LARGEST_REPLY,
+            fill,
+        )?,
+    )
+}
+
+/// The text of a request about batches or files, or the provider's error.
+pub(crate) fn manage(
+    http: &Http,
+    model: &Model,
+    target: (Method, Url),
+    deadline: Duration,
+    fill: impl Fn(RequestBuilder) -> RequestBuilder,
+) -> Result<String, Fault> {
+    let response = exchange(http, model, target, deadline, LARGEST_RESULTS, fill)?;
+    if response.status >= 300
+        && let Some(fault) = sort(model, &response)?.fault
+    {
+        return Err(fault);
+    }
+    Ok(response.body)
+}
+
+struct Response {
+    status: u16,
+    headers: HeaderMap,
+    body: String,
+}
+
+fn exchange(
+    http: &Http,
+    model: &Model,
+    (method, mut url): (Method, Url),
+    deadline: Duration,
+    largest: usize,
+    fill: impl Fn(RequestBuilder) -> RequestBuilder,
+) -> Result<Response, Fault> {
     let broken = |error| {
         Fault::new(
             FaultKind::Passing,
@@ -128,7 +189,7 @@ fn post(
     let exchange = async {
         let mut hops = 0;
         let mut response = loop {
-            let response = fill(model.authorize(http.client.post(url.clone())))
+            let response = fill(model.authorize(http.client.request(method.clone(), url.clone())))
                 .send()
                 .await
                 .map_err(broken)?;
@@ -151,18 +212,18 @@ fn post(
         let mut body = Vec::new();
         while let Some(piece) = response.chunk().await.map_err(broken)? {
             body.extend_from_slice(&piece);
-            if body.len() > LARGEST_REPLY {
+            if body.len() > largest {
                 return Err(Fault::new(
                     FaultKind::Refused,
-                    "the reply is larger than 32 MB",
+                    format!("the reply is larger than {} MB", largest >> 20),
                 ));
             }
         }
-        sort(
-            model,
-            &response,
-            &model.redact(&String::from_utf8_lossy(&body)),
-        )
+        Ok(Response {
+            status: response.status().as_u16(),
+            headers: response.headers().clone(),
+            body: model.redact(&String::from_utf8_lossy(&body)),
+        })
     };
     // A deadline for the whole request: servers keep a stalled reply alive by sending white space.
     let late = || {
@@ -176,9 +237,9 @@ fn post(
         .unwrap_or_else(|_| Err(late()))
 }
 
-fn sort(model: &Model, response: &reqwest::Response, body: &str) -> Result<Received, Fault> {
-    let status = response.status().as_u16();
-    let mut json = body.trim_start();
+fn sort(model: &Model, response: &Response) -> Result<Received, Fault> {
+    let status = response.status;
+    let mut json = response.body.trim_start();
     // Keep-alive comments, such as ": OPENROUTER PROCESSING".
     while let Some((_, rest)) = json
         .strip_prefix(':')
@@ -210,7 +271,7 @@ fn sort(model: &Model, response: &reqwest::Response, body: &str) -> Result<Recei
         });
     let fault = stated.or((status >= 300).then_some(&raw)).map(|error| {
         let mut fault = Fault::from_error(status, error);
-        let headers = response.headers();
+        let headers = &response.headers;
         fault.kind = fault
             .kind
             .overruled(http::header(headers, "x-should-retry").and_then(|word| word.parse().ok()));

@@ -94,7 +94,9 @@ impl Repository {
             .ok_or_else(|| Error::Network(format!("{name} holds no files at {revision}")))?;
         match repository.commit_of(smallest)? {
             Some(commit) => repository.revision = commit,
-            None => tracing::warn!("the Hub names no commit for {name}, so {revision} is not pinned"),
+            None => {
+                tracing::warn!("the Hub names no commit for {name}, so {revision} is not pinned")
+            }
         }
         Ok(repository)
     }
@@ -220,7 +222,9 @@ impl Repository {
             let (problem, passing, wait) = match self.wait_for(async { request.send().await }) {
                 Ok(response) if response.status().as_u16() < 400 => return Ok(response),
                 Ok(response) if with_token && response.status() == 401 => {
-                    tracing::warn!("the Hub refuses the token, which may have expired (`hf auth login` renews it); going on without it");
+                    tracing::warn!(
+                        "the Hub refuses the token, which may have expired (`hf auth login` renews it); going on without it"
+                    );
                     self.token_refused.store(true, Ordering::Relaxed);
                     attempt -= 1;
                     continue;

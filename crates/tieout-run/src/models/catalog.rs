@@ -35,7 +35,9 @@ impl SettingsFile {
         for (section, value) in document.get_mut().iter_mut() {
             match (section.get_ref().as_ref(), value.get_mut()) {
                 ("models", DeValue::Table(models)) => tables.extend(
-                    models.iter_mut().map(|(name, table)| (Some(name.get_ref().to_string()), table.get_mut())),
+                    models
+                        .iter_mut()
+                        .map(|(name, table)| (Some(name.get_ref().to_string()), table.get_mut())),
                 ),
                 (_, table) => tables.push((None, table)),
             }
@@ -49,7 +51,10 @@ impl SettingsFile {
             }
         }
         let file = Self::deserialize(document.into_deserializer())?;
-        Ok(Self { cached_input_prices, ..file })
+        Ok(Self {
+            cached_input_prices,
+            ..file
+        })
     }
 }
 
@@ -196,7 +201,10 @@ impl Catalog {
         let key = found.map(|(_, secret)| key(header, secret)).transpose()?;
         options.api_key = None;
         let prices = &self.file.cached_input_prices;
-        let cached_input_price = prices.get(&Some(name.into())).or(prices.get(&None)).copied();
+        let cached_input_price = prices
+            .get(&Some(name.into()))
+            .or(prices.get(&None))
+            .copied();
         if cached_input_price.is_some_and(|price| !price.is_finite() || price < 0.0) {
             return Err("cached_input_price must be a number from 0 up".into());
         }

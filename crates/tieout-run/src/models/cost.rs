@@ -24,7 +24,10 @@ pub(crate) fn stated_cost(usage: &Value) -> Option<f64> {
 impl Model {
     /// Sets the dollars for a million input tokens that the provider reads from its cache.
     pub fn with_cached_input_price(self, dollars: f64) -> Self {
-        Self { cached_input_price: Some(dollars), ..self }
+        Self {
+            cached_input_price: Some(dollars),
+            ..self
+        }
     }
 
     /// Dollars at the configured prices, with nothing cached.
@@ -38,7 +41,9 @@ impl Model {
     pub(crate) fn price_with_cache(&self, usage: Usage, details: &Value) -> Option<f64> {
         let price = self.options.input_price?;
         let tokens = |pointers: &[&str]| {
-            let count = pointers.iter().find_map(|pointer| details.pointer(pointer)?.as_u64());
+            let count = pointers
+                .iter()
+                .find_map(|pointer| details.pointer(pointer)?.as_u64());
             count.unwrap_or(0) as f64
         };
         let read = tokens(&[
@@ -54,7 +59,9 @@ impl Model {
         let written_for_an_hour = tokens(&["/cache_creation/ephemeral_1h_input_tokens"]);
         let read_price = match self.cached_input_price {
             Some(given) => given,
-            None if details.get("cache_read_input_tokens").is_some() => price * ANTHROPIC_CACHE_READ,
+            None if details.get("cache_read_input_tokens").is_some() => {
+                price * ANTHROPIC_CACHE_READ
+            }
             // Elsewhere the discount depends on the model, and a guess could let a run pass its cap.
             None => price,
         };

@@ -125,6 +125,20 @@ impl Model {
         url
     }
 
+    /// The address of files and batches, which belong to the account and to no deployment.
+    pub(crate) fn account_url(&self, operation: &str) -> Url {
+        let mut account = self.clone();
+        if self.provider == Provider::Azure {
+            let path = self.base.path().trim_end_matches('/');
+            let root = path.split_once("/openai").map_or(path, |(root, _)| root);
+            account
+                .base
+                .set_path(&format!("{}/openai/v1", root.trim_end_matches("/v1")));
+            account.base.set_query(None);
+        }
+        account.url(operation)
+    }
+
     pub(crate) fn authorize(&self, mut request: RequestBuilder) -> RequestBuilder {
         if self.api() == Api::Messages {
             request = request.header("anthropic-version", "2023-06-01");
@@ -142,5 +156,4 @@ impl Model {
             _ => text.to_owned(),
         }
     }
-
-    }
+}

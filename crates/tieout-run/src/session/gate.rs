@@ -60,6 +60,19 @@ impl State {
             .or_insert_with(|| Lane::new(super::concurrency(model)))
     }
 
+    fn count(&mut self, call: &Call, record: &Record, fault: Option<&Fault>, again: bool) {
+        if record.error.is_none() {
+            self.tally.answered += 1;
+        } else {
+            self.tally.errors += 1;
+        }
+        if !again {
+            let kind = fault.map(|fault| fault.kind);
+            self.lane(call.model)
+                .conclude(record.error.as_deref(), kind, call.can_shrink);
+        }
+    }
+
     fn pay(&mut self, model: &str, amount: f64, dearest: f64) {
         *self.tally.spent.get_or_insert(0.0) += amount;
         let known = self.dearest.entry(model.into()).or_insert(dearest);
@@ -185,20 +198,8 @@ impl Gate {
                 None => {}
             }
         }
-        *if record.error.is_none() {
-            &mut state.tally.answered
-        } else {
-            &mut state.tally.errors
-        } += 1;
-        let lane = state.lane(call.model);
-        lane.finish(ticket.started, fault);
-        if !again {
-            lane.conclude(
-                record.error.as_deref(),
-                fault.map(|fault| fault.kind),
-                call.can_shrink,
-            );
-        }
+        state.lane(call.model).finish(ticket.started, fault);
+        state.count(call, record, fault, again);
         self.changed.notify_all();
     }
 
@@ -217,5 +218,82 @@ impl Gate {
 
     pub(super) fn tally(&self) -> Tally {
         lock(&self.state).tally
+    }
+}
+
+/// Whether a call may join a batch.
+pub(super) enum Admission {
+    /// With the dollars that are set aside for it.
+    Granted(f64),
+    /// Not until the batches of this round have told their cost.
+    Later,
+    Stopped(Stop),
+}
+
+/// Batches have no calls in flight to limit, but commit far more money at once.
+impl Gate {
+    /// `is_first` says that the model has no other call in this round.
+    pub(super) fn admit(&self, model: &Model, estimate: Option<f64>, is_first: bool) -> Admission {
+        let mut state = lock(&self.state);
+        if let Some(stop) = state.lane(model).stop.clone().or(state.stop.clone()) {
+            return Admission::Stopped(state.lane(model).stop.insert(stop).clone());
+        }
+        let dearest = state.dearest.get(model.name()).copied();
+        let expected = dearest.unwrap_or(0.0).max(estimate.unwrap_or(0.0));
+        if let Some(cap) = self.max_cost {
+            if estimate.is_none() {
+                return Admission::Stopped(
+                    state.lane(model).stop.insert(Stop::CostUnknown).clone(),
+                );
+            }
+            let left = cap - state.tally.spent.unwrap_or(0.0);
+            // A round leaves half of the money unused, for calls that turn out dearer than any before them.
+            let allowed = if is_first { left } else { left / 2.0 };
+            if state.reserved + expected > allowed + SLACK || dearest.is_none() && !is_first {
+                return Admission::Later;
+            }
+        }
+        state.reserved += expected;
+        Admission::Granted(expected)
+    }
+
+    /// Between rounds, only batches that are still out hold money.
+    pub(super) fn set_reserved(&self, dollars: f64) {
+        lock(&self.state).reserved = dollars;
+    }
+
+    pub(super) fn pay(&self, model: &Model, cost: f64) {
+        lock(&self.state).pay(model.name(), cost, cost);
+    }
+
+    /// Learns from a batch's result, which was paid for when it arrived.
+    pub(super) fn settle(&self, call: &Call, record: &Record, fault: Option<&Fault>, again: bool) {
+        let mut state = lock(&self.state);
+        let now = Instant::now();
+        state.lane(call.model).start(now);
+        state.lane(call.model).finish(now, fault);
+        state.count(call, record, fault, again);
+    }
+
+    pub(super) fn remedies(&self, model: &Model) -> Vec<Remedy> {
+        lock(&self.state).lane(model).remedies.clone()
+    }
+
+    pub(super) fn stop(&self, model: &Model, stop: Stop) {
+        lock(&self.state).lane(model).stop.get_or_insert(stop);
+    }
+
+    /// Waits, unless the run is stopped first.
+    pub(super) fn pause(&self, time: Duration) -> Result<(), Stop> {
+        let waited = self
+            .changed
+            .wait_timeout_while(lock(&self.state), time, |state| state.stop.is_none());
+        let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        state.stop.clone().map_or(Ok(()), Err)
+    }
+
+    /// Each round finds the answers of those before it in the journal, which is no reuse of an earlier run's.
+    pub(super) fn set_reused(&self, reused: usize) {
+        lock(&self.state).tally.reused = reused;
     }
 }

@@ -1,26 +1,31 @@
 //! Putting requests to models: many at once, again after a fault, within a budget, and never twice.
 
+mod batch;
 mod gate;
 mod lane;
 mod plan;
 mod resume;
+mod retry;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::Bytes;
 use serde_json::{Value, json};
 
+use self::batch::Batches;
 use self::gate::Gate;
 pub use self::gate::Tally;
 pub use self::lane::Stop;
 pub use self::plan::Plan;
-use crate::chat::{self, Exchange, Fault, FaultKind, Remedy};
+pub use self::tools::{Conversation, Tool, ToolUse, Toolbox};
+use crate::chat::{self, Exchange, Remedy};
 use crate::digest::digest_bytes;
-use crate::http::{self, Http};
+use crate::http::Http;
 use crate::models::stated_cost;
 use crate::{Error, Journal, Model, Record, Reply, Request, digest, files};
 
@@ -97,7 +102,7 @@ pub enum Answer {
     Replied(Box<Record>),
     /// The provider finds the request too long.
     TooLong(String),
-    /// Why there is no reply. The item is unscored, and the next run asks again.
+    /// Why there is no reply. The item is unscored, and the next run or round asks again.
     Unanswered(String),
 }
 
@@ -106,6 +111,9 @@ pub struct Session {
     gate: Gate,
     http: OnceLock<Http>,
     plans: Mutex<BTreeMap<String, Plan>>,
+    /// The bytes in one batch, if calls are sent in batches.
+    batch_size: Option<usize>,
+    batches: Mutex<Batches>,
 }
 
 impl Session {
@@ -115,6 +123,8 @@ impl Session {
             limits,
             http: OnceLock::new(),
             plans: Mutex::default(),
+            batch_size: None,
+            batches: Mutex::default(),
         }
     }
 
@@ -190,22 +200,45 @@ impl Session {
         request: &Request,
         accept: impl Fn(&Reply) -> Result<(), String>,
     ) -> Result<Answer, Error> {
+        self.ask_turn(journal, call, request, None, accept)
+    }
+
+    /// `replies` are the provider's earlier ones in a tool loop.
+    fn ask_turn(
+        &self,
+        journal: &Journal,
+        call: &Call,
+        request: &Request,
+        replies: Option<&[Value]>,
+        accept: impl Fn(&Reply) -> Result<(), String>,
+    ) -> Result<Answer, Error> {
         if let Some(record) = self.recall(journal, call)? {
             return Ok(Answer::Replied(Box::new(record)));
         }
         let model = call.model;
-        let plain = chat::prepare(model, request, &[]);
+        let prepare = |remedies: &[Remedy]| chat::prepare(model, request, replies, remedies);
+        let plain = prepare(&[]);
+        let share = if self.batch_size.is_some() {
+            batch::PRICE_SHARE
+        } else {
+            1.0
+        };
         if self.limits.dry_run {
             lock(&self.plans)
                 .entry(model.name().into())
                 .or_default()
-                .add(model, request, &plain);
+                .add(model, request, &plain, share);
             return Ok(Answer::Unanswered("not sent in a dry run".into()));
         }
+        let estimate = model
+            .price(plan::estimate(model, request, &plain))
+            .map(|price| price * share);
+        if let Some(answer) = self.ask_in_batch(journal, call, estimate, &accept, prepare)? {
+            return Ok(answer);
+        }
         let http = self.http()?;
-        let estimate = model.price(plan::estimate(model, request, &plain));
         self.persist(journal, call, estimate, accept, |remedies| {
-            let remedied = (!remedies.is_empty()).then(|| chat::prepare(model, request, remedies));
+            let remedied = (!remedies.is_empty()).then(|| prepare(remedies));
             let prepared = remedied.as_ref().unwrap_or(&plain);
             (
                 chat::send(http, model, prepared, self.limits.deadline),
@@ -271,79 +304,6 @@ impl Session {
         }
     }
 
-    /// Makes attempts until one is accepted, none is left, or another could not help.
-    fn persist(
-        &self,
-        journal: &Journal,
-        call: &Call,
-        estimate: Option<f64>,
-        accept: impl Fn(&Reply) -> Result<(), String>,
-        attempt: impl Fn(&[Remedy]) -> (Exchange, Vec<String>),
-    ) -> Result<Answer, Error> {
-        let (mut attempts, mut unusable, mut seconds) = (0, 0, 0.0);
-        let mut not_before = Instant::now();
-        loop {
-            let ticket = match self.gate.enter(call.model, estimate, not_before) {
-                Ok(ticket) => ticket,
-                Err(stop) => return Ok(Answer::Unanswered(stop.to_string())),
-            };
-            let started = Instant::now();
-            let (exchange, changes) = attempt(&ticket.remedies);
-            seconds += started.elapsed().as_secs_f64();
-            let fault = exchange.outcome.as_ref().err().cloned();
-            let mut record = Record {
-                changes,
-                seconds,
-                attempts: attempts + 1,
-                ..record(call, exchange)
-            };
-            if let Some(reason) = record.reply.as_ref().and_then(|reply| accept(reply).err()) {
-                (record.error, unusable) = (Some(reason), unusable + 1);
-            }
-            let kind = fault.as_ref().map(|fault| fault.kind);
-            // Finding out what form the provider wants is no failed attempt.
-            let learned = matches!(kind, Some(FaultKind::Needs(remedy)) if !ticket.remedies.contains(&remedy));
-            attempts += u32::from(!learned);
-            let again = learned
-                || record.error.is_some()
-                    && matches!(kind, None | Some(FaultKind::Passing | FaultKind::Throttled))
-                    && attempts < self.limits.attempts.unwrap_or(ATTEMPTS)
-                    && unusable < self.limits.attempts.unwrap_or(PAID_ATTEMPTS);
-            let saved = if again && record.reply.is_none() && record.cost.is_none() {
-                Ok(())
-            } else {
-                journal.append(&record).inspect_err(|_| self.interrupt())
-            };
-            self.gate
-                .leave(ticket, call, &record, fault.as_ref(), again);
-            saved?;
-            let Some(error) = &record.error else {
-                return Ok(Answer::Replied(Box::new(record)));
-            };
-            tracing::debug!(
-                "{} on {}, attempt {attempts}: {error}",
-                call.model.name(),
-                call.item
-            );
-            match fault {
-                Some(Fault {
-                    kind: FaultKind::TooLong,
-                    message,
-                    ..
-                }) => return Ok(Answer::TooLong(message)),
-                _ if !again => return Ok(Answer::Unanswered(error.clone())),
-                Some(fault) if !learned => {
-                    let wait = fault.retry_after.map_or_else(
-                        || http::back_off(attempts),
-                        |asked| asked.min(lane::PATIENCE),
-                    );
-                    not_before = Instant::now() + wait;
-                }
-                _ => {}
-            }
-        }
-    }
-
     /// Sends nothing more. Calls in flight are still waited for and saved.
     pub fn interrupt(&self) {
         self.gate.stop_all(Stop::Interrupted);
@@ -375,7 +335,6 @@ fn record(
         usage,
     }: Exchange,
 ) -> Record {
-    
     Record {
         format: files::FORMAT,
         key: call.key(),
@@ -389,7 +348,8 @@ fn record(
         reply: outcome.ok(),
         provider: raw["provider"].as_str().map(str::to_owned),
         usage,
-        cost: stated_cost(&raw["usage"]).or_else(|| call.model.price_with_cache(usage, &raw["usage"])),
+        cost: stated_cost(&raw["usage"])
+            .or_else(|| call.model.price_with_cache(usage, &raw["usage"])),
         time: format!("{:.3}", jiff::Timestamp::now()),
         raw,
         ..Record::default()

@@ -24,14 +24,21 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(super) fn add(&mut self, model: &Model, request: &Request, prepared: &Prepared) {
+    /// `share` is the part of the usual price that the call would cost.
+    pub(super) fn add(
+        &mut self,
+        model: &Model,
+        request: &Request,
+        prepared: &Prepared,
+        share: f64,
+    ) {
         let usage = estimate(model, request, prepared);
         self.add_upload(prepared.body.len());
         self.input_tokens += usage.input_tokens.unwrap_or(0);
         self.output_tokens += usage.output_tokens.unwrap_or(0);
         self.dollars = model
             .price(usage)
-            .map(|price| price + self.dollars.unwrap_or(0.0));
+            .map(|price| price * share + self.dollars.unwrap_or(0.0));
         self.address
             .get_or_insert_with(|| http::public_address(&prepared.url));
         self.first.get_or_insert_with(|| prepared.body.clone());

@@ -88,6 +88,12 @@ pub(crate) struct CallArgs {
     /// Stop before the whole run, restarts included, costs more
     #[arg(long, value_name = "DOLLARS", value_parser = amount)]
     max_cost: Option<f64>,
+    /// Send the calls as batches to OpenAI, Azure or Anthropic: half the price, and up to a day's wait
+    #[arg(long)]
+    pub(crate) batch: bool,
+    /// The most megabytes in one batch
+    #[arg(long, value_name = "MB", default_value = "190", value_parser = amount, requires = "batch")]
+    batch_size: f64,
     /// Send nothing; print the calls, upload, tokens and dollars that the run would take
     #[arg(long)]
     pub(crate) dry_run: bool,
@@ -138,16 +144,22 @@ impl CallArgs {
         };
         let mut models = catalog.models(&names, &flags, !self.dry_run)?;
         if let Some(price) = self.cached_input_price {
-            models = models.into_iter().map(|model| model.with_cached_input_price(price)).collect();
+            models = models
+                .into_iter()
+                .map(|model| model.with_cached_input_price(price))
+                .collect();
         }
         let usual = Limits::default();
-        let session = Session::new(Limits {
+        let mut session = Session::new(Limits {
             attempts: self.max_retries,
             max_cost: self.max_cost,
             deadline: self.timeout.unwrap_or(usual.deadline),
             spacing: self.rate_limit_delay.unwrap_or(usual.spacing),
             dry_run: self.dry_run,
         });
+        if self.batch {
+            session = session.with_batches(&models, (self.batch_size * 1e6) as usize)?;
+        }
         Ok(Calls {
             models,
             session: Arc::new(session),

@@ -56,6 +56,11 @@ impl Progress {
         progress
     }
 
+    /// Counts from nothing again, for another round of batches.
+    pub(crate) fn restart(&self) {
+        self.bar.reset();
+    }
+
     /// Counts one item as done.
     pub(crate) fn advance(&self) {
         self.bar.inc(1);

@@ -72,13 +72,16 @@ impl Args {
         }
         let progress =
             calls.progress(run.usable_steps().count() * self.rollouts as usize * models.len());
-        let asked = run.ask(
-            &dataset,
-            (&calls.session, &journal),
-            &calls.models,
-            self.rollouts,
-            || progress.advance(),
-        );
+        let asked = calls.session.in_rounds(&[&journal], &calls.models, || {
+            progress.restart();
+            run.ask(
+                &dataset,
+                (&calls.session, &journal),
+                &calls.models,
+                self.rollouts,
+                || progress.advance(),
+            )
+        });
         drop(progress);
         asked?;
         calls.finish()?;

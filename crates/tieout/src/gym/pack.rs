@@ -71,7 +71,11 @@ impl Args {
         {
             let fate = if packed.split.is_some() {
                 "is packed with findings"
-            } else if packed.findings.iter().any(|finding| finding.place == "review") {
+            } else if packed
+                .findings
+                .iter()
+                .any(|finding| finding.place == "review")
+            {
                 "is kept out"
             } else {
                 "is held out; mend it, or give its id to --allow"
@@ -109,6 +113,11 @@ impl Args {
         let Some(name) = &self.transcriber else {
             return Ok(Ending::Done);
         };
+        if self.calls.batch {
+            return Err(super::wrong_usage(
+                "audio cannot be transcribed in batches; leave out --batch",
+            ));
+        }
         let calls = self.calls.start(std::slice::from_ref(name))?;
         let [model] = &calls.models[..] else {
             return Err(super::wrong_usage("--transcriber takes one model"));

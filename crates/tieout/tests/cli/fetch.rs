@@ -125,10 +125,16 @@ fn a_renamed_repository_is_pinned_and_an_expired_login_does_no_harm() {
         } else if path.contains("/FinanceGym/") {
             text(307, "").insert_header("location", path.replace("/FinanceGym/", "/Renamed/"))
         } else if path.contains("/tree/") {
-            respond(200, json!([{"type": "file", "path": "README.md", "size": 6, "oid": SMALL[1]}]))
+            respond(
+                200,
+                json!([{"type": "file", "path": "README.md", "size": 6, "oid": SMALL[1]}]),
+            )
         } else {
             text(200, SMALL[0]).insert_header("x-repo-commit", COMMIT)
         }
     });
-    fetch(&Scratch::new(), &hub).exits(0).says("expired").says(COMMIT);
+    fetch(&Scratch::new(), &hub)
+        .exits(0)
+        .says("expired")
+        .says(COMMIT);
 }

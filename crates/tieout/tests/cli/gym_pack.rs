@@ -246,18 +246,31 @@ fn a_reviewer_can_keep_a_demonstration_out() {
         scratch.write_recording(id, &format!("Enter invoice {id}"), "1250.00");
     }
     scratch.write("raw/excluded.txt", "\u{feff}a\r\n\r\n");
-    scratch.run("gym pack raw --out pack --exclude bb --allow a").exits(0).says("a is kept out").says("1 of 3");
+    scratch
+        .run("gym pack raw --out pack --exclude bb --allow a")
+        .exits(0)
+        .says("a is kept out")
+        .says("1 of 3");
     assert!(scratch.files_holding("pack", "Enter invoice bb").is_empty());
-    scratch.run("gym pack raw --out pack --exclude d").exits(1).says("no demonstration's id");
+    scratch
+        .run("gym pack raw --out pack --exclude d")
+        .exits(1)
+        .says("no demonstration's id");
 }
 
 #[test]
 fn a_speech_model_without_times_is_named_as_the_cause() {
     let refusal = json!({"error": {"message": "response_format 'verbose_json' is not compatible with this model"}});
-    let (scratch, mock) = (Scratch::new(), Mock::start(move |_, _| respond(400, refusal.clone())));
+    let (scratch, mock) = (
+        Scratch::new(),
+        Mock::start(move |_, _| respond(400, refusal.clone())),
+    );
     scratch.write_recording("a", "Enter invoice", "1250.00");
     scratch.write("raw/a/voice.wav", "RIFF");
-    let command = format!("gym pack raw --out pack --transcriber t --base-url {}/v1", mock.url());
+    let command = format!(
+        "gym pack raw --out pack --transcriber t --base-url {}/v1",
+        mock.url()
+    );
     scratch.run(&command).exits(3).says("narration needs times");
     assert_eq!(mock.calls(), 1);
 }

@@ -1,5 +1,7 @@
 //! Tests of the real binary, one module for each topic.
 
+mod batch_service;
+mod batches;
 mod endings;
 mod fetch;
 mod files;

@@ -6,6 +6,14 @@ use super::Draft;
 use crate::chat::Remedy;
 use crate::{Message, Part, Provider, Reply, Request, Role};
 
+/// Where OpenRouter, local servers and Gemini put a message's reasoning and its signature.
+const REASONING_FIELDS: [&str; 4] = [
+    "reasoning_details",
+    "reasoning",
+    "reasoning_content",
+    "extra_content",
+];
+
 pub(super) fn write(request: &Request, draft: &mut Draft) -> Value {
     let (model, options) = (draft.model, &draft.model.options);
     let messages: Value = request
@@ -69,11 +77,21 @@ fn write_message(message: &Message, draft: &mut Draft) -> Value {
         parts.collect::<Value>()
     };
     let mut json = json!({"role": message.role, "content": content});
+    let said = &draft.reply_behind(message)["choices"][0]["message"];
+    for field in REASONING_FIELDS {
+        if !said[field].is_null() {
+            json[field] = said[field].clone();
+        }
+    }
     if !message.tool_calls.is_empty() {
-        let calls = message.tool_calls.iter().map(|call| {
+        let is_gemini =
+            draft.model.provider() == Provider::Gemini || draft.model.id().contains("gemini");
+        let calls = message.tool_calls.iter().enumerate().map(|(index, call)| {
             let function = json!({"name": call.name, "arguments": call.arguments});
             let mut call = json!({"id": call.id, "type": "function", "function": function});
-            if draft.model.provider() == Provider::Gemini || draft.model.id().contains("gemini") {
+            if let Some(signature) = said["tool_calls"][index].get("extra_content") {
+                call["extra_content"] = signature.clone();
+            } else if is_gemini && said.is_null() {
                 call["extra_content"] =
                     json!({"google": {"thought_signature": "skip_thought_signature_validator"}});
                 draft.note("marked recorded tool calls as not written by Gemini");

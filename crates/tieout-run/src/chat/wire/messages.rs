@@ -12,6 +12,18 @@ pub(super) fn write(request: &Request, draft: &mut Draft) -> Value {
     let mut system = Vec::new();
     let mut turns: Vec<(&str, Vec<Value>)> = Vec::new();
     for message in &request.messages {
+        if let Some(said) = draft.reply_behind(message)["content"].as_array() {
+            // The API writes empty text, and refuses to read it.
+            let said: Vec<Value> = said
+                .iter()
+                .filter(|block| block["text"] != "")
+                .cloned()
+                .collect();
+            if !said.is_empty() {
+                turns.push(("assistant", said));
+            }
+            continue;
+        }
         let mut content = blocks(&message.parts, draft);
         let role = match message.role {
             Role::System => {

@@ -6,12 +6,12 @@ mod repairs;
 mod responses;
 
 use reqwest::Url;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::body::{Body, Images};
 use super::endings::{self, Ending};
 use super::{Fault, FaultKind, Finish, Remedy, Reply, Request, Usage};
-use crate::{Api, Model};
+use crate::{Api, Message, Model, Provider, Role};
 
 /// A request as one provider wants it.
 pub(crate) struct Prepared {
@@ -26,11 +26,21 @@ pub(crate) struct Prepared {
 struct Draft<'a> {
     model: &'a Model,
     remedies: &'a [Remedy],
+    /// In a tool loop, the whole replies that the assistant's messages came from, in order.
+    replies: std::slice::Iter<'a, Value>,
     images: Images,
     changes: Vec<String>,
 }
 
-impl Draft<'_> {
+impl<'a> Draft<'a> {
+    /// The reply that a message came from. Providers want its reasoning and signatures back as they sent them.
+    fn reply_behind(&mut self, message: &Message) -> &'a Value {
+        match message.role {
+            Role::Assistant => self.replies.next().unwrap_or(&Value::Null),
+            _ => &Value::Null,
+        }
+    }
+
     fn note(&mut self, change: &str) {
         if !self.changes.iter().any(|noted| noted == change) {
             self.changes.push(change.into());
@@ -38,10 +48,17 @@ impl Draft<'_> {
     }
 }
 
-pub(crate) fn prepare(model: &Model, request: &Request, remedies: &[Remedy]) -> Prepared {
+/// `replies` is `None` for a single call. In a tool loop it holds the provider's replies so far.
+pub(crate) fn prepare(
+    model: &Model,
+    request: &Request,
+    replies: Option<&[Value]>,
+    remedies: &[Remedy],
+) -> Prepared {
     let mut draft = Draft {
         model,
         remedies,
+        replies: replies.unwrap_or_default().iter(),
         images: Images::default(),
         changes: Vec::new(),
     };
@@ -56,6 +73,12 @@ pub(crate) fn prepare(model: &Model, request: &Request, remedies: &[Remedy]) -> 
         Api::Responses => ("responses", responses::write(&request, &mut draft)),
         Api::Messages => ("messages", messages::write(&request, &mut draft)),
     };
+    // Each turn repeats all before it. The other providers cache that unasked.
+    let is_claude = api == Api::Messages
+        || model.provider() == Provider::OpenRouter && model.id().contains("claude");
+    if replies.is_some() && is_claude {
+        json["cache_control"] = json!({"type": "ephemeral"});
+    }
     if let Some(temperature) = model.options.temperature {
         json["temperature"] = temperature.into();
     }
@@ -101,10 +124,15 @@ pub(super) fn read(api: Api, raw: &Value) -> Result<Reply, Fault> {
         .output_tokens
         .is_some_and(|tokens| tokens > 0);
     match Ending::of(reason) {
-        Some(Ending::CutOff) => Ok(Reply { finish: Finish::CutOff, ..reply }),
+        Some(Ending::CutOff) => Ok(Reply {
+            finish: Finish::CutOff,
+            ..reply
+        }),
         None if !reason.is_empty() => Err(Fault::new(
             FaultKind::Refused,
-            format!("the reply ended with the unknown reason `{reason:.80}`, so it may not be whole"),
+            format!(
+                "the reply ended with the unknown reason `{reason:.80}`, so it may not be whole"
+            ),
         )),
         // A model that wrote tokens and finished chose to say nothing. Otherwise it never ran, as on a cold start.
         _ if reply.is_blank() && (reason.is_empty() || !wrote_tokens) => {

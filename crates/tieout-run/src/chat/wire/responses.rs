@@ -8,6 +8,10 @@ use crate::{Part, Reply, Request, Role};
 pub(super) fn write(request: &Request, draft: &mut Draft) -> Value {
     let mut input = Vec::new();
     for message in &request.messages {
+        if let Some(said) = draft.reply_behind(message)["output"].as_array() {
+            input.extend(said.iter().cloned());
+            continue;
+        }
         match message.role {
             Role::Tool => {
                 input.push(
