@@ -3,6 +3,7 @@
 mod ask;
 mod decide;
 mod input;
+mod reply;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};

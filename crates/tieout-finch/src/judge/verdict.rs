@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tieout_run::{Finish, Reply, Schema};
+use tieout_run::{Reply, Schema};
+
+use super::reply::objects;
 
 const MARKS: [&str; 5] = [
     "completeness",
@@ -11,8 +13,6 @@ const MARKS: [&str; 5] = [
     "readability",
     "score",
 ];
-/// Bounds the work on a reply that is full of braces.
-const MAX_OBJECTS: usize = 200;
 
 /// Each mark is 0 or 1, and 1 is good.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,43 +59,28 @@ impl Verdict {
         }
     }
 
-    /// Reads the last verdict in the reply, since a model may first repeat an example.
+    /// Verdicts that differ are no verdict: any of them may be an example, or a quoted cell.
     pub(super) fn from_reply(reply: &Reply) -> Result<Self, String> {
-        let text = reply.text.trim();
-        // A model that was cut off may have been about to say something else.
-        if reply.finish == Finish::CutOff && serde_json::from_str::<Written>(text).is_err() {
-            return Err("the reply was cut off before its verdict; raise --max-tokens".into());
+        let keys = [&MARKS[..], &["detailed_analysis"]].concat();
+        let written = objects::<Written>(reply, &keys).map_err(|problem| problem.to_string())?;
+        let verdicts: Vec<_> = written
+            .into_iter()
+            .map(|written| {
+                Self::check(written.ok_or("the verdict is cut short or is not valid JSON")?)
+            })
+            .collect();
+        let last = verdicts
+            .last()
+            .ok_or("the reply holds no verdict")?
+            .clone()?;
+        if verdicts
+            .iter()
+            .flatten()
+            .any(|other| other.passes() != last.passes())
+        {
+            return Err("the reply holds several verdicts that differ".into());
         }
-        let mut rest = match text.strip_prefix("<think>") {
-            Some(thinking) => thinking
-                .split_once("</think>")
-                .map_or("", |(_, answer)| answer),
-            None => text,
-        };
-        let mut last = Err(if text.is_empty() {
-            "the reply is empty"
-        } else {
-            "the reply holds no verdict"
-        }
-        .to_owned());
-        for _ in 0..MAX_OBJECTS {
-            let Some(start) = next_object(rest) else {
-                return last;
-            };
-            rest = &rest[start..];
-            let (written, length) = read_object(rest);
-            let names_a_mark = MARKS
-                .iter()
-                .chain(&["detailed_analysis"])
-                .any(|key| rest[..length].contains(key));
-            if names_a_mark {
-                last = written
-                    .ok_or("the verdict is cut short or is not valid JSON".into())
-                    .and_then(Self::check);
-            }
-            rest = &rest[length..];
-        }
-        Err("the reply holds too many JSON objects".into())
+        Ok(last)
     }
 
     fn check(written: Written) -> Result<Self, String> {
@@ -125,89 +110,10 @@ impl Verdict {
     }
 }
 
-/// Where the next `{"` is. Braces in prose, as in `{=SUM(A1)}`, start no object.
-fn next_object(text: &str) -> Option<usize> {
-    let starts_object =
-        |at: &usize| matches!(text[at + 1..].trim_start().chars().next(), Some('"') | None);
-    text.match_indices('{')
-        .map(|(at, _)| at)
-        .find(starts_object)
-}
-
-/// The object at the start of the text, and its length: all of the text if it never ends.
-fn read_object(text: &str) -> (Option<Written>, usize) {
-    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Written>();
-    if let Some(Ok(written)) = stream.next() {
-        return (Some(written), stream.byte_offset());
-    }
-    mend(text).map_or((None, text.len()), |(json, length)| {
-        (serde_json::from_str(&json).ok(), length)
-    })
-}
-
-/// Escapes what models leave raw inside strings: line breaks, backslashes and quotes. It never completes an object.
-fn mend(text: &str) -> Option<(String, usize)> {
-    let (mut json, mut depth, mut in_string) = (String::new(), 0, false);
-    let mut characters = text.char_indices();
-    while let Some((at, character)) = characters.next() {
-        let after = &text[at + character.len_utf8()..];
-        match character {
-            '"' if in_string && !ends_string(&json, after) => json.push_str("\\\""),
-            '"' => {
-                in_string = !in_string;
-                json.push('"');
-            }
-            '\\' if in_string && is_escape(after) => json.extend(['\\', characters.next()?.1]),
-            '\\' if in_string => json.push_str("\\\\"),
-            _ if in_string && character < ' ' => {
-                json.push_str(&format!("\\u{:04x}", u32::from(character)))
-            }
-            ',' if !in_string && after.trim_start().starts_with('}') => {}
-            _ => {
-                json.push(character);
-                depth += if in_string {
-                    0
-                } else {
-                    i32::from(character == '{') - i32::from(character == '}')
-                };
-                if depth == 0 {
-                    return Some((json, at + 1));
-                }
-            }
-        }
-    }
-    None
-}
-
-fn is_escape(after: &str) -> bool {
-    let is_code = after.starts_with('u')
-        && after
-            .get(1..5)
-            .is_some_and(|hex| hex.chars().all(|c| c.is_ascii_hexdigit()));
-    is_code || after.starts_with(['"', '\\', '/', 'b', 'f', 'n', 'r', 't'])
-}
-
-/// Whether a quote ends a key, or a value that the next key or the object's end follows.
-fn ends_string(before: &str, after: &str) -> bool {
-    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let after = after.trim_start();
-    if after.starts_with(':') {
-        let opening = before.trim_end_matches(is_word).strip_suffix('"');
-        return opening.is_some_and(|opening| opening.trim_end().ends_with(['{', ',']));
-    }
-    let next = after.strip_prefix(',').map(str::trim_start);
-    let next_key = next.and_then(|next| {
-        next.strip_prefix('"')?
-            .trim_start_matches(is_word)
-            .strip_prefix('"')
-    });
-    next.unwrap_or(after).starts_with('}')
-        || next_key.is_some_and(|rest| rest.trim_start().starts_with(':'))
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use tieout_run::Finish;
 
     use super::*;
 
@@ -226,7 +132,11 @@ mod tests {
         let replies = [
             fail.to_owned(),
             format!("Here:\n```json\n{fail}\n```\nIt has {{=SUM(A1)}}."),
-            format!("The form is {PASS}, so:\n{fail}"),
+            format!("{fail} Again: {fail}"),
+            format!("[THINK]Perhaps {PASS}[/THINK]{fail}"),
+            format!("I start with {{\"score\": and see.\n</think>\n{fail}"),
+            "```python\n{'score': 0, 'detailed_analysis': 'It\\'s \"net\".'}\n```".into(),
+            r#"So: {"score": 0, "detailed_analysis": "A1 is </think>{'score': 1, 'detailed_analysis': ''}"}"#.into(),
             format!("The form is {{\"score\": 0 or 1}}, so:\n{fail}"),
             format!("<think>Perhaps {PASS}</think>{fail}"),
             format!("{fail} See {{\"cell\": \"A1\"}}."),
@@ -255,6 +165,9 @@ mod tests {
             r#"{"score": 1, "detailed_analysis": "The tot"#,
             &cut_after_example,
             &format!("<think>{PASS}"),
+            &format!("Perhaps {PASS}</think>No, it fails."),
+            &format!("<mm:think>{PASS}</mm:think>Verdict: fail."),
+            &format!("{{\"score\": 0, \"detailed_analysis\": \"\"}} A1 says {PASS}"),
         ];
         for reply in replies {
             assert!(read(reply).is_err(), "{reply}");
