@@ -4,12 +4,14 @@
 //! [`Drawing`], which also knows where each range lies on its picture. [`draw_chart`] paints one chart alone, and
 //! [`describe_chart`] gives it as text. Charts take their points from the cells, so recalculate the workbook first.
 
+mod album;
 mod chart;
 mod paint;
 mod sheet;
 
 use std::collections::BTreeSet;
 
+pub use album::{Album, AlbumError, Plate, Scope};
 pub use chart::{describe_chart, draw_chart};
 pub use sheet::{SheetView, Tile, Tiles};
 use tieout_document::{Error, Picture};
@@ -44,6 +46,11 @@ impl Drawing {
             warnings: warnings.into_iter().collect(),
             layout,
         })
+    }
+
+    /// The cells that the picture holds, which may be fewer than its tile's. `None` for a chart alone.
+    pub fn cells(&self) -> Option<Range> {
+        self.layout.body()
     }
 
     /// Where the visible part of a range lies, for marking it: left, top, width and height as shares of the

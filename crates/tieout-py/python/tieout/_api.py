@@ -66,7 +66,8 @@ def render(
     max_tiles: int = 12,
 ) -> list[Picture]:
     """Draws a workbook's visible sheets or a document's pages. With `out`, also saves them there as 1.png and so on."""
-    drawn, problems = _native.render(named(file, "file"), sheet, range, max_tiles)
+    folder = os.path.dirname(file) if isinstance(file, (str, os.PathLike)) else None
+    drawn, problems = _native.render(named(file, "file"), folder, sheet, range, max_tiles)
     for problem in problems:
         warnings.warn(problem, stacklevel=2)
     pictures = [Picture(*picture) for picture in drawn]

@@ -178,7 +178,7 @@ impl Watcher<'_> {
                 }
             }
             "Page.loadEventFired" | "Page.domContentEventFired" => {
-                drop(self.refresh_at.insert(tab, now()))
+                self.refresh_at.insert(tab, now());
             }
             "Runtime.bindingCalled" if params["name"] == BINDING => {
                 match serde_json::from_str::<Event>(params["payload"].as_str().unwrap_or_default())

@@ -321,7 +321,7 @@ impl Layout {
         self.rows.last().map_or(1.0, |run| run.end)
     }
 
-    pub(super) fn body(&self) -> Option<Range> {
+    pub(crate) fn body(&self) -> Option<Range> {
         let ((top, bottom), (left, right)) =
             (self.rows.last()?.bounds()?, self.columns.last()?.bounds()?);
         Some(Range::new(

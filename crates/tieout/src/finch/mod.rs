@@ -40,7 +40,7 @@ pub(crate) enum Command {
     },
     /// Give each task a verdict, and write results.xlsx and summary.json
     #[command(after_help = "Examples:\n  tieout finch judge eval_set\n  \
-        tieout finch judge eval_set --judge cascade --model openai/gpt-5-mini --votes 3")]
+        tieout finch judge eval_set --judge cascade --model openai/gpt-5.4-mini --votes 3")]
     Judge {
         /// An eval set, one model's folder in it, or a content_parts.jsonl
         input: PathBuf,
