@@ -53,7 +53,7 @@ def compute_scores(
     shaped: bool = False,
     **kwargs: Any,
 ) -> list[Reward]:
-    """The same for a whole batch, as verl's batch reward manager calls it. Files are graded in parallel."""
+    """The same for a whole batch, for a trainer of your own. verl calls `compute_score`. Files are graded in parallel."""
     if not len(data_sources) == len(solution_strs) == len(ground_truths) == len(extra_infos):
         raise ValueError("the batch's columns differ in length")
     rollouts = list(zip(map(_benchmark, data_sources), solution_strs, ground_truths, extra_infos))
@@ -76,7 +76,8 @@ def compute_scores(
 def trl_reward(prompts: Sequence[Any], completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
     """For TRL's `GRPOTrainer`: 1 or 0, and `None` for a rollout that is under review or could not be graded.
 
-    The dataset needs a `ground_truth` column. Finch rows also need `data_source` and `extra_info`.
+    The dataset needs a `ground_truth` column. Finch rows also need `data_source` and `extra_info`, and a rollout's
+    files are the `output` attribute of its environment (see TRL's `environment_factory`).
     """
     return _for_trl(completions, kwargs, shaped=False)
 
@@ -91,9 +92,30 @@ def _for_trl(completions: Sequence[Any], columns: Mapping[str, Any], shaped: boo
         raise ValueError("the dataset needs a ground_truth column")
     count = len(completions)
     sources, extras = columns.get("data_source", ["financegym"] * count), columns.get("extra_info", [None] * count)
+    extras = _with_own_outputs(extras, columns)
     replies = [_last_message(completion) for completion in completions]
     rewards = compute_scores(sources, replies, columns["ground_truth"], extras, shaped=shaped)
     return [reward["score"] if reward["status"] in ("correct", "wrong") else None for reward in rewards]
+
+
+def _with_own_outputs(extras: Sequence[Any], columns: Mapping[str, Any]) -> list[Any]:
+    """TRL repeats a row's columns for every rollout, so only its environment knows what one rollout made."""
+    own, named = [], []
+    for extra, environment in zip(extras, columns.get("environments") or [None] * len(extras), strict=True):
+        if hasattr(environment, "output"):
+            own.append({**(extra or {}), "output": environment.output})
+            continue
+        own.append(extra)
+        if environment is not None and extra and extra.get("output") is None and not extra.get("reference_text"):
+            raise ValueError(f"{type(environment).__name__} needs an `output` attribute: the rollout's files, or None")
+        if extra and extra.get("output") is not None:
+            named.append(repr(extra["output"]))
+    if columns.get("trainer_state") is not None and len(set(named)) < len(named):
+        raise ValueError(
+            "several rollouts would be graded on the one file that extra_info names, and training would learn nothing; "
+            "give the trainer an environment_factory whose `output` attribute holds each rollout's own files"
+        )
+    return own
 
 
 def _last_message(completion: Any) -> Any:
