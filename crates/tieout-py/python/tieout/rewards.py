@@ -101,7 +101,7 @@ def _for_trl(completions: Sequence[Any], columns: Mapping[str, Any], shaped: boo
 def _with_own_outputs(extras: Sequence[Any], columns: Mapping[str, Any]) -> list[Any]:
     """TRL repeats a row's columns for every rollout, so only its environment knows what one rollout made."""
     own, named = [], []
-    for extra, environment in zip(extras, columns.get("environments") or [None] * len(extras), strict=True):
+    for extra, environment in zip(extras, columns.get("environments") or [None] * len(extras)):
         if hasattr(environment, "output"):
             own.append({**(extra or {}), "output": environment.output})
             continue
