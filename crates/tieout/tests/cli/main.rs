@@ -19,3 +19,4 @@ mod render;
 mod report;
 mod stored;
 mod support;
+mod unchanged;
