@@ -17,6 +17,9 @@ const FILL_MARK: &str = "\u{1}";
 /// The first serial past the year 9999.
 const END_OF_DATES: f64 = 2_958_466.0;
 
+/// What a number shows that is out of range for its date format.
+pub(crate) const NO_DATE: &str = "########";
+
 /// A value as its cell shows it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Shown {
@@ -76,6 +79,39 @@ pub fn is_date(code: &str) -> bool {
             .iter()
             .any(|section| section.parts.iter().any(is_day))
     })
+}
+
+/// Whether TEXT surely gives what [`show`] does. Other languages' letters, calendars and numerals are not covered.
+pub(crate) fn is_understood(code: &str) -> bool {
+    let mut rest = code.to_ascii_lowercase();
+    for known in [
+        "general",
+        "am/pm",
+        "a/p",
+        "e+",
+        "e-",
+        "[$-409]",
+        "[$-en-us]",
+        "[red]",
+        "[blue]",
+        "[green]",
+        "[black]",
+    ] {
+        rest = rest.replace(known, "");
+    }
+    let mut letters = rest.chars();
+    while let Some(letter) = letters.next() {
+        match letter {
+            '"' => drop(letters.find(|it| *it == '"')),
+            '\\' | '_' | '*' => drop(letters.next()),
+            '[' if letters.as_str().starts_with("$-") => return false,
+            '[' if letters.as_str().starts_with('$') => drop(letters.find(|it| *it == ']')),
+            'b' | 'e' | 'g' | 'n' => return false,
+            'a' if letters.as_str().starts_with("aa") => return false,
+            _ => {}
+        }
+    }
+    parsed(code).is_some()
 }
 
 /// Whether a code shows a date, a time or a duration.
@@ -190,7 +226,7 @@ fn show_number(number: f64, sections: &[Section], date_1904: bool) -> Shown {
         literals(section, &general(size, 11))
     } else if section.has_date_parts() && (size >= END_OF_DATES || (number < 0.0 && !date_1904)) {
         return Shown {
-            text: "########".into(),
+            text: NO_DATE.into(),
             ..Shown::default()
         };
     } else {

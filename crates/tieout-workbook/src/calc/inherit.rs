@@ -1,9 +1,9 @@
 //! Takes results from another workbook wherever the formula, and all that it depends on, is the same.
 
-use super::{Dependents, PlaceSet};
+use crate::engine::Dependents;
 use crate::formula::Sameness;
 use crate::mapping::{Mapping, SheetMapping};
-use crate::model::{Origin, Place, Range, Sheet, Value, Workbook};
+use crate::model::{Cell, Origin, Place, PlaceSet, Range, Reason, Sheet, Value, Workbook};
 
 /// A workbook to inherit from.
 #[derive(Clone, Copy)]
@@ -48,7 +48,14 @@ pub(super) fn inherit(heir: &mut Workbook, donor: &Donor) -> PlaceSet {
             && pair.ours.zip(pair.theirs).is_some_and(|(a, b)| {
                 heir.style(a.style).number_format != donor.workbook.style(b.style).number_format
             });
-        if sees_hidden_rows || rounds_otherwise || !sameness.same_computation(&pair) {
+        // Formulas count as the same without their prefixes, but Excel loads only one of the spellings.
+        let fault = formula.and_then(|formula| heir.spelling_fault(formula));
+        let is_misspelled = fault.is_some() && fault != their_fault(donor.workbook, pair.theirs);
+        if sees_hidden_rows
+            || rounds_otherwise
+            || is_misspelled
+            || !sameness.same_computation(&pair)
+        {
             edits.push(place);
         } else if let Some((_, theirs)) = pair
             .ours
@@ -76,6 +83,10 @@ pub(super) fn inherit(heir: &mut Workbook, donor: &Donor) -> PlaceSet {
         }
     }
     same_but_unknown
+}
+
+fn their_fault(donor: &Workbook, cell: Option<&Cell>) -> Option<Reason> {
+    donor.spelling_fault(donor.formula(cell?)?)
 }
 
 /// OFFSET and INDIRECT find cells by position and sheets by name, so moving or renaming is an edit to them. It is

@@ -1,25 +1,14 @@
 //! Settles the value of every formula: inherit it, compute it, keep the stored one, or say that it is unknown.
 
-mod circular;
-mod data_table;
-mod dependents;
-mod engine;
+mod compute;
 mod inherit;
-mod inputs;
-mod remedies;
-mod rewrite;
-mod schedule;
-mod waiting;
+mod scenario;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-pub use dependents::Dependents;
-use engine::{Job, Outcome};
 pub use inherit::Donor;
+pub use scenario::Scenario;
 
-use crate::model::{Address, FileKind, Origin, Place, Value, Workbook};
-
-pub type PlaceSet = FxHashSet<Place>;
+use crate::engine::Engine;
+use crate::model::{Address, FileKind, Origin, Place, PlaceSet, Value, Workbook};
 
 /// How far to trust the results that a file stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,12 +77,11 @@ impl Workbook {
                 calculation.same_as_donor = same_but_unknown;
             }
         }
-        let fallbacks = if values == Values::Computed {
-            claims.iter().cloned().collect()
+        self.compute_unknown(if values == Values::Computed {
+            &claims
         } else {
-            FxHashMap::default()
-        };
-        schedule::compute_unknown(self, &fallbacks);
+            &[]
+        });
         calculation.disputes = self.settle_claims(claims);
         if values == Values::Claimed && !donors.is_empty() {
             calculation.disputes.extend(self.typed_over_arrays(donors));
@@ -112,27 +100,16 @@ impl Workbook {
         at: &[Address],
     ) -> Vec<Value> {
         let formula = self.parse_formula(formula, written_for);
-        let probes: Vec<_> = at
+        let mut engine = Engine::new(self);
+        let results = at
             .iter()
-            .map(|&at| (Place { sheet, at }, &formula))
-            .collect();
-        let results = engine::run(
-            self,
-            &Job {
-                cells: &[],
-                probes: &probes,
-                overlay: &FxHashMap::default(),
-            },
-        );
-        results
-            .probes
-            .into_iter()
-            .map(Outcome::into_value)
-            .collect()
+            .map(|&at| engine.try_formula(&formula, Place { sheet, at }));
+        results.collect()
     }
 
     fn withdraw_stored_results(&mut self) -> Vec<(Place, Value)> {
         let mut claims = Vec::new();
+        self.causes = Default::default();
         for (sheet, content) in self.sheets.iter_mut().enumerate() {
             for cell in content
                 .cells
@@ -203,10 +180,14 @@ impl Workbook {
             .filter(|(_, cell, _)| cell.origin == Origin::Unknown)
             .map(|(place, ..)| place);
         let unknown = unknown.next().map(|first| {
+            let why = self
+                .cause(first)
+                .map(|cause| format!(" ({})", cause.reason));
             format!(
-                "formulas that could not be computed and are unknown: {}, the first in {}",
+                "formulas that could not be computed and are unknown: {}, the first in {}{}",
                 unknown.count() + 1,
-                name(first)
+                name(first),
+                why.unwrap_or_default()
             )
         });
         let disputed = disputes.first().map(|Dispute { place, stored }| {

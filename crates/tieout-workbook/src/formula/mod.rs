@@ -4,14 +4,16 @@
 
 mod equivalence;
 mod parse;
+mod prefixes;
 mod reference;
 mod resolve;
 mod symbols;
+pub(crate) mod tree;
 
 use std::num::NonZeroU32;
 
 pub use equivalence::Sameness;
-pub(crate) use reference::{Reference, Skip, Target};
+pub(crate) use reference::{Reference, Scope, Target};
 pub(crate) use resolve::Referent;
 pub(crate) use symbols::Symbols;
 
@@ -27,6 +29,8 @@ pub struct Formula {
     text: Box<str>,
     /// All but the references, free of letter case, spacing and function prefixes.
     skeleton: Box<str>,
+    tokens: Box<[tree::Token]>,
+    tree: tree::LazyTree,
     pub(crate) references: Box<[Reference]>,
     pub(crate) traits: Traits,
     pub(crate) role: Role,
@@ -49,7 +53,7 @@ pub(crate) enum Role {
     },
 }
 
-/// What a formula's result depends on besides the cells that it names.
+/// What a formula's result depends on besides the cells that it names, and how it was misspelled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Traits {
     /// The clock, a random number or the machine.
@@ -60,10 +64,10 @@ pub(crate) struct Traits {
     pub positional: bool,
     /// It calls SUBTOTAL or AGGREGATE, so other such calls leave its cell out.
     pub subtotal: bool,
-    /// The extent of another cell's spill.
-    pub reads_spill: bool,
-    /// It looks values up, and so need not visit every cell of its ranges.
-    pub looks_up: bool,
+    /// It calls a newer function without the `_xlfn.` that a file must have.
+    pub lacks_prefix: bool,
+    /// It has `;` between arguments, which no file may have.
+    pub has_semicolons: bool,
 }
 
 impl FormulaId {
@@ -139,11 +143,6 @@ impl Formula {
         &self.text[reference.start as usize..reference.end as usize]
     }
 
-    /// Whether a text in it may spell a table's column for INDIRECT, which the engine would take for a bad address.
-    pub(crate) fn may_name_table_in_text(&self) -> bool {
-        self.traits.reads_anywhere && self.skeleton.contains('[')
-    }
-
     /// Whether it has only numbers, plain references, operators and a few basic functions.
     pub(crate) fn is_plain_arithmetic(&self) -> bool {
         let mut words = self
@@ -160,21 +159,6 @@ impl Formula {
                     "" | "SUM" | "AVERAGE" | "MIN" | "MAX" | "ABS" | "ROUND"
                 )
             })
-    }
-
-    /// Whether it is `SUM` of one reference and nothing else.
-    pub(crate) fn is_plain_sum(&self) -> bool {
-        self.skeleton
-            .strip_prefix("SUM(")
-            .and_then(|rest| rest.strip_prefix(parse::REFERENCE_MARK))
-            == Some(")")
-    }
-
-    /// Whether it is two references joined by `:` and nothing else.
-    pub(crate) fn is_range_between_references(&self) -> bool {
-        self.skeleton
-            .chars()
-            .eq([parse::REFERENCE_MARK, ':', parse::REFERENCE_MARK])
     }
 
     /// Whether it is one reference and nothing else.

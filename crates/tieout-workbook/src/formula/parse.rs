@@ -6,7 +6,8 @@ use formualizer_parse::parser::{ReferenceType, SpecialItem, TableRowSpecifier, T
 use formualizer_parse::{TokenStream, TokenSubType, TokenType};
 
 use super::reference::{Coordinate, RelativeRange, Scope, TablePart};
-use super::{Formula, Reference, Role, Skip, Symbols, Target, Traits};
+use super::tree::{Kind, LazyTree, Token};
+use super::{Formula, Reference, Role, Symbols, Target, Traits, prefixes};
 use crate::model::{Address, COLUMNS, ROWS};
 
 /// Stands for a reference in a skeleton.
@@ -27,11 +28,14 @@ impl Formula {
             ) else {
                 continue;
             };
-            parser.push(gap, gap.trim());
+            parser.gap(gap);
             parser.token(token.token_type, token.subtype, text);
             done = token.end;
         }
-        parser.push(&source[done..], source[done..].trim());
+        parser.gap(&source[done..]);
+        if tokens.has_errors() {
+            parser.push(Kind::Unreadable, "", "");
+        }
         parser.traits.reads_anywhere |= tokens.has_errors() || source.contains(REFERENCE_MARK);
         if parser.joins_references {
             parser
@@ -42,6 +46,7 @@ impl Formula {
         let Parser {
             text,
             skeleton,
+            tokens,
             references,
             traits,
             ..
@@ -49,6 +54,8 @@ impl Formula {
         Self {
             text: text.into(),
             skeleton: skeleton.into(),
+            tokens: tokens.into(),
+            tree: LazyTree::default(),
             references: references.into(),
             traits,
             role,
@@ -61,6 +68,7 @@ struct Parser<'a> {
     at: Address,
     text: String,
     skeleton: String,
+    tokens: Vec<Token>,
     references: Vec<Reference>,
     traits: Traits,
     calls: Vec<Call>,
@@ -73,40 +81,9 @@ struct Parser<'a> {
 struct Call {
     name: String,
     argument: usize,
-    /// The number written as the first and as the second argument.
-    options: [Option<f64>; 2],
     /// The reference that sets the size of a later argument.
     model: Option<u16>,
-    /// What an enclosing SUBTOTAL skips in the range that this call returns.
-    skip: Option<Skip>,
-}
-
-impl Call {
-    fn skip(&self) -> Option<Skip> {
-        match (self.name.as_str(), self.argument) {
-            ("SUBTOTAL", 1..) => {
-                let hidden_rows = self.options[0].is_some_and(|function| function > 100.0);
-                Some(Skip {
-                    filtered_rows: true,
-                    hidden_rows,
-                    subtotals: true,
-                })
-            }
-            // From function 14 on, the last argument is a rank.
-            ("AGGREGATE", 3..) if self.options[0].is_some_and(|function| function >= 14.0) => None,
-            ("AGGREGATE", 2..) => {
-                let option = self.options[1].unwrap_or(0.0) as u8;
-                Some(Skip {
-                    filtered_rows: option % 2 == 1,
-                    hidden_rows: option % 2 == 1,
-                    subtotals: option < 4,
-                })
-                .filter(|skip| skip.hidden_rows || skip.subtotals)
-            }
-            ("OFFSET" | "INDEX", 0) | ("", _) => self.skip,
-            _ => None,
-        }
-    }
+    is_array: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -116,6 +93,7 @@ impl<'a> Parser<'a> {
             at,
             text: String::new(),
             skeleton: String::new(),
+            tokens: Vec::new(),
             references: Vec::new(),
             traits: Traits::default(),
             calls: Vec::new(),
@@ -123,57 +101,72 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn push(&mut self, written: &str, canonical: &str) {
+    fn push(&mut self, kind: Kind, written: &str, canonical: &str) {
         self.text.push_str(written);
         self.skeleton.push_str(canonical);
+        self.end_token(kind);
+    }
+
+    fn end_token(&mut self, kind: Kind) {
+        let end = self.skeleton.len() as u32;
+        self.tokens.push(Token { kind, end });
+    }
+
+    /// Text between tokens, which the library skipped.
+    fn gap(&mut self, text: &str) {
+        match text.trim() {
+            "" => self.text.push_str(text),
+            skipped => self.push(Kind::Unreadable, text, skipped),
+        }
     }
 
     fn token(&mut self, kind: TokenType, subtype: TokenSubType, text: &str) {
         match (kind, subtype) {
-            (TokenType::Whitespace, _) => self.push(text, ""),
-            (TokenType::OpPrefix, _) if text == "+" => self.push(text, ""),
+            (TokenType::Whitespace, _) => self.text.push_str(text),
+            (TokenType::OpPrefix, _) if text == "+" => self.push(Kind::Prefix, text, ""),
+            (TokenType::OpPrefix, _) => self.push(Kind::Prefix, text, text),
             (TokenType::Operand, TokenSubType::Range) => self.operand(text),
             (TokenType::Operand, TokenSubType::Number) => {
-                let number = text.parse::<f64>().ok();
-                if let Some(option) = self
-                    .calls
-                    .last_mut()
-                    .and_then(|call| call.options.get_mut(call.argument))
-                {
-                    *option = number;
-                }
                 self.text.push_str(text);
-                let _ = write!(self.skeleton, "{:?}", number.unwrap_or(f64::NAN));
+                let _ = write!(self.skeleton, "{:?}", text.parse().unwrap_or(f64::NAN));
+                self.end_token(Kind::Number);
             }
-            (TokenType::Operand, TokenSubType::Logical) => self.push(text, &text.to_uppercase()),
+            (TokenType::Operand, TokenSubType::Logical) => {
+                self.push(Kind::Logical, text, &text.to_uppercase())
+            }
             // A deleted reference keeps its sheet's name, which no longer means anything.
             (TokenType::Operand, TokenSubType::Error) if text.ends_with("#REF!") => {
-                self.push(text, "#REF!")
+                self.push(Kind::Error, text, "#REF!")
             }
+            (TokenType::Operand, TokenSubType::Error) => self.push(Kind::Error, text, text),
+            (TokenType::Operand, TokenSubType::Text) => self.push(Kind::Text, text, text),
             (TokenType::Func, TokenSubType::Open) => {
                 self.function(text.strip_suffix('(').unwrap_or(text))
             }
             (_, TokenSubType::Open) => {
                 self.calls.push(Call {
-                    skip: self.calls.last().and_then(Call::skip),
+                    is_array: kind == TokenType::Array,
                     ..Call::default()
                 });
-                self.push(text, text);
+                self.push(Kind::Open, text, text);
             }
-            _ => {
-                match (kind, subtype, text) {
-                    (_, TokenSubType::Close, _) => drop(self.calls.pop()),
-                    (TokenType::Sep, ..) => self
-                        .calls
-                        .last_mut()
-                        .into_iter()
-                        .for_each(|call| call.argument += 1),
-                    (TokenType::OpInfix, _, ":") => self.joins_references = true,
-                    (TokenType::OpPostfix, _, "#") => self.traits.reads_spill = true,
-                    _ => {}
+            (_, TokenSubType::Close) => {
+                self.calls.pop();
+                self.push(Kind::Close, text, text);
+            }
+            (TokenType::Sep | TokenType::OpInfix, _) if matches!(text, "," | ";") => {
+                if let Some(call) = self.calls.last_mut() {
+                    call.argument += 1;
+                    self.traits.has_semicolons |= text == ";" && !call.is_array;
                 }
-                self.push(text, text);
+                self.push(Kind::Separator, text, text);
             }
+            (TokenType::OpInfix, _) => {
+                self.joins_references |= text == ":";
+                self.push(Kind::Infix, text, text);
+            }
+            (TokenType::OpPostfix, _) => self.push(Kind::Postfix, text, text),
+            _ => self.push(Kind::Unreadable, text, text),
         }
     }
 
@@ -197,24 +190,21 @@ impl<'a> Parser<'a> {
             "ROW" | "COLUMN" | "FORMULATEXT" => traits.positional = true,
             "SHEET" | "SHEETS" => (traits.positional, traits.reads_anywhere) = (true, true),
             "SUBTOTAL" | "AGGREGATE" => traits.subtotal = true,
-            "ANCHORARRAY" => traits.reads_spill = true,
-            "VLOOKUP" | "HLOOKUP" | "XLOOKUP" | "LOOKUP" | "MATCH" | "XMATCH" | "INDEX"
-            | "SUMIF" | "SUMIFS" | "COUNTIF" | "COUNTIFS" | "AVERAGEIF" | "AVERAGEIFS"
-            | "OFFSET" => traits.looks_up = true,
             _ => {}
         }
         let lower = written.to_lowercase();
         // A name can hold a LAMBDA. Old workbooks also name ranges `Rate` or `Year`, which is harmless here.
         if self.symbols.has_name(&lower) {
             self.reference("", Scope::OwnSheet, Target::Name(lower.into()));
+        } else if prefixes::is_needed(&upper) {
+            self.traits.lacks_prefix = true;
         }
         self.calls.push(Call {
             name: name.into(),
-            skip: self.calls.last().and_then(Call::skip),
             ..Call::default()
         });
-        self.push(written, name);
-        self.push("(", "(");
+        self.push(Kind::Function, written, name);
+        self.push(Kind::Open, "(", "(");
     }
 
     fn operand(&mut self, text: &str) {
@@ -228,7 +218,7 @@ impl<'a> Parser<'a> {
             let Ok(ReferenceType::Table(table)) = ReferenceType::from_string(&format!("_{rest}"))
             else {
                 self.traits.reads_anywhere = true;
-                return self.push(text, text);
+                return self.push(Kind::Unreadable, text, text);
             };
             let mut part = TablePart {
                 table: table.name.chars().skip(1).collect(),
@@ -358,24 +348,35 @@ impl<'a> Parser<'a> {
         })
     }
 
+    /// Whether a reference here may be where OFFSET starts, also by way of INDEX or IF.
+    fn is_starting_point(&self) -> bool {
+        self.calls.iter().rev().take(64).any(|call| {
+            matches!(
+                (call.name.as_str(), call.argument),
+                ("OFFSET", 0) | ("GETPIVOTDATA", 1)
+            )
+        })
+    }
+
     fn reference(&mut self, written: &str, scope: Scope, target: Target) {
         let start = self.text.len() as u32;
         self.text.push_str(written);
         self.skeleton.push(REFERENCE_MARK);
+        self.end_token(Kind::Reference);
         let end = self.text.len() as u32;
         let mut reference = Reference {
             start,
             end,
             scope,
             target,
-            skip: None,
             roams: false,
             sized_like: None,
         };
+        reference.roams = self.is_starting_point();
+        // A variable can stand for any other reference of the formula.
+        self.joins_references |= reference.roams && written.starts_with("_xlpm.");
         if let Some(call) = self.calls.last_mut() {
-            reference.skip = call.skip();
             match (call.name.as_str(), call.argument) {
-                ("OFFSET", 0) | ("GETPIVOTDATA", 1) => reference.roams = true,
                 ("SUMIF" | "AVERAGEIF", 0) | ("LOOKUP", 1) => {
                     call.model = u16::try_from(self.references.len()).ok()
                 }

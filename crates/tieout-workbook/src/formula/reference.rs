@@ -11,8 +11,6 @@ pub(crate) struct Reference {
     pub end: u32,
     pub scope: Scope,
     pub target: Target,
-    /// Set where SUBTOTAL or AGGREGATE reads it.
-    pub skip: Option<Skip>,
     /// It is only a starting point, as for OFFSET, so any cell of its sheet may be read.
     pub roams: bool,
     /// Excel stretches it to the size of this other reference of the formula, as with SUMIF's last argument.
@@ -34,14 +32,6 @@ pub(crate) enum Target {
     /// In lower case.
     Name(Box<str>),
     Table(Box<TablePart>),
-}
-
-/// The cells that SUBTOTAL or AGGREGATE leaves out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Skip {
-    pub filtered_rows: bool,
-    pub hidden_rows: bool,
-    pub subtotals: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -72,6 +62,20 @@ pub(crate) struct RelativeRange {
     pub single: bool,
 }
 
+impl Reference {
+    /// Whether it means the same cells from every cell of a sheet. A name's own definition may still vary.
+    pub(crate) fn is_fixed(&self) -> bool {
+        match &self.target {
+            Target::Cells(range) => [range.rows, range.cols]
+                .iter()
+                .flatten()
+                .all(|(first, last)| first.absolute && last.absolute),
+            Target::Name(_) => true,
+            Target::Table(part) => !part.this_row && !part.table.is_empty(),
+        }
+    }
+}
+
 impl Coordinate {
     /// From a row or column number that counts from 1.
     pub(super) fn new(number: u32, absolute: bool, origin: u32) -> Self {
@@ -93,6 +97,7 @@ impl Coordinate {
 }
 
 impl RelativeRange {
+    #[inline]
     pub(crate) fn at(&self, origin: Address) -> Range {
         let span = |ends: Option<(Coordinate, Coordinate)>, origin, limit| {
             ends.map_or((0, limit - 1), |(first, last)| {

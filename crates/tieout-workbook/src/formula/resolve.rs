@@ -100,6 +100,20 @@ impl Workbook {
             .collect()
     }
 
+    /// The one cell that a text such as `'My sheet'!B4`, or a name, stands for. Without a sheet, it is on the first.
+    pub fn place_of(&self, text: &str) -> Option<Place> {
+        let is_reference = self
+            .parse_formula(text, Address::default())
+            .is_plain_reference();
+        match self.areas_of(text, 0)[..] {
+            [Area { sheet, range }] if is_reference && range.size() == 1 => Some(Place {
+                sheet,
+                at: range.start,
+            }),
+            _ => None,
+        }
+    }
+
     /// Reads a formula that stands outside the cells, such as a validation's, as written for the cell `at`.
     pub fn parse_formula(&self, text: &str, at: Address) -> Formula {
         Formula::parse(text, at, Role::Cell, &self.symbols)
@@ -145,7 +159,6 @@ impl Workbook {
             traits.add(current.traits);
             for reference in &current.references {
                 let merged = user.as_ref().map(|user| Reference {
-                    skip: reference.skip.or(user.skip),
                     roams: reference.roams || user.roams,
                     ..reference.clone()
                 });
@@ -158,8 +171,7 @@ impl Workbook {
                     }
                     Referent::Name(index) => {
                         let is_same = |(known, use_): &(usize, Reference)| {
-                            (*known, use_.skip, use_.roams)
-                                == (index, reference.skip, reference.roams)
+                            (*known, use_.roams) == (index, reference.roams)
                         };
                         if !names.iter().any(is_same) {
                             names.push((index, reference.clone()));
@@ -187,9 +199,9 @@ impl Workbook {
                 from,
             )?
             .range;
-        let Area { sheet, range } = self
-            .plain_area(reference, from)
-            .filter(|area| area.range.size() < model.size())?;
+        let Area { sheet, range } = self.plain_area(reference, from).filter(|area| {
+            area.range.height() < model.height() || area.range.width() < model.width()
+        })?;
         let end = Address::new(
             (range.start.row + model.height()).min(ROWS) - 1,
             (range.start.col + model.width()).min(COLUMNS) - 1,
@@ -203,6 +215,9 @@ impl Workbook {
 
     fn table_area(&self, part: &TablePart, from: Place) -> Option<Area> {
         let same = |a: &str, b: &str| {
+            if a.is_ascii() && b.is_ascii() {
+                return a.trim().eq_ignore_ascii_case(b.trim());
+            }
             a.trim()
                 .chars()
                 .flat_map(char::to_lowercase)
@@ -267,7 +282,5 @@ impl Traits {
         self.reads_anywhere |= other.reads_anywhere;
         self.positional |= other.positional;
         self.subtotal |= other.subtotal;
-        self.reads_spill |= other.reads_spill;
-        self.looks_up |= other.looks_up;
     }
 }

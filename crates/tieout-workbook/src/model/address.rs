@@ -28,6 +28,8 @@ pub struct Place {
     pub at: Address,
 }
 
+pub type PlaceSet = rustc_hash::FxHashSet<Place>;
+
 /// A range on one sheet of a workbook.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Area {
@@ -149,6 +151,18 @@ pub fn column_name(col: u32) -> String {
     let mut name = String::new();
     push_column_name(&mut name, col);
     name
+}
+
+/// A sheet's name as a formula spells it: in quotes, unless it is one plain word.
+pub fn quoted_sheet_name(name: &str) -> String {
+    let is_word = name
+        .chars()
+        .all(|it| it.is_alphanumeric() || matches!(it, '_' | '.'));
+    if is_word && !name.starts_with(char::is_numeric) && Address::parse(name).is_none() {
+        name.into()
+    } else {
+        format!("'{}'", name.replace('\'', "''"))
+    }
 }
 
 pub(crate) fn push_column_name(out: &mut String, col: u32) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Area, Cell, Data, Origin, Place, Sheet, Style, StyleId, Theme, Value};
+use super::{Area, Cause, Cell, Data, Links, Origin, Place, Sheet, Style, StyleId, Theme, Value};
 use crate::formula::{Formula, Symbols};
 use crate::number_format::{self, Shown};
 
@@ -56,6 +56,9 @@ pub struct Workbook {
     pub(crate) rounds_as_shown: bool,
     /// The names of the files that formulas call `[1]`, `[2]` and so on.
     pub(crate) linked_files: Vec<String>,
+    pub(crate) links: Arc<Links>,
+    /// For the formulas that the engine could not compute, or computed without their array flag.
+    pub(crate) causes: Arc<FxHashMap<Place, Arc<Cause>>>,
     pub(crate) formulas: Arc<[Formula]>,
     pub(crate) symbols: Arc<Symbols>,
 }
@@ -72,6 +75,11 @@ impl Workbook {
 
     pub fn value(&self, place: Place) -> &Value {
         self.cell(place).map_or(&Value::Empty, |cell| &cell.value)
+    }
+
+    /// After a calculation: why the engine has no result for a cell, or took one value where its formula has many.
+    pub fn cause(&self, place: Place) -> Option<&Cause> {
+        self.causes.get(&place).map(|cause| &**cause)
     }
 
     pub fn style(&self, id: StyleId) -> &Style {

@@ -90,7 +90,7 @@ impl Builder {
             return Ok(known);
         }
         self.count_content(
-            2 * text.len() + size_of::<Formula>() + size_of_val(&*formula.references),
+            6 * text.len() + size_of::<Formula>() + size_of_val(&*formula.references),
         )?;
         self.formulas.push(formula);
         Ok(fresh)

@@ -4,6 +4,7 @@ mod cells;
 mod chart;
 mod chart_look;
 mod drawing;
+mod links;
 mod package;
 mod pivot;
 mod rules;
@@ -21,7 +22,7 @@ use xml::{Element, unescaped};
 
 use super::builder::{Builder, WrittenName};
 use super::error::ReadError;
-use crate::model::{FileKind, Sheet, Value, Visibility, Workbook};
+use crate::model::{FileKind, Links, Sheet, Value, Visibility, Workbook};
 
 pub(super) fn read(package: &Package) -> Result<Workbook, ReadError> {
     let top = package.relationships("").unwrap_or_default();
@@ -76,11 +77,18 @@ pub(super) fn read(package: &Package) -> Result<Workbook, ReadError> {
         .is_some_and(|settings| settings.is_set("date1904"));
     builder.workbook.iterates = calculation("iterate") == Some(true);
     builder.workbook.rounds_as_shown = calculation("fullPrecision") == Some(false);
-    builder.workbook.linked_files = root
-        .list("externalReferences")
-        .iter()
-        .map(|link| linked_file(package, related.target(link.text_of("id"))).unwrap_or_default())
-        .collect();
+    let mut cached = Links::default();
+    for (index, link) in root.list("externalReferences").iter().enumerate() {
+        let part = related.target(link.text_of("id")).unwrap_or_default();
+        let name = links::file_name(package, part);
+        builder.workbook.linked_files.push(name.unwrap_or_default());
+        builder.count_content(package.size(part) as usize)?;
+        // Without its cache, the formulas that read a link are unknown.
+        if let Ok(root) = package.tree(part) {
+            links::read_cache(&root, index + 1, &mut cached);
+        }
+    }
+    builder.workbook.links = cached.into();
 
     let theme = related
         .targets("theme")
@@ -146,19 +154,4 @@ fn declared_sheet(sheet: &Element, related: &Relationships) -> Sheet {
         },
         ..Sheet::default()
     }
-}
-
-/// The name of the file behind a link, without its folder, which libraries rewrite.
-fn linked_file(package: &Package, part: Option<&str>) -> Option<String> {
-    let related = package.relationships(part?).ok()?;
-    // Excel writes a long path twice, and ends this form with `?` and a key. openpyxl keeps only this form.
-    let long = related
-        .targets("externalLinkLongPath")
-        .filter_map(|path| path.split('?').next());
-    let path = related
-        .targets("externalLinkPath")
-        .chain(long)
-        .chain(related.targets("xlPathMissing"))
-        .next()?;
-    Some(path.rsplit(['/', '\\']).next()?.to_lowercase())
 }

@@ -4,8 +4,8 @@ use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 use rustc_hash::FxHashMap;
 
-use super::PlaceSet;
-use crate::model::{Address, Area, Place, Workbook};
+use super::Engine;
+use crate::model::{Address, Area, Place, PlaceSet, Workbook};
 
 /// A range, and the index of its readers.
 type ReadRange = GeomWithData<Rectangle<[i64; 2]>, usize>;
@@ -57,6 +57,32 @@ impl Dependents {
         }
     }
 
+    /// The formulas that name a cell, or a range or name that holds it, in order. Those that use INDIRECT or OFFSET
+    /// are among them wherever they might read it.
+    pub fn direct(&self, cell: Place) -> Vec<Place> {
+        let mut readers: Vec<Place> = self
+            .naming(cell)
+            .chain(&self.reading_anywhere)
+            .copied()
+            .collect();
+        if let Some(ranges) = self.ranges.get(cell.sheet) {
+            let hit = ranges.locate_all_at_point(&point(cell.at));
+            readers.extend(hit.flat_map(|range| &self.range_readers[range.data]));
+        }
+        readers.sort_unstable();
+        readers.dedup();
+        readers
+    }
+
+    /// The formulas that name one cell by itself.
+    fn naming(&self, cell: Place) -> impl Iterator<Item = &Place> {
+        let first = self.of_cells.partition_point(|(read, _)| *read < cell);
+        let alike = self.of_cells[first..]
+            .iter()
+            .take_while(move |(read, _)| *read == cell);
+        alike.map(|(_, reader)| reader)
+    }
+
     /// The formulas that read these cells, directly or through others. A cell given here is among them only if
     /// it is itself downstream of one.
     pub fn of(&self, cells: impl IntoIterator<Item = Place>) -> PlaceSet {
@@ -70,12 +96,7 @@ impl Dependents {
         // A range is taken out when it is first hit, so that a column of running totals costs no more than its length.
         let mut ranges = self.ranges.clone();
         while let Some(cell) = queue.pop() {
-            let direct =
-                self.of_cells[self.of_cells.partition_point(|(read, _)| *read < cell)..].iter();
-            let direct = direct
-                .take_while(|(read, _)| *read == cell)
-                .map(|(_, reader)| reader);
-            queue.extend(direct.filter(|reader| reached.insert(**reader)));
+            queue.extend(self.naming(cell).filter(|reader| reached.insert(**reader)));
             if ranges[cell.sheet].size() > 0 {
                 let hit = ranges[cell.sheet]
                     .drain_in_envelope_intersecting(AABB::from_point(point(cell.at)));
@@ -90,6 +111,28 @@ impl Dependents {
 }
 
 impl Workbook {
+    /// The areas that a cell's formula names, through names and tables, and those that its INDIRECT or OFFSET
+    /// reads as the workbook stands. A constant has none.
+    pub fn precedents(&self, place: Place) -> Vec<Area> {
+        let Some(formula) = self.cell(place).and_then(|cell| self.formula(cell)) else {
+            return Vec::new();
+        };
+        let (mut areas, mut roams) = (Vec::new(), false);
+        let traits = self.for_each_read(formula, place, |area, reference| {
+            roams |= reference.roams;
+            if !reference.roams {
+                areas.push(area);
+            }
+        });
+        if roams || traits.reads_anywhere {
+            let at = formula.origin(place.at);
+            areas.extend(Engine::new(self).reads_of(formula, Place { at, ..place }));
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        areas.retain(|area| area.sheet < self.sheets.len() && seen.insert(*area));
+        areas
+    }
+
     /// The formula cells that rest on the clock, a random number or the machine.
     pub fn volatile_cells(&self) -> PlaceSet {
         if !self.all_formulas().any(|formula| formula.traits.volatile) {
