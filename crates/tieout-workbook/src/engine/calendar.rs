@@ -4,6 +4,7 @@ use jiff::SignedDuration;
 use jiff::civil::{Date, date};
 
 use super::halt::{Eval, NUM, require};
+use crate::model::Workbook;
 
 /// What TODAY and NOW give: noon on 1 January 2026.
 const NOW: f64 = 46_023.5;
@@ -15,6 +16,8 @@ const EPOCH: Date = date(1899, 12, 30);
 pub(super) struct Calendar {
     /// The workbook's day 0, counted from 1900.
     offset: i64,
+    /// Whether a text such as `1/2/2025` means 1 February.
+    pub day_first: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,9 +28,10 @@ pub(super) struct Day {
 }
 
 impl Calendar {
-    pub(super) fn new(date_1904: bool) -> Self {
+    pub(super) fn of(workbook: &Workbook) -> Self {
         Self {
-            offset: if date_1904 { 1462 } else { 0 },
+            offset: if workbook.date_1904 { 1462 } else { 0 },
+            day_first: workbook.day_first,
         }
     }
 

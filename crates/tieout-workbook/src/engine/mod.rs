@@ -68,7 +68,7 @@ impl<'a> Engine<'a> {
     pub(crate) fn new(workbook: &'a Workbook) -> Self {
         Self {
             workbook,
-            calendar: Calendar::new(workbook.date_1904),
+            calendar: Calendar::of(workbook),
             grid: grid::Grid::new(workbook),
             memo: memo::Memo::default(),
             schedule: schedule::Schedule::default(),

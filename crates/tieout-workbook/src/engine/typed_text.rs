@@ -58,7 +58,7 @@ pub(super) fn moment(text: &str, calendar: Calendar) -> Eval<(Option<i64>, f64)>
     if day_text.is_empty() && !lower.is_empty() {
         return Ok((None, time));
     }
-    let day = day(day_text).ok_or(VALUE)?;
+    let day = day(day_text, calendar.day_first).ok_or(VALUE)?;
     Ok((Some(calendar.serial(day).map_err(|_| VALUE)?), time))
 }
 
@@ -170,13 +170,16 @@ enum Word {
     Month(i64),
 }
 
-fn day(text: &str) -> Option<Day> {
+fn day(text: &str, day_first: bool) -> Option<Day> {
     use Word::{Month, Number};
-    let words = words(text)?;
+    let mut words = words(text)?;
     let has_name = words.iter().any(|word| matches!(word, Month(_)));
     let marks = text.matches(['/', '-']).count();
     if !has_name && (text.contains([',', '.']) || marks + 1 != words.len()) {
         return None;
+    }
+    if let (true, [Number(_, ..=2), Number(_, ..=2), ..]) = (day_first, &words[..]) {
+        words.swap(0, 1);
     }
     match words[..] {
         [

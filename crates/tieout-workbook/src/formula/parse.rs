@@ -116,6 +116,8 @@ impl<'a> Parser<'a> {
     fn gap(&mut self, text: &str) {
         match text.trim() {
             "" => self.text.push_str(text),
+            // A deleted reference keeps its sheet's name, which no longer means anything.
+            sheet if sheet.ends_with('!') => self.text.push_str(text),
             skipped => self.push(Kind::Unreadable, text, skipped),
         }
     }
@@ -134,7 +136,6 @@ impl<'a> Parser<'a> {
             (TokenType::Operand, TokenSubType::Logical) => {
                 self.push(Kind::Logical, text, &text.to_uppercase())
             }
-            // A deleted reference keeps its sheet's name, which no longer means anything.
             (TokenType::Operand, TokenSubType::Error) if text.ends_with("#REF!") => {
                 self.push(Kind::Error, text, "#REF!")
             }

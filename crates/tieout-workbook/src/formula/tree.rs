@@ -235,24 +235,30 @@ impl<'a> Builder<'a> {
     }
 
     fn union(&mut self) -> Option<Expr> {
-        self.joined(Join::Union, (Kind::Separator, ","), |this| this.chain(0))
+        self.joined(Join::Union, |this| this.chain(0))
     }
 
-    fn joined(
-        &mut self,
-        join: Join,
-        (kind, text): (Kind, &str),
-        part: fn(&mut Self) -> Option<Expr>,
-    ) -> Option<Expr> {
+    fn joined(&mut self, join: Join, part: fn(&mut Self) -> Option<Expr>) -> Option<Expr> {
         let first = part(self)?;
-        if !self.accept(kind, text) {
+        if !self.accept_join(join) {
             return Some(first);
         }
         let mut parts = vec![first, part(self)?];
-        while self.accept(kind, text) {
+        while self.accept_join(join) {
             parts.push(part(self)?);
         }
         Some(Expr::Join(join, parts.into()))
+    }
+
+    fn accept_join(&mut self, join: Join) -> bool {
+        match join {
+            Join::Union => self.accept(Kind::Separator, ","),
+            Join::Span => self.accept(Kind::Infix, ":"),
+            // Between two names, the library takes the space for mere spacing.
+            Join::Intersection => {
+                self.accept(Kind::Infix, "") || matches!(self.peek(), Some((Kind::Reference, _)))
+            }
+        }
     }
 
     fn chain(&mut self, lowest: u8) -> Option<Expr> {
@@ -284,8 +290,8 @@ impl<'a> Builder<'a> {
             };
             Expr::Unary(sign, Box::new(self.signed()?))
         } else {
-            self.joined(Join::Intersection, (Kind::Infix, ""), |this| {
-                this.joined(Join::Span, (Kind::Infix, ":"), Self::applied)
+            self.joined(Join::Intersection, |this| {
+                this.joined(Join::Span, Self::applied)
             })?
         };
         while self.accept(Kind::Postfix, "%") {

@@ -50,6 +50,8 @@ pub struct Workbook {
     pub(crate) has_placeholders: bool,
     /// What the file holds in the other cells of an array or what-if table whose first cell has no result.
     pub(crate) leftovers: FxHashMap<Place, Value>,
+    /// Whether a text such as `1/2/2025` means 1 February.
+    pub(crate) day_first: bool,
     /// Whether circular formulas are iterated.
     pub(crate) iterates: bool,
     /// Excel's "precision as displayed".

@@ -1,5 +1,7 @@
 //! csv and tsv, with numbers and dates typed as a spreadsheet would type them.
 
+use encoding_rs::{UTF_8, WINDOWS_1252};
+
 use super::builder::Builder;
 use super::error::ReadError;
 use crate::model::{Address, COLUMNS, FileKind, ROWS, Sheet, Style, Value, Workbook};
@@ -9,7 +11,9 @@ use crate::typed::{parse_date, parse_number};
 const FORMATS: [&str; 4] = ["", "0.00%", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"];
 
 pub(super) fn read(bytes: &[u8], delimiters: &[u8]) -> Result<Workbook, ReadError> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    // Excel's plain "CSV" on Windows is not UTF-8. A byte-order mark overrules either.
+    let is_utf8 = str::from_utf8(bytes).is_ok();
+    let (text, encoding, malformed) = if is_utf8 { UTF_8 } else { WINDOWS_1252 }.decode(bytes);
     let (text, delimiter) = match text
         .strip_prefix("sep=")
         .and_then(|rest| rest.split_once('\n'))
@@ -32,8 +36,13 @@ pub(super) fn read(bytes: &[u8], delimiters: &[u8]) -> Result<Workbook, ReadErro
     if malformed {
         builder.tolerate::<()>(
             "the text",
-            Err(ReadError::broken("it is not UTF-8; save it as CSV UTF-8")),
+            Err(ReadError::broken(
+                "it is not in the encoding that it declares; save it as CSV UTF-8",
+            )),
         )?;
+    }
+    if encoding == WINDOWS_1252 {
+        builder.warn("it is not UTF-8, so it was read as Windows-1252; if its letters look wrong, save it as CSV UTF-8");
     }
     let decimal_mark = decimal_mark(text, delimiter, &mut builder);
     for (row, record) in records(text, delimiter).enumerate() {

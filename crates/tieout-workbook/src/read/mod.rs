@@ -1,6 +1,7 @@
 //! Files to workbooks. Macros never run, and links are never followed.
 
 mod builder;
+mod date_order;
 mod delimited;
 mod error;
 mod legacy;

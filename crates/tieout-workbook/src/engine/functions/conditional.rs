@@ -40,6 +40,10 @@ struct Condition {
 }
 
 fn condition(call: &Call, index: usize) -> Eval<Condition> {
+    // Excel gives #VALUE! unless the other file is open.
+    if call.engine.is_linked(call.area(index)?) {
+        return Err(Reason::OtherFile.into());
+    }
     Ok(Condition {
         area: call.area(index)?,
         criterion: Criterion::new(call.value(index + 1), call.calendar())?,

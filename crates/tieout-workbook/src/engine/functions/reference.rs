@@ -5,10 +5,12 @@ use super::aggregate::areas;
 use super::{Call, Function, Outcome, mixed, plain, whole};
 use crate::engine::Engine;
 use crate::engine::convert::finite;
-use crate::engine::halt::{Eval, REF, VALUE, require, uncertain};
+use crate::engine::halt::{Code, Eval, REF, VALUE, require, uncertain};
 use crate::engine::operand::{Operand, Shape};
 use crate::formula::{Referent, Role};
-use crate::model::{Address, Area, COLUMNS, ROWS, Range, Reason, column_name, quoted_sheet_name};
+use crate::model::{
+    Address, Area, COLUMNS, ROWS, Range, Reason, Value, column_name, quoted_sheet_name,
+};
 
 /// The work of reading a reference from a text.
 const PARSING_WORK: usize = 300;
@@ -39,6 +41,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 fn position(call: &mut Call, is_row: bool) -> Outcome {
+    // Such as IF gives: no value of it is a reference.
+    if let Operand::Array(array) = &call.arguments.first().unwrap_or(&Operand::Omitted) {
+        let errors = call
+            .engine
+            .build(array.rows, array.columns, |_, row, column| {
+                Ok(match array.get(row, column) {
+                    error @ Value::Error(_) => error.clone(),
+                    _ => Code::Value.value(),
+                })
+            })?;
+        return Ok(errors.into());
+    }
     let range = if call.has(0) {
         call.area(0)?.range
     } else {

@@ -107,11 +107,11 @@ pub(super) fn sorted(
     } else {
         array.stored().len()
     };
-    let (mut low, mut high, mut found) = (0, end, Err(NA));
+    let (mut low, mut high, mut found) = (0, array.len(), Err(NA));
     while low < high {
         let middle = low + (high - low - 1) / 2;
-        let next = (middle..high).find(is_comparable);
-        engine.spend(next.unwrap_or(high) - middle + 1)?;
+        let next = (middle..high.min(end)).find(is_comparable);
+        engine.spend(next.unwrap_or(high.min(end)).saturating_sub(middle) + 1)?;
         let Some(next) = next else {
             high = middle;
             continue;

@@ -1,6 +1,7 @@
 //! The rows and cells of a worksheet, and the shared strings: the two things that can be huge, so they stream.
 
 use arcstr::ArcStr;
+use jiff::civil::Time;
 use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashMap;
 
@@ -269,15 +270,8 @@ impl<'a> CellReader<'a> {
             }
             Kind::Bool => Value::Bool(is_true(trimmed)),
             Kind::Error => Value::Error(trimmed.into()),
-            Kind::IsoDate => match parse_date(trimmed) {
-                Some(serial) => Value::Number(
-                    serial
-                        - if self.builder.workbook.date_1904 {
-                            1462.0
-                        } else {
-                            0.0
-                        },
-                ),
+            Kind::IsoDate => match iso_serial(trimmed, self.builder.workbook.date_1904) {
+                Some(serial) => Value::Number(serial),
                 None => Value::Text(trimmed.into()),
             },
         })
@@ -394,6 +388,21 @@ impl<'a> CellReader<'a> {
             .into_iter()
             .try_for_each(|(at, id)| self.builder.push(self.sheet, at, Value::Empty, Some(id), 0))
     }
+}
+
+/// An ISO date, time or duration as a number of days.
+fn iso_serial(text: &str, date_1904: bool) -> Option<f64> {
+    // Excel writes more decimals of a second than the library reads.
+    let nanoseconds = text.find('.').and_then(|point| text.get(..point + 10));
+    let text = nanoseconds.unwrap_or(text).trim_end_matches('Z');
+    if let Some(serial) = parse_date(text) {
+        return Some(if date_1904 { serial - 1462.0 } else { serial });
+    }
+    let length = match text.parse::<Time>() {
+        Ok(time) => time.duration_since(Time::midnight()),
+        Err(_) => text.parse().ok()?,
+    };
+    Some(length.as_secs_f64() / 86_400.0)
 }
 
 /// A tag's name without its prefix. Cheaper than the library's search for the one-letter names that fill a sheet.

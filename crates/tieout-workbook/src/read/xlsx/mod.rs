@@ -129,6 +129,7 @@ pub(super) fn read(package: &Package) -> Result<Workbook, ReadError> {
     }
     builder.workbook.styles = styles.cells.into();
     let mut workbook = builder.finish();
+    workbook.day_first = super::date_order::is_day_first(&workbook);
     // Script libraries store 0 for every result. Most ask Excel to recalculate; none writes a calculation chain.
     let stores_only_zeros = || {
         workbook

@@ -4,6 +4,8 @@
 
 use std::io::Read;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use percent_encoding::percent_decode_str;
 use rawzip::{CompressionMethod, ZipArchive, ZipArchiveEntryWayfinder, ZipSliceArchive};
 use rustc_hash::FxHashMap;
 
@@ -12,7 +14,7 @@ use crate::read::error::{MAX_UNPACKED_BYTES, ReadError};
 
 pub(crate) struct Package<'a> {
     archive: ZipSliceArchive<&'a [u8]>,
-    /// By path, in lower case.
+    /// By the [`key`] of the path.
     parts: FxHashMap<String, (ZipArchiveEntryWayfinder, CompressionMethod)>,
 }
 
@@ -35,9 +37,7 @@ impl<'a> Package<'a> {
         let (mut parts, mut unpacked) = (FxHashMap::default(), 0u64);
         let mut entries = archive.entries();
         while let Some(entry) = entries.next_entry().map_err(ReadError::broken)? {
-            let path = String::from_utf8_lossy(entry.file_path().as_ref())
-                .replace('\\', "/")
-                .to_lowercase();
+            let path = key(&String::from_utf8_lossy(entry.file_path().as_ref()).replace('\\', "/"));
             unpacked = unpacked.saturating_add(entry.uncompressed_size_hint());
             parts.insert(
                 path.trim_start_matches('/').to_owned(),
@@ -56,14 +56,14 @@ impl<'a> Package<'a> {
     }
 
     pub(crate) fn has(&self, path: &str) -> bool {
-        self.parts.contains_key(&path.to_lowercase())
+        self.parts.contains_key(&key(path))
     }
 
     /// A part's bytes. Reading fails at a wrong checksum, and stops at the size that the archive declared.
     pub(super) fn reader(&self, path: &str) -> Result<Box<dyn Read + '_>, ReadError> {
         let (place, method) = self
             .parts
-            .get(&path.to_lowercase())
+            .get(&key(path))
             .ok_or_else(|| ReadError::broken(format!("{path} is missing")))?;
         let entry = self.archive.get_entry(*place).map_err(ReadError::broken)?;
         let unpacked: Box<dyn Read> = match *method {
@@ -84,12 +84,17 @@ impl<'a> Package<'a> {
 
     pub(super) fn size(&self, path: &str) -> u64 {
         self.parts
-            .get(&path.to_lowercase())
+            .get(&key(path))
             .map_or(0, |(place, _)| place.uncompressed_size_hint())
     }
 
     pub(super) fn stream(&self, path: &str) -> Result<Stream<'_>, ReadError> {
-        self.reader(path).map(Stream::new)
+        // A byte-order mark says that a part is in UTF-16.
+        let decoded = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(self.reader(path)?);
+        Ok(Stream::new(Box::new(decoded)))
     }
 
     /// The root element of a part that is small enough to hold whole.
@@ -138,6 +143,11 @@ impl Relationships {
             .filter(move |relationship| relationship.kind == kind)
             .map(|relationship| relationship.target.as_str())
     }
+}
+
+/// A part may be named in any letter case, and with `%20` for a space.
+fn key(path: &str) -> String {
+    percent_decode_str(path).decode_utf8_lossy().to_lowercase()
 }
 
 fn join(folder: &str, target: &str) -> String {
