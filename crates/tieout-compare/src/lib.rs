@@ -13,5 +13,5 @@ mod grade;
 pub use diff::{Brief, Change, ChangeKind, Diff, diff};
 pub use file::{Content, File, Side};
 pub use grade::{
-    Effect, Finding, FindingKind, Grade, Graded, PROTOCOL, Tally, Task, TaskError, Verdict,
+    Effect, Finding, FindingKind, Grade, Graded, PROTOCOL, Tally, Task, TaskError, Verdict, aligned,
 };

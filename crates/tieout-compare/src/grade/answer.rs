@@ -10,6 +10,60 @@ const FILLER: [&str; 16] = [
     "a", "amount", "answer", "are", "comes", "equals", "final", "is", "it", "of", "result", "the",
     "to", "total", "value", "was",
 ];
+/// What a figure may be counted in, without changing its size.
+const UNITS: [&str; 20] = [
+    "day",
+    "days",
+    "week",
+    "weeks",
+    "month",
+    "months",
+    "year",
+    "years",
+    "hours",
+    "times",
+    "units",
+    "shares",
+    "dollars",
+    "usd",
+    "euros",
+    "eur",
+    "pounds",
+    "gbp",
+    "invoices",
+    "employees",
+];
+/// Groups of one-word answers that mean the same.
+const SYNONYMS: [&[&str]; 6] = [
+    &["yes", "true", "correct"],
+    &["no", "false", "incorrect", "none", "nothing", "nil", "zero"],
+    &[
+        "up",
+        "increase",
+        "increased",
+        "rose",
+        "rise",
+        "higher",
+        "grew",
+        "over",
+        "above",
+        "more",
+    ],
+    &[
+        "down",
+        "decrease",
+        "decreased",
+        "fell",
+        "fall",
+        "lower",
+        "declined",
+        "under",
+        "below",
+        "less",
+    ],
+    &["revenue", "sales", "turnover"],
+    &["profit", "income", "earnings"],
+];
 const MAX_PLAIN_WORDS: usize = 12;
 const MAX_QUOTED_CHARACTERS: usize = 2_000;
 
@@ -31,17 +85,11 @@ pub(super) fn grade(expected: &str, found: &str) -> Option<Finding> {
     {
         return None;
     }
-    let is_plain = reference.words.len() <= MAX_PLAIN_WORDS
-        && answer
-            .words
-            .iter()
-            .all(|word| reference.words.contains(word));
-    // A word such as "million" or "loss" that only one side has can change the figure's meaning.
-    let same_words = is_plain
-        && reference
-            .words
-            .iter()
-            .all(|word| answer.words.contains(word));
+    let same_words =
+        reference.words.len() <= MAX_PLAIN_WORDS && reference.says_the_same_as(&answer);
+    if reference.is_turned_round_in(&answer) {
+        return finding(FindingKind::Answer, Effect::Fail);
+    }
     let is_yes_or_no = |reading: &Reading| {
         reading.figures.is_empty()
             && matches!(&reading.words[..], [word] if word == "yes" || word == "no")
@@ -81,8 +129,45 @@ pub(super) fn grade(expected: &str, found: &str) -> Option<Finding> {
                 finding(FindingKind::Answer, Effect::Fail)
             }
         }
+        _ if is_another_answer(expected, found) => finding(FindingKind::Answer, Effect::Fail),
         _ => finding(FindingKind::Answer, Effect::Review),
     }
+}
+
+/// Whether two answers are each a single word, and neither is another way to write the other.
+pub fn is_another_answer(expected: &str, found: &str) -> bool {
+    let (expected, found) = (Reading::of(expected), Reading::of(found));
+    let ([one], [other], [], []) = (
+        &expected.words[..],
+        &found.words[..],
+        &expected.figures[..],
+        &found.figures[..],
+    ) else {
+        return false;
+    };
+    let (short, long) = if one.len() <= other.len() {
+        (one, other)
+    } else {
+        (other, one)
+    };
+    let mut letters = long.chars();
+    let is_abbreviation = short
+        .chars()
+        .all(|letter| letters.any(|next| next == letter));
+    let has_same_stem = short
+        .chars()
+        .zip(long.chars())
+        .take_while(|(a, b)| a == b)
+        .count()
+        >= 4;
+    let are_synonyms = SYNONYMS
+        .iter()
+        .any(|group| group.contains(&one.as_str()) && group.contains(&other.as_str()));
+    let are_words = one
+        .chars()
+        .chain(other.chars())
+        .all(|letter| letter.is_ascii_alphabetic());
+    are_words && !is_abbreviation && !has_same_stem && !are_synonyms
 }
 
 /// Every figure in a text.
@@ -100,6 +185,38 @@ struct Reading {
 }
 
 impl Reading {
+    /// A word such as "million" or "loss" that only one side has can change a figure's meaning, and so can their order.
+    /// A unit that only one side names cannot.
+    fn says_the_same_as(&self, other: &Self) -> bool {
+        let (units, others) = (self.words_that_are(true), other.words_that_are(true));
+        self.words_that_are(false) == other.words_that_are(false)
+            && (units == others || units.is_empty() || others.is_empty())
+    }
+
+    fn words_that_are(&self, units: bool) -> Vec<&str> {
+        let words = self.words.iter().map(String::as_str);
+        words.filter(|word| UNITS.contains(word) == units).collect()
+    }
+
+    /// Whether the other has the same figure, with the two sides of a comparison changing places.
+    fn is_turned_round_in(&self, other: &Self) -> bool {
+        const COMPARING: [&str; 9] = [
+            "exceed", "exceeds", "exceeded", "above", "below", "over", "under", "beat", "than",
+        ];
+        let differing: Vec<usize> = (0..self.words.len())
+            .filter(|at| other.words.get(*at) != Some(&self.words[*at]))
+            .collect();
+        let [first, last] = differing[..] else {
+            return false;
+        };
+        self.words.len() == other.words.len()
+            && self.figures == other.figures
+            && (&self.words[first], &self.words[last]) == (&other.words[last], &other.words[first])
+            && self.words[first..last]
+                .iter()
+                .any(|word| COMPARING.contains(&word.as_str()))
+    }
+
     fn of(text: &str) -> Self {
         let words = tokens(text)
             .filter(|token| parse_number(token, '.').is_none())

@@ -1,7 +1,8 @@
 //! Second thoughts on the cells that failed, which need the whole picture: is the value only elsewhere, and does the
 //! failure follow from a cell that proves nothing?
 
-use tieout_workbook::{Area, Dependents, Value, Workbook};
+use rustc_hash::FxHashSet;
+use tieout_workbook::{Area, Dependents, Place, Value, Workbook};
 
 use super::cells::{Attempt, Mark};
 use super::key::{Key, Need};
@@ -21,6 +22,8 @@ pub(super) fn excuse_other_layouts(
     if marks.iter().all(|mark| mark.effect != Effect::Fail) {
         return;
     }
+    // The labels of the output's own formulas that cannot be computed. Only under a value's labels can one be it.
+    let mut unknown = FxHashSet::default();
     for mark in marks.iter().filter(|mark| {
         mark.effect != Effect::Note
             && !matches!(
@@ -30,6 +33,9 @@ pub(super) fn excuse_other_layouts(
     }) {
         match value(attempt.workbook, mark.pair.ours) {
             Value::Unknown if mark.kind != Kind::ExtraCells => {}
+            Value::Unknown => {
+                unknown.extend(mark.pair.our_place.map(|place| named(labels[1], place)))
+            }
             found => pool.add(&found),
         }
     }
@@ -44,10 +50,6 @@ pub(super) fn excuse_other_layouts(
         let is_absent = mark.kind == Kind::MissingValue;
         // Under the same labels, another number is a wrong answer, wherever else the right one stands.
         let is_answered_in_place = || {
-            let named = |labels: &Labels, place| {
-                [labels.row(place), labels.column(place)]
-                    .map(|label| label.as_deref().map(simplified))
-            };
             let has_number = mark
                 .pair
                 .ours
@@ -72,6 +74,7 @@ pub(super) fn excuse_other_layouts(
             (mark.kind, mark.effect) = (Kind::Wording, Effect::Review);
         } else if is_absent
             && (pool.has_unknown
+                || is_among(named(labels[0], place), &unknown)
                 || key.reference.sheets[place.sheet]
                     .pivots
                     .iter()
@@ -86,6 +89,26 @@ pub(super) fn excuse_other_layouts(
             mark.effect = Effect::Review;
         }
     }
+}
+
+/// A cell's row label and column heading, simplified.
+type Names = [Option<String>; 2];
+
+fn named(labels: &Labels, place: Place) -> Names {
+    [labels.row(place), labels.column(place)].map(|label| label.as_deref().map(simplified))
+}
+
+/// In either orientation.
+fn is_among([row, column]: Names, others: &FxHashSet<Names>) -> bool {
+    others.contains(&[row.clone(), column.clone()]) || others.contains(&[column, row])
+}
+
+/// Whether a result is near enough to be off only because an input was rounded.
+fn is_near(mark: &Mark) -> bool {
+    const MOST: f64 = 0.25;
+    let [ours, theirs] = [mark.pair.ours, mark.pair.theirs].map(|cell| cell?.value.as_number());
+    ours.zip(theirs)
+        .is_some_and(|(ours, theirs)| (ours - theirs).abs() <= MOST * theirs.abs())
 }
 
 /// A pivot table's cells are constants, but they follow from its source range like any formula.
@@ -147,7 +170,6 @@ pub(super) fn trace(marks: &mut [Mark], attempt: Attempt) {
             Kind::UnknownValue
                 | Kind::Volatile
                 | Kind::EngineGap
-                | Kind::Rounding
                 | Kind::Misplaced
                 | Kind::StaleReference
                 | Kind::FaultyReference
@@ -161,6 +183,17 @@ pub(super) fn trace(marks: &mut [Mark], attempt: Attempt) {
                 .is_some_and(|place| doubtful.contains(&place))
     }) {
         mark.effect = Effect::Review;
+    }
+    // A rounded input excuses the reference's own formula, or a result that is near, but not a formula that is far off.
+    let rounded = downstream_of(marks, &|mark| mark.kind == Kind::Rounding);
+    for mark in marks.iter_mut().filter(|mark| is_failed_formula(mark)) {
+        let reads_rounded = mark
+            .pair
+            .our_place
+            .is_some_and(|place| rounded.contains(&place));
+        if reads_rounded && (mark.kind == Kind::Downstream || is_near(mark)) {
+            mark.effect = Effect::Review;
+        }
     }
     if marks.iter().any(|mark| mark.kind == Kind::Downstream)
         && marks

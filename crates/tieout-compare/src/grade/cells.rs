@@ -8,6 +8,7 @@ use tieout_workbook::{
     Address, Calculation, Cell, Mapping, Origin, Pair, Place, PlaceSet, Sameness, Value, Workbook,
 };
 
+use super::clock::moving_with_clock;
 use super::key::{Key, Need, equivalent};
 use super::pool::simplified;
 use super::{Effect, FindingKind as Kind, numbers};
@@ -110,7 +111,9 @@ impl<'a> Marker<'a> {
             .is_some_and(|place| self.attempt.calculation.same_as_donor.contains(&place))
         {
             return None;
-        } else if is_proved && is_right(&expected, &found) {
+        } else if is_proved
+            && (is_right(&expected, &found) || self.is_residue(&pair, &expected, &found))
+        {
             self.remark_on_right_value(&pair, same, &expected, &found, need)?
         } else if pair.theirs.is_none() {
             self.surplus(&pair)
@@ -126,6 +129,12 @@ impl<'a> Marker<'a> {
             effect,
             need: need(),
         })
+    }
+
+    fn is_residue(&self, pair: &Pair, expected: &Value, found: &Value) -> bool {
+        let theirs = pair.their_place.map(|place| (self.key.reference, place));
+        let ours = pair.our_place.map(|place| (self.attempt.workbook, place));
+        numbers::is_residue(expected, found, theirs.into_iter().chain(ours))
     }
 
     fn remark_on_right_value(
@@ -202,7 +211,7 @@ impl<'a> Marker<'a> {
             || (ours.formula.is_some()
                 && self
                     .volatile
-                    .get_or_init(|| self.attempt.workbook.volatile_cells())
+                    .get_or_init(|| moving_with_clock(self.attempt.workbook))
                     .contains(&our_place));
         if is_volatile {
             return Some((Kind::Volatile, Effect::Review));

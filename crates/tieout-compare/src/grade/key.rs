@@ -15,7 +15,8 @@ const SMALL: usize = 2_000;
 
 /// What the task asks of a cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Need {
+#[non_exhaustive]
+pub enum Need {
     Stay,
     /// Its content changes but its value does not.
     Edit,

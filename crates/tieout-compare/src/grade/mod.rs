@@ -1,9 +1,11 @@
 //! Three-way grading. `pass` and `fail` are given only on proof; all else is `review`.
 
+pub mod aligned;
 mod answer;
 mod audit;
 mod causes;
 mod cells;
+mod clock;
 mod finding;
 mod key;
 mod labels;
@@ -22,7 +24,7 @@ pub use task::{Task, TaskError};
 use crate::file::{Content, File, Side};
 
 /// The version of the rules. It changes whenever a verdict can.
-pub const PROTOCOL: &str = "tieout-rules/1";
+pub const PROTOCOL: &str = "tieout-rules/2";
 
 /// A grade, with the output as it was graded: its workbooks are recalculated.
 pub struct Graded {
@@ -32,8 +34,13 @@ pub struct Graded {
 }
 
 impl Task {
-    pub fn grade(&self, mut output: Side) -> Graded {
-        let links = output::link(self, &mut output);
+    pub fn grade(&self, output: Side) -> Graded {
+        self.grade_aligned(self.align(output))
+    }
+
+    /// [`Task::grade`] for an output that [`Task::align`] has prepared already.
+    pub fn grade_aligned(&self, alignment: aligned::Alignment) -> Graded {
+        let aligned::Alignment { output, links } = alignment;
         let mut grader = Grader {
             task: self,
             output: &output,
@@ -118,12 +125,7 @@ impl<'a> Grader<'a> {
                 ..finding
             }));
         }
-        let asks_for_something = wants_text
-            || reference
-                .files
-                .iter()
-                .any(|file| file.workbook().is_none() && !is_a_source(self.task, file))
-            || self.task.keys().any(|key| key.asks_for_something());
+        let asks_for_something = self.task.asks_for_something();
         if !has_text && self.is_untouched(asks_for_something) {
             self.tally.fixed = 0;
             self.add(

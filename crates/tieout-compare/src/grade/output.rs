@@ -14,7 +14,7 @@ pub(super) struct Links {
     pub output: usize,
     pub reference: Option<(usize, Mapping)>,
     pub source: Option<(usize, Mapping)>,
-    calculation: Calculation,
+    pub calculation: Calculation,
 }
 
 pub(super) fn link(task: &Task, output: &mut Side) -> Vec<Links> {

@@ -21,9 +21,7 @@ impl Pool {
             Value::Number(number) => self.numbers.push(*number),
             Value::Text(text) => self.add_text(text),
             Value::Unknown => self.has_unknown = true,
-            Value::Bool(_) | Value::Error(_) => {
-                drop(self.texts.insert(simplified(&value.to_string())))
-            }
+            Value::Bool(_) | Value::Error(_) => self.texts.extend([simplified(&value.to_string())]),
             Value::Empty => {}
         }
     }

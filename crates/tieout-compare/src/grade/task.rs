@@ -116,6 +116,14 @@ impl Task {
             .collect()
     }
 
+    /// Whether the rules can see anything that the reference has and the sources lack.
+    pub(super) fn asks_for_something(&self) -> bool {
+        let mut files = self.reference.files.iter();
+        !self.reference.text.trim().is_empty()
+            || files.any(|file| file.workbook().is_none() && !self.is_a_source(file))
+            || self.keys().any(Key::asks_for_something)
+    }
+
     pub(super) fn keys(&self) -> impl Iterator<Item = Key<'_>> {
         self.prepared.iter().filter_map(|prepared| {
             let source = prepared
