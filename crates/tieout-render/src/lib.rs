@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 pub use album::{Album, AlbumError, Plate, Scope};
 pub use chart::{describe_chart, draw_chart};
-pub use sheet::{SheetView, Tile, Tiles};
+pub use sheet::{Appearance, SheetView, Tile, Tiles};
 use tieout_document::{Error, Picture};
 use tieout_workbook::Range;
 

@@ -12,4 +12,4 @@ mod rate;
 
 pub use agreement::{Confusion, Stratum, corrected};
 pub use comparison::{Difference, holm, paired, tiers};
-pub use rate::{Cluster, Estimate, Interval, clustered, wilson};
+pub use rate::{Cluster, Estimate, Interval, clustered, mean_of_shares, wilson};

@@ -80,3 +80,26 @@ pub(crate) fn student(freedom: f64) -> StudentsT {
 pub(crate) fn critical_t(freedom: f64) -> f64 {
     student(freedom).inverse_cdf(0.975)
 }
+
+/// The mean of independent shares between 0 and 1, such as partial credits; `None` without any.
+///
+/// The interval is Wilson's at the number of passes and fails that would vary as little. Two extra shares, a 0 and a
+/// 1, keep a few equal ones from claiming certainty.
+pub fn mean_of_shares(shares: &[f64]) -> Option<Estimate> {
+    if shares.is_empty() {
+        return None;
+    }
+    let count = shares.len() as f64;
+    let value = shares.iter().sum::<f64>() / count;
+    let padded = (value * count + 1.0) / (count + 2.0);
+    let squares: f64 = shares
+        .iter()
+        .chain(&[0.0, 1.0])
+        .map(|share| (share - padded).powi(2))
+        .sum();
+    let samples = count * padded * (1.0 - padded) / (squares / (count + 2.0));
+    Some(Estimate {
+        value,
+        ci95: wilson_at(value, samples),
+    })
+}

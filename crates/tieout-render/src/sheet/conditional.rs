@@ -64,6 +64,7 @@ pub(super) fn apply<'a>(pane: &mut Pane<'_, 'a>) {
     // The rule with the highest priority goes on last.
     for (slot, rule, effect) in effects.into_iter().rev() {
         let look: &mut Look<'a> = &mut pane.looks[slot];
+        look.is_conditional = true;
         match effect {
             Effect::Overlay => look.lay_over(&rule.overlay),
             Effect::Fill(color) => look.fill = Some(color),

@@ -20,6 +20,8 @@ pub(super) struct Look<'a> {
     pub(super) icon: Option<Icon>,
     /// Whether a merge covers it, as its first cell or another.
     pub(super) merged: bool,
+    /// Whether a conditional format applies.
+    pub(super) is_conditional: bool,
 }
 
 /// A data bar, between two shares of the cell's width.
@@ -58,6 +60,7 @@ impl<'a> Look<'a> {
             bar: None,
             icon: None,
             merged: false,
+            is_conditional: false,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Pictures of a sheet. A tile is painted as up to four panes: its body, and the header rows and label columns that
 //! it repeats.
 
+mod appearance;
 mod borders;
 mod cell_text;
 mod conditional;
@@ -15,6 +16,7 @@ mod tiles;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 
+pub use appearance::Appearance;
 pub(crate) use floating::own_size;
 pub(crate) use grid::Layout;
 use tieout_document::Error;
