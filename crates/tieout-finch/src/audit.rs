@@ -1,14 +1,16 @@
-//! Tests a dataset, and the grader on it, before money is spent. Each task is a job in a worker process.
+//! Tests a dataset, its keys and the grader on them, before money is spent. Each task is a job in a worker process.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tieout_compare::{Content, File, Side, Task};
+use tieout_compare::{Content, File, Side};
+use tieout_key::AnswerKey;
 use tieout_run::workers::{self, Bounds, Failure, Launcher, Pool};
 
 use crate::eval_set::name_of;
-use crate::{Error, TaskSet};
+use crate::keys::{KeyPlan, Keys};
+use crate::{Error, KeySource, Task, TaskSet};
 
 #[derive(Debug, Serialize)]
 pub struct Audit {
@@ -22,46 +24,68 @@ pub struct Untrusted {
     pub problems: Vec<String>,
 }
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Purpose {
+    Audit,
+    /// Only the key is wanted.
+    Derive,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Job {
+    purpose: Purpose,
     sources: Vec<PathBuf>,
     references: Vec<PathBuf>,
     text: String,
+    instruction: String,
+    /// `None` if keys are off.
+    plan: Option<KeyPlan>,
 }
 
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Examined {
+    pub(crate) problems: Vec<String>,
+    pub(crate) key: Option<AnswerKey>,
+}
+
+/// Opens tasks in workers.
+pub(crate) struct Examiner(Pool<Job, Examined>);
+
 impl Audit {
-    /// `launcher` starts a program that calls [`Audit::serve_jobs`]. `progress` gets the number of tasks each time
-    /// that one ends.
+    /// [`Audit::run_with_keys`], with the dataset's own keys.
     pub fn run(
         dataset: &Path,
         launcher: Launcher,
         bounds: Bounds,
         progress: &(dyn Fn(usize) + Sync),
     ) -> Result<Self, Error> {
+        Self::run_with_keys(dataset, &KeySource::Dataset, launcher, bounds, progress)
+    }
+
+    /// `launcher` starts a program that calls [`Audit::serve_jobs`]. `progress` gets the number of tasks each time
+    /// that one ends.
+    pub fn run_with_keys(
+        dataset: &Path,
+        keys: &KeySource,
+        launcher: Launcher,
+        bounds: Bounds,
+        progress: &(dyn Fn(usize) + Sync),
+    ) -> Result<Self, Error> {
         let set = TaskSet::load(dataset, &[])?;
-        let pool = Pool::<Job, Vec<String>>::new(launcher, bounds);
-        let audited = pool.map(&set.tasks, |task| {
-            let files = set.files(task);
-            let job = Job {
-                sources: files.sources,
-                references: files.references,
-                text: task.reference_text(),
-            };
-            let problems = match files.problems.is_empty().then(|| pool.run(&job)) {
-                None => files.problems,
-                Some(Ok(problems)) => problems,
-                Some(Err(failure @ Failure::CannotStart(_))) => {
-                    return Err(Error::Settings(failure.to_string()));
-                }
-                Some(Err(failure)) => vec![format!("it could not be audited: {failure}")],
-            };
+        let (keys, examiner) = (
+            Keys::load(keys, dataset, &set)?,
+            Examiner::new(launcher, bounds),
+        );
+        let mut untrusted = examiner.for_each(&set, |task| {
+            let plan = keys.as_ref().map(|keys| keys.plan(task));
+            let mut problems = examiner.examine(&set, task, plan, Purpose::Audit)?.problems;
+            problems.extend(problems_with_fields(task));
             progress(set.tasks.len());
             Ok(Untrusted {
                 task_id: task.id().into(),
                 problems,
             })
-        });
-        let mut untrusted = audited.into_iter().collect::<Result<Vec<_>, _>>()?;
+        })?;
         untrusted.retain(|task| !task.problems.is_empty());
         Ok(Self {
             tasks: set.tasks.len(),
@@ -71,45 +95,139 @@ impl Audit {
 
     /// Answers [`Audit::run`]'s jobs on standard input until it closes that.
     pub fn serve_jobs() -> io::Result<()> {
-        workers::serve(|job: Job| job.run().unwrap_or_else(|problem| vec![problem]))
+        workers::serve(|job: Job| job.run().unwrap_or_else(Examined::failed))
+    }
+}
+
+fn problems_with_fields(task: &Task) -> Vec<String> {
+    let mut problems = Vec::new();
+    if task.assignment().instruction.is_empty() {
+        problems.push(
+            "its instruction is empty; put what the agent must do in \"instruction_en\"".into(),
+        );
+    }
+    for field in task.unknown_fields() {
+        problems.push(format!(
+            "its field {field:?} is not read; docs/own-tasks.md lists those that are"
+        ));
+    }
+    problems
+}
+
+impl Examined {
+    fn failed(problem: impl ToString) -> Self {
+        Self {
+            problems: vec![problem.to_string()],
+            key: None,
+        }
+    }
+}
+
+impl Examiner {
+    pub(crate) fn new(launcher: Launcher, bounds: Bounds) -> Self {
+        Self(Pool::new(launcher, bounds))
+    }
+
+    /// As many tasks at once as there are workers.
+    pub(crate) fn for_each<T: Send>(
+        &self,
+        set: &TaskSet,
+        work: impl Fn(&Task) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        self.0.map(&set.tasks, work).into_iter().collect()
+    }
+
+    pub(crate) fn examine(
+        &self,
+        set: &TaskSet,
+        task: &Task,
+        plan: Option<KeyPlan>,
+        purpose: Purpose,
+    ) -> Result<Examined, Error> {
+        let files = set.files(task);
+        if !files.problems.is_empty() {
+            return Ok(Examined {
+                problems: files.problems,
+                key: None,
+            });
+        }
+        let job = Job {
+            purpose,
+            sources: files.sources,
+            references: files.references,
+            text: task.reference_text(),
+            instruction: task.assignment().whole_instruction(),
+            plan,
+        };
+        match self.0.run(&job) {
+            Ok(examined) => Ok(examined),
+            Err(failure @ Failure::CannotStart(_)) => Err(Error::Settings(failure.to_string())),
+            Err(failure) => Ok(Examined::failed(format!(
+                "it could not be opened: {failure}"
+            ))),
+        }
+    }
+}
+
+/// Files' names and bytes, to be parsed as often as a test needs them fresh.
+struct Unparsed(Vec<(String, Vec<u8>)>);
+
+impl Unparsed {
+    fn read(paths: &[PathBuf]) -> Result<Self, Error> {
+        let mut files = Vec::new();
+        for path in paths {
+            files.push((
+                name_of(path),
+                std::fs::read(path).map_err(Error::io("read", path))?,
+            ));
+        }
+        Ok(Self(files))
+    }
+
+    fn parse(&self) -> Vec<File> {
+        self.0
+            .iter()
+            .map(|(name, bytes)| File::load(name, bytes.clone()))
+            .collect()
     }
 }
 
 impl Job {
-    fn run(&self) -> Result<Vec<String>, String> {
-        let read = |paths: &[PathBuf]| {
-            let read = |path: &PathBuf| {
-                std::fs::read(path)
-                    .map(|bytes| (name_of(path), bytes))
-                    .map_err(|error| format!("{}: {error}", name_of(path)))
-            };
-            paths.iter().map(read).collect::<Result<Vec<_>, _>>()
-        };
-        let load = |files: &[(String, Vec<u8>)]| {
-            files
-                .iter()
-                .map(|(name, bytes)| File::load(name, bytes.clone()))
-                .collect::<Vec<_>>()
-        };
-        let (sources, references) = (read(&self.sources)?, read(&self.references)?);
-        let task = Task::new(
-            load(&sources),
+    fn run(self) -> Result<Examined, Box<dyn std::error::Error>> {
+        let (sources, references) = (
+            Unparsed::read(&self.sources)?,
+            Unparsed::read(&self.references)?,
+        );
+        let task = tieout_compare::Task::new(
+            sources.parse(),
             Side {
-                files: load(&references),
-                text: self.text.clone(),
+                files: references.parse(),
+                text: self.text,
             },
-        )
-        .map_err(|error| error.to_string())?;
-        let unreadable = task
-            .sources()
-            .iter()
-            .chain(&task.reference().files)
-            .filter_map(|file| match &file.content {
-                Content::Unreadable { reason, .. } => Some(format!("{}: {reason}", file.name)),
-                _ => None,
-            });
-        Ok(unreadable
-            .chain(task.audit(|| load(&sources), || load(&references)))
-            .collect())
+        )?;
+        let mut examined = Examined::default();
+        if self.purpose == Purpose::Audit {
+            for file in task.sources().iter().chain(&task.reference().files) {
+                if let Content::Unreadable { reason, .. } = &file.content {
+                    examined.problems.push(format!("{}: {reason}", file.name));
+                }
+            }
+            examined
+                .problems
+                .extend(task.audit(|| sources.parse(), || references.parse()));
+        }
+        match self.plan.map(|plan| plan.apply(task, &self.instruction)) {
+            Some(Ok(keyed)) if self.purpose == Purpose::Derive => {
+                examined.key = Some(keyed.key().clone())
+            }
+            Some(Ok(keyed)) => examined
+                .problems
+                .extend(keyed.audit(|| sources.parse(), || references.parse())),
+            Some(Err(error)) => examined
+                .problems
+                .push(format!("its key cannot be used: {error}")),
+            None => {}
+        }
+        Ok(examined)
     }
 }

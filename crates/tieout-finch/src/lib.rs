@@ -3,8 +3,8 @@
 //! The stages are joined by saved files, so each can run alone and again:
 //!
 //! 1. [`organize`] copies a [`TaskSet`]'s files and the models' outputs into an eval set.
-//! 2. [`Build`] grades each task in a worker process, ranks the evidence, and writes the prompts.
-//! 3. [`Judging`] settles each task by the rules or by a model's votes, and saves [`Results`].
+//! 2. [`Build`] assesses each output in a worker process, by its task's answer key, and writes the prompts.
+//! 3. [`Judging`] settles each task by the rules or by a model's votes, and saves a [`Scorecard`].
 //!
 //! [`load_results`] reads those back for reports, [`merge`] joins shards, and [`Agreement`] sets verdicts beside
 //! people's [`Label`]s.
@@ -14,7 +14,9 @@ mod audit;
 mod build;
 mod eval_set;
 mod evidence;
+mod formats;
 mod judge;
+mod keys;
 mod labels;
 mod organize;
 mod results;
@@ -25,19 +27,22 @@ pub use agreement::{Agreement, Dispute};
 pub use audit::{Audit, Untrusted};
 pub use build::{Build, Built, Stages, serve_jobs};
 pub use eval_set::{Brief, Finding, Picture, Ruling, Share, Side, TaskText};
+pub use formats::{Imported, import_ib_bench, import_spreadsheetbench};
 pub use judge::{Input, JudgeKind, Judging, JudgingOptions, Verdict};
+pub use keys::{KeySource, KeysWritten, read_key, write_keys};
 pub use labels::{Label, read_labels};
-pub use organize::organize;
+pub use organize::{organize, organize_with_keys};
 pub use results::{
-    Judge, Outcome, Results, Summary, TaskResult, Vote, is_eval_set, load_results, merge,
+    Judge, Outcome, Results, Scorecard, Summary, TaskResult, Vote, is_eval_set, load_results,
+    load_scorecards, merge, merge_scorecards,
 };
 pub use settings::{Limits, Settings};
-pub use tasks::{Task, TaskFiles, TaskSet};
+pub use tasks::{Assignment, Task, TaskFiles, TaskSet};
 pub use tieout_run::Error;
 
 /// Names how evidence is gathered and graded. It changes with anything that can move a score.
 fn protocol() -> String {
-    format!("tieout-finch/1 {}", tieout_compare::PROTOCOL)
+    format!("tieout-finch/2 {}", tieout_compare::PROTOCOL)
 }
 
 /// For prompts that Finch's own scripts built.

@@ -11,7 +11,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use tieout_compare::{File, Grade, Side, Task};
+use tieout_compare::{File, Side, Task};
+use tieout_key::{AnswerKey, KeyedTask};
 use tieout_run::workers::{self, Bounds, Failure, Launcher, Pool};
 
 use crate::error;
@@ -26,8 +27,25 @@ struct Job {
     output: Vec<Given>,
     reference_text: String,
     output_text: String,
+    /// An answer key, or the path of one.
+    key: Option<GivenKey>,
+    /// A key is derived from it, unless one is given.
+    instruction: Option<String>,
     /// How much the worker may keep.
     warm_bytes: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum GivenKey {
+    Path(PathBuf),
+    Json(serde_json::Value),
+}
+
+/// A task, ready for its outputs.
+enum Prepared {
+    Keyed(Box<KeyedTask>),
+    Plain(Task),
 }
 
 /// A file by its path, or else by its content in base64.
@@ -41,7 +59,7 @@ struct Given {
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Answer {
-    Grade(Grade),
+    Grade(serde_json::Value),
     /// The source or the reference cannot be used.
     Excluded(String),
 }
@@ -60,12 +78,48 @@ impl Given {
     }
 }
 
+impl GivenKey {
+    fn read(&self) -> Result<AnswerKey, String> {
+        match self {
+            Self::Path(path) => tieout_finch::read_key(path).map_err(|error| error.to_string()),
+            Self::Json(json) => {
+                AnswerKey::from_json(json.clone()).map_err(|error| format!("the key: {error}"))
+            }
+        }
+    }
+}
+
+impl Prepared {
+    fn new(task: Task, key: Option<AnswerKey>, instruction: Option<&str>) -> Result<Self, String> {
+        let keyed = match (key, instruction) {
+            (Some(key), _) => {
+                KeyedTask::new(task, key).map_err(|error| format!("the key: {error}"))?
+            }
+            (None, Some(instruction)) => KeyedTask::derive(task, instruction, &[]),
+            (None, None) => return Ok(Self::Plain(task)),
+        };
+        match keyed.failed_by_reference().into_iter().next() {
+            Some(problem) => Err(problem),
+            None => Ok(Self::Keyed(Box::new(keyed))),
+        }
+    }
+
+    /// What `tieout grade --json` prints.
+    fn grade(&self, output: Side) -> serde_json::Value {
+        match self {
+            Self::Keyed(keyed) => serde_json::json!(keyed.grade(output)),
+            Self::Plain(task) => serde_json::json!(task.grade(output).grade),
+        }
+    }
+}
+
 /// The prepared tasks, the last used first, each with its key and its size.
 #[derive(Default)]
-struct Warm(VecDeque<(blake3::Hash, usize, Task)>);
+struct Warm(VecDeque<(blake3::Hash, usize, Prepared)>);
 
 impl Warm {
-    fn grade(&mut self, job: &Job) -> Result<Grade, String> {
+    fn grade(&mut self, job: &Job) -> Result<serde_json::Value, String> {
+        let answer_key = job.key.as_ref().map(GivenKey::read).transpose()?;
         let load = |(name, bytes)| File::load(name, bytes);
         let sources = job
             .source
@@ -86,7 +140,13 @@ impl Warm {
         let key = blake3::hash(
             format!(
                 "{:?}",
-                (hashes(&sources), hashes(&references), &job.reference_text)
+                (
+                    hashes(&sources),
+                    hashes(&references),
+                    &job.reference_text,
+                    answer_key.as_ref().map(AnswerKey::hash),
+                    &job.instruction
+                )
             )
             .as_bytes(),
         );
@@ -118,7 +178,8 @@ impl Warm {
                     .flat_map(|workbook| &workbook.sheets)
                     .map(|sheet| sheet.cells().len())
                     .sum();
-                (key, 4096 + 4 * bytes + BYTES_A_CELL * cells, task)
+                let prepared = Prepared::new(task, answer_key, job.instruction.as_deref())?;
+                (key, 4096 + 4 * bytes + BYTES_A_CELL * cells, prepared)
             }
         };
         // An agent that wrote no file has failed, which is a grade and not an error.
@@ -129,12 +190,10 @@ impl Warm {
         let files = written
             .map(|file| file.read().map(load))
             .collect::<Result<_, _>>()?;
-        let grade = task
-            .grade(Side {
-                files,
-                text: job.output_text.clone(),
-            })
-            .grade;
+        let grade = task.grade(Side {
+            files,
+            text: job.output_text.clone(),
+        });
         self.0.push_front((key, size, task));
         while self.0.len() > 1
             && self.0.iter().map(|(_, size, _)| size).sum::<usize>() > job.warm_bytes

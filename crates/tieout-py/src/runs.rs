@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
 use serde_json::{Value, json};
-use tieout_finch::{Results, TaskResult, Vote, is_eval_set, load_results};
+use tieout_finch::{Scorecard, TaskResult, Vote, is_eval_set, load_scorecards};
 use tieout_gym::Run;
 use tieout_run::{Error, Journal};
 
@@ -24,7 +24,8 @@ pub(crate) fn results(py: Python<'_>, folder: PathBuf) -> PyResult<String> {
 }
 
 fn finch(folder: &Path) -> Result<Vec<Value>, Error> {
-    let record = |results: &Results, task: &TaskResult| {
+    let record = |scorecard: &Scorecard, task: &TaskResult| {
+        let (results, credit) = (&scorecard.results, scorecard.credit(task));
         let total = |figure: fn(&Vote) -> Option<f64>| {
             task.votes.iter().filter_map(figure).reduce(|a, b| a + b)
         };
@@ -33,6 +34,8 @@ fn finch(folder: &Path) -> Result<Vec<Value>, Error> {
             "task_id": task.id,
             "outcome": task.outcome,
             "score": task.outcome.passed().map(u8::from),
+            "credit": credit.map(|(credit, _)| credit),
+            "credit_high": credit.map(|(_, high)| high),
             "decided_by": task.decided_by,
             "reason": task.reason,
             "task_type": task.brief.task.task_type,
@@ -42,9 +45,14 @@ fn finch(folder: &Path) -> Result<Vec<Value>, Error> {
             "protocol": results.protocol,
         })
     };
-    Ok(load_results(folder)?
+    Ok(load_scorecards(folder)?
         .iter()
-        .flat_map(|results| results.tasks.iter().map(move |task| record(results, task)))
+        .flat_map(|card| {
+            card.results
+                .tasks
+                .iter()
+                .map(move |task| record(card, task))
+        })
         .collect())
 }
 

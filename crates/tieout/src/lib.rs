@@ -8,6 +8,7 @@ mod demo;
 mod files;
 mod finch;
 mod gym;
+mod import;
 mod runs;
 
 use std::ffi::OsString;
@@ -57,6 +58,11 @@ enum Command {
         after_help = "Example:\n  tieout gym eval 'data/test-*.parquet' --models z-ai/glm-5v-turbo"
     )]
     Gym(gym::Command),
+    /// Turn another benchmark's tasks into a dataset with answer keys
+    #[command(
+        after_help = "Example:\n  tieout import spreadsheetbench spreadsheetbench_verified_400 --out verified"
+    )]
+    Import(import::Args),
     #[command(flatten)]
     Files(files::Command),
     #[command(flatten)]
@@ -110,6 +116,7 @@ fn dispatch(command: Command) -> anyhow::Result<Ending> {
         Command::Demo(command) => command.run(),
         Command::Finch(command) => command.run(),
         Command::Gym(command) => command.run(),
+        Command::Import(args) => args.run(),
         Command::Files(command) => command.run(),
         Command::Runs(command) => command.run(),
         Command::Completions { shell } => {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tieout_key::Checklist;
 use tieout_run::digest;
 use tieout_run::files::{FORMAT, read_saved, replace, replace_json};
 use walkdir::WalkDir;
@@ -22,6 +23,9 @@ pub(crate) struct Evidence {
     pub(crate) brief: Brief,
     /// With no rubric if there is nothing to ask a judge.
     pub(crate) draft: Draft,
+    /// `None` without a key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) checklist: Option<Checklist>,
 }
 
 impl Evidence {
@@ -46,6 +50,7 @@ impl Evidence {
         Self {
             brief,
             draft: Draft::default(),
+            checklist: None,
         }
     }
 
@@ -69,6 +74,8 @@ pub(super) struct Stamp {
     format: u32,
     pub(super) preprocess: Option<String>,
     pub(super) prompts: Option<String>,
+    /// In place of `prompts`, where the output was assessed and no prompt was made.
+    assessed: Option<String>,
     /// Lines for the log of special cases: the tag, and the fields that follow the model and the id.
     pub(super) cases: Vec<(String, String)>,
     /// What the stages wrote, from the task's folder.
@@ -79,6 +86,15 @@ pub(super) struct Stamp {
 impl Stamp {
     pub(super) fn read(folder: &Path) -> Self {
         read_saved(&folder.join(CACHE).join(STAMP)).unwrap_or_default()
+    }
+
+    pub(super) fn vouch_for_evidence(&mut self, unit: &Unit) {
+        let fingerprint = Some(unit.fingerprint.clone());
+        (self.prompts, self.assessed) = if unit.needs_prompt {
+            (fingerprint, None)
+        } else {
+            (None, fingerprint)
+        };
     }
 
     pub(super) fn withdraw(folder: &Path) -> Result<(), Error> {
@@ -105,11 +121,12 @@ pub(super) struct Unit {
     pub(super) fingerprint: String,
     /// How large the files are, to start the longest jobs first.
     pub(super) bytes: u64,
+    pub(super) needs_prompt: bool,
 }
 
 impl Unit {
     /// `context` stands for the settings.
-    pub(super) fn new(folder: PathBuf, context: &str) -> Result<Self, Error> {
+    pub(super) fn new(folder: PathBuf, context: &str, needs_prompt: bool) -> Result<Self, Error> {
         let metadata = Metadata::read(&folder)?;
         let mut bytes = 0;
         let [source, reference, output] = Side::ALL.map(|side| {
@@ -150,6 +167,7 @@ impl Unit {
             folder,
             dataset_side,
             bytes,
+            needs_prompt,
         })
     }
 
@@ -175,7 +193,9 @@ impl Unit {
                 && Metadata::read(&self.folder).is_ok_and(|metadata| metadata.is_preprocessed())
         };
         let has_evidence = || {
-            stamp.prompts.as_ref() == Some(&self.fingerprint)
+            let is_assessed =
+                !self.needs_prompt && stamp.assessed.as_ref() == Some(&self.fingerprint);
+            (is_assessed || stamp.prompts.as_ref() == Some(&self.fingerprint))
                 && all_there(&stamp.pictures)
                 && all_there(&[Path::new(CACHE).join(EVIDENCE)])
         };

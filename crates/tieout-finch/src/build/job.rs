@@ -5,15 +5,16 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tieout_compare::{self as compare, Effect, FindingKind, Grade, Graded, Task, Verdict};
+use tieout_compare::{self as compare, Graded, Task};
 use tieout_run::files::replace;
 use tieout_run::workers;
 
+use super::assess::{Assessed, Assessor, Exclusion, Opened, saved_finding};
 use super::cache::{Evidence, Stamp, Unit};
 use super::preprocess::{Cases, Preprocessor};
 use super::{Stages, load};
-use crate::eval_set::{self, Brief, CACHE, Finding, Metadata, Ruling, Side};
-use crate::evidence::{Case, Gallery, shortened};
+use crate::eval_set::{self, Brief, CACHE, Metadata, Ruling, Side};
+use crate::evidence::{Case, Gallery};
 use crate::{Error, Settings};
 
 /// How many findings are saved with a verdict. The prompt holds as many as fit.
@@ -37,42 +38,26 @@ impl Job {
     /// Returns the briefs only if it has nowhere to write them.
     fn run(&self) -> Result<Vec<Brief>, Error> {
         let mut dataset_cases = Cases::default();
-        let task = self.prepare(&Metadata::read(&self.task)?, &mut dataset_cases);
+        let assessor = Assessor::open(
+            &self.task,
+            &Metadata::read(&self.task)?,
+            &self.settings,
+            &mut dataset_cases,
+        );
         let (mut gallery, mut briefs) = (Gallery::default(), Vec::new());
         for unit in &self.units {
             gallery.forget_output();
-            let brief = self.answer(
-                unit,
-                task.as_ref().map_err(String::as_str),
-                &mut gallery,
-                dataset_cases.clone(),
-            )?;
+            let brief =
+                self.answer(unit, assessor.as_ref(), &mut gallery, dataset_cases.clone())?;
             briefs.extend((self.stages == Stages::default()).then_some(brief));
         }
         Ok(briefs)
     }
 
-    /// The error says why the task is excluded.
-    fn prepare(&self, metadata: &Metadata, cases: &mut Cases) -> Result<Task, String> {
-        if let Some(reason) = metadata.exclusion() {
-            return Err(reason);
-        }
-        let [sources, files] = [Side::Source, Side::Reference]
-            .map(|side| load::files(&self.task, metadata, side, &self.settings, cases));
-        Task::new(
-            sources,
-            compare::Side {
-                files,
-                text: metadata.task.reference_text(),
-            },
-        )
-        .map_err(|error| error.to_string())
-    }
-
     fn answer(
         &self,
         unit: &Unit,
-        task: Result<&Task, &str>,
+        assessor: Result<&Assessor, &Exclusion>,
         gallery: &mut Gallery,
         mut cases: Cases,
     ) -> Result<Brief, Error> {
@@ -83,29 +68,20 @@ impl Job {
             files,
             text: metadata.output_text(),
         };
-        let is_missing = output.files.is_empty() && output.text.trim().is_empty();
-        let graded = task
-            .ok()
-            .filter(|_| !is_missing)
-            .map(|task| task.grade(output));
-        let (ruling, reason) = match (task, &graded) {
-            (Err(reason), _) => (Ruling::Excluded, reason.to_owned()),
-            (_, None) => (
-                Ruling::Missing,
-                "No output was handed in for this task.".into(),
-            ),
-            (_, Some(graded)) => (ruling(&graded.grade), reason(&graded.grade)),
+        let assessed = match assessor {
+            Ok(assessor) => assessor.assess(output),
+            Err(exclusion) => Assessed::bare(Ruling::Excluded, exclusion.to_string()),
         };
-        let mut evidence = Evidence::bare(&metadata, settings, ruling, reason);
-        let findings = graded
-            .as_ref()
-            .map_or(&[][..], |graded| &graded.grade.findings);
-        evidence.brief.findings = findings
+        let mut evidence = Evidence::bare(&metadata, settings, assessed.ruling, assessed.reason);
+        evidence.brief.findings = assessed
+            .findings
             .iter()
             .take(SAVED_FINDINGS)
             .map(saved_finding)
             .collect();
-        evidence.brief.findings_total = findings.len();
+        evidence.brief.findings_total = assessed.findings.len();
+        evidence.checklist = assessed.checklist;
+        let task = assessor.map(Assessor::task);
 
         if self.stages.preprocess {
             let sources = task.map_or(&[][..], Task::sources);
@@ -113,9 +89,7 @@ impl Job {
             let sides = [
                 sources,
                 references,
-                graded
-                    .as_ref()
-                    .map_or(&[][..], |graded| &graded.output.files),
+                assessed.output.as_ref().map_or(&[][..], Opened::files),
             ];
             let preprocessor = Preprocessor::new(folder, settings, gallery, &mut cases)?;
             stamp.pages = preprocessor.run(&metadata, sides, self.stages.source_documents)?;
@@ -126,15 +100,14 @@ impl Job {
             // No stamp may vouch for pictures that are being replaced.
             Stamp::withdraw(folder)?;
             eval_set::remove(&folder.join(CACHE).join("screenshots"))?;
-            if let Some((task, graded)) = task
-                .ok()
-                .zip(graded.as_ref())
-                .filter(|_| ruling != Ruling::Unreadable)
+            if let (Ok(task), Some(output)) = (task, assessed.output)
+                && unit.needs_prompt
+                && assessed.ruling != Ruling::Unreadable
             {
-                self.illustrate(unit, task, graded, gallery, &mut evidence)?;
+                self.illustrate(unit, task, &output.graded(task), gallery, &mut evidence)?;
             }
             evidence.write(folder)?;
-            stamp.prompts = Some(unit.fingerprint.clone());
+            stamp.vouch_for_evidence(unit);
             stamp.pictures = evidence
                 .brief
                 .pictures
@@ -196,74 +169,9 @@ pub(super) fn save_failure(unit: &Unit, stages: Stages, evidence: &Evidence) -> 
         stamp.preprocess = stages
             .preprocess
             .then(|| unit.preprocess_fingerprint(stages));
-        stamp.prompts = stages.prompts.then(|| unit.fingerprint.clone());
+        if stages.prompts {
+            stamp.vouch_for_evidence(unit);
+        }
     }
     stamp.write(&unit.folder)
-}
-
-fn ruling(grade: &Grade) -> Ruling {
-    let gravest = grade.findings.first().filter(|_| grade.is_beyond_doubt());
-    match (grade.verdict, gravest.map(|finding| finding.kind)) {
-        (Verdict::Pass, _) if grade.is_beyond_doubt() => Ruling::Pass,
-        (Verdict::Pass, _) => Ruling::PassWithNote,
-        (Verdict::Review, _) => Ruling::Review,
-        (Verdict::Fail, Some(FindingKind::MissingOutput)) => Ruling::Missing,
-        (Verdict::Fail, Some(FindingKind::Unreadable)) => Ruling::Unreadable,
-        (Verdict::Fail, Some(FindingKind::Untouched)) => Ruling::Untouched,
-        (Verdict::Fail, _) => Ruling::Fail,
-    }
-}
-
-fn reason(grade: &Grade) -> String {
-    const NAMED: usize = 5;
-    let mut lines: Vec<String> = grade
-        .findings
-        .iter()
-        .take(NAMED)
-        .map(|f| shortened(&f.to_string(), 500))
-        .collect();
-    if grade.verdict == Verdict::Pass {
-        lines.insert(0, "The output matches the reference.".into());
-    }
-    if grade.findings.len() > NAMED {
-        lines.push(format!(
-            "And {} more findings.",
-            grade.findings.len() - NAMED
-        ));
-    }
-    lines.join("\n")
-}
-
-fn saved_finding(finding: &compare::Finding) -> Finding {
-    let side = |value: &Value, formula: &Option<String>| {
-        let formula = formula
-            .as_ref()
-            .map(|formula| format!(" ({formula})"))
-            .unwrap_or_default();
-        shortened(&format!("{}{formula}", compare::Brief(value)), 500)
-    };
-    let details = [
-        finding
-            .row_label
-            .as_ref()
-            .map(|label| format!("row {label}")),
-        finding
-            .column_label
-            .as_ref()
-            .map(|label| format!("column {label}")),
-        finding
-            .cells
-            .filter(|cells| *cells > 1)
-            .map(|cells| format!("{cells} cells, the first shown")),
-        (finding.effect == Effect::Note).then(|| "only a note".into()),
-    ];
-    Finding {
-        kind: finding.kind.to_string().replace(' ', "_"),
-        sheet: finding.sheet.clone().unwrap_or_default(),
-        range: finding.range.clone().unwrap_or_default(),
-        expected: side(&finding.expected, &finding.expected_formula),
-        found: side(&finding.found, &finding.found_formula),
-        detail: details.into_iter().flatten().collect::<Vec<_>>().join(", "),
-        downstream: finding.kind == FindingKind::Downstream,
-    }
 }

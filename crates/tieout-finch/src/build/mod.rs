@@ -1,6 +1,7 @@
 //! Preprocessing and prompts. The file work of one task, for all models, is one job in a worker process: the source
 //! and reference are read and drawn once, and a file that kills the worker costs only its own task.
 
+pub(crate) mod assess;
 mod cache;
 mod job;
 mod load;
@@ -22,7 +23,10 @@ use tracing::warn;
 
 use self::cache::{Stamp, Unit};
 use self::job::Job;
-use crate::eval_set::{self, Brief, MANIFEST, Metadata, PROMPTS, PROMPTS_STAMP, name_of, prompts};
+use crate::eval_set::assessments::{self, SavedAssessment};
+use crate::eval_set::{
+    self, ASSESSMENTS, Brief, MANIFEST, Metadata, PROMPTS, PROMPTS_STAMP, name_of, prompts,
+};
 use crate::{Error, Ruling, Settings};
 
 const SPECIAL_CASES: &str = "preprocessing_special_cases.log";
@@ -52,15 +56,29 @@ pub struct Build {
     pool: Pool<Job, Result<Vec<Brief>, String>>,
     /// Stands for all but the files that a result depends on.
     context: String,
+    writes_prompts: bool,
 }
 
 impl Build {
     /// `launcher` starts a program that calls [`serve_jobs`].
     pub fn new(settings: Settings, launcher: Launcher, bounds: Bounds) -> Self {
         Self {
-            context: digest(&json!([settings.version(), bounds.memory])),
+            context: digest(&json!([
+                settings.version(),
+                tieout_key::PROTOCOL,
+                bounds.memory
+            ])),
             settings,
             pool: Pool::new(launcher, bounds),
+            writes_prompts: true,
+        }
+    }
+
+    /// The stage `prompts` then only assesses the outputs, and writes no prompt and no picture.
+    pub fn without_prompts(self) -> Self {
+        Self {
+            writes_prompts: false,
+            ..self
         }
     }
 
@@ -109,7 +127,7 @@ impl Build {
                 .filter(|unit| unit.folder.parent() == Some(folder))
                 .collect();
             if stages.prompts {
-                write_prompts(folder, units, !redone.is_empty())?;
+                self.write_results(folder, units, !redone.is_empty())?;
             }
             let interrupted = redone.iter().filter(|unit| !unit.is_done(stages)).count();
             Ok(Built {
@@ -120,6 +138,36 @@ impl Build {
             })
         };
         chosen.par_iter().zip(&units).map(finish).collect()
+    }
+
+    fn write_results(
+        &self,
+        model_folder: &Path,
+        units: &[Unit],
+        has_changed: bool,
+    ) -> Result<(), Error> {
+        if has_changed || !model_folder.join(ASSESSMENTS).is_file() {
+            let mut all = Vec::new();
+            for Unit { folder, .. } in units {
+                let Evidence {
+                    brief, checklist, ..
+                } = Evidence::read(folder)?;
+                all.push(SavedAssessment {
+                    task_id: name_of(folder),
+                    brief,
+                    checklist,
+                });
+            }
+            assessments::write(model_folder, &all)?;
+        }
+        if self.writes_prompts {
+            return write_prompts(model_folder, units, has_changed);
+        }
+        if has_changed {
+            eval_set::remove(&model_folder.join(PROMPTS_STAMP))?;
+            eval_set::remove(&model_folder.join(PROMPTS))?;
+        }
+        Ok(())
     }
 
     /// What the rules say of some task folders, in which nothing is written.
@@ -136,7 +184,7 @@ impl Build {
     fn units(&self, folders: Vec<PathBuf>) -> Result<Vec<Unit>, Error> {
         folders
             .into_par_iter()
-            .map(|folder| Unit::new(folder, &self.context))
+            .map(|folder| Unit::new(folder, &self.context, self.writes_prompts))
             .collect()
     }
 
@@ -271,7 +319,7 @@ fn write_prompts(model_folder: &Path, units: &[Unit], has_changed: bool) -> Resu
     eval_set::remove(&stamp_path)?;
     replace_with(&path, |out| {
         units.iter().try_for_each(|Unit { folder, .. }| {
-            let Evidence { brief, draft } = Evidence::read(folder).map_err(io::Error::other)?;
+            let Evidence { brief, draft, .. } = Evidence::read(folder).map_err(io::Error::other)?;
             let parts = if draft.rubric.is_empty() {
                 Vec::new()
             } else {

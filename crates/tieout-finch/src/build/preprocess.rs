@@ -17,7 +17,7 @@ use crate::{Error, Settings};
 
 /// Lines for the log: each a tag, and the fields that follow the model and the id.
 #[derive(Clone, Default)]
-pub(super) struct Cases(pub(super) Vec<(String, String)>);
+pub(crate) struct Cases(pub(super) Vec<(String, String)>);
 
 impl Cases {
     fn add(&mut self, tag: &str, side: Side, fields: &[(&str, &str)]) {

@@ -2,15 +2,20 @@
 
 use std::path::Path;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
+use tieout_key::KeyError;
 use tieout_run::files::{read_text, replace_json};
 
 use super::{METADATA, Side, TaskText};
 use crate::Error;
+use crate::keys::KeyPlan;
 use crate::tasks::{Task, is_plain_name, names_of, text_of};
 
 /// The description of the item to which preprocessing moves a side's image files.
 pub(crate) const IMAGE_FILES: &str = "Image file";
+/// The field that says how the task gets its key. Without it, the task has none.
+const ANSWER_KEY: &str = "answer_key";
 /// How much of a model's text answer is repeated in the records.
 const RECORDED_CHARS: usize = 20_000;
 
@@ -114,6 +119,19 @@ impl Metadata {
         Some(self.task.text("excluded")).filter(|reason| !reason.is_empty())
     }
 
+    pub(crate) fn key_plan(&self) -> Result<Option<KeyPlan>, KeyError> {
+        let plan = self.task.fields.get(ANSWER_KEY).map(KeyPlan::deserialize);
+        plan.transpose()
+            .map_err(|error| KeyError::NotAKey(error.to_string()))
+    }
+
+    pub(crate) fn set_key_plan(&mut self, plan: Option<KeyPlan>) {
+        match plan {
+            Some(plan) => self.task.fields.insert(ANSWER_KEY.into(), json!(plan)),
+            None => self.task.fields.shift_remove(ANSWER_KEY),
+        };
+    }
+
     pub(crate) fn is_preprocessed(&self) -> bool {
         self.task.fields.contains_key("preprocess_info")
     }
@@ -136,9 +154,10 @@ impl Metadata {
         if let Some((end, _)) = output_text.char_indices().nth(RECORDED_CHARS) {
             output_text.replace_range(end.., " [shortened]");
         }
+        let assignment = self.task.assignment();
         TaskText {
-            instruction: self.task.text("instruction_en").trim().into(),
-            constraints: self.task.text("task_constraints").trim().into(),
+            instruction: assignment.instruction,
+            constraints: assignment.constraints,
             task_type: tags("task_type"),
             business_type: tags("business_type"),
             reference_text: self.task.reference_text(),

@@ -1,5 +1,6 @@
 //! The eval set on disk: a folder for each model, and in it a folder for each task.
 
+pub(crate) mod assessments;
 mod brief;
 mod metadata;
 pub(crate) mod prompts;
@@ -19,6 +20,7 @@ use crate::Error;
 use crate::tasks::{is_clutter, is_plain_name};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
+pub(crate) const ASSESSMENTS: &str = "assessments.jsonl";
 pub(crate) const PROMPTS: &str = "content_parts.jsonl";
 /// Says which evidence the prompts were made from.
 pub(crate) const PROMPTS_STAMP: &str = "content_parts.stamp";
@@ -26,8 +28,9 @@ pub(crate) const JOURNAL: &str = "journal.jsonl";
 pub(crate) const VERDICTS: &str = "verdicts.json";
 pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const RESULTS: &str = "results.xlsx";
-pub(crate) const RESERVED_IN_MODEL_FOLDER: [&str; 7] = [
+pub(crate) const RESERVED_IN_MODEL_FOLDER: [&str; 8] = [
     MANIFEST,
+    ASSESSMENTS,
     PROMPTS,
     PROMPTS_STAMP,
     JOURNAL,
@@ -51,6 +54,9 @@ pub(crate) struct Manifest {
     pub(crate) dataset: String,
     pub(crate) shard: Option<Shard>,
     pub(crate) tasks: Vec<String>,
+    /// A hash of the keys of the whole task set; absent for a run without keys.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) keys: Option<String>,
 }
 
 impl Manifest {

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use tieout_run::files::{FORMAT, refuse_lfs_pointer};
 use tieout_run::{Image, Part};
 
+use super::assessments::SavedAssessment;
 use super::{Brief, hash_bytes};
 use crate::Error;
 use crate::tasks::text_of;
@@ -127,6 +128,22 @@ impl PromptFile {
             path: path.to_owned(),
             entries,
         })
+    }
+
+    /// For an eval set that has no prompts: an entry with no parts for each assessment.
+    pub(crate) fn absent(path: &Path, assessments: &[SavedAssessment]) -> Self {
+        let entries = (1..).zip(assessments).map(|(line, saved)| Entry {
+            id: saved.task_id.clone(),
+            line,
+            content: Content::Absent("none was asked for".into()),
+            brief: Some(saved.brief.clone()),
+            start: 0,
+            length: 0,
+        });
+        Self {
+            path: path.to_owned(),
+            entries: entries.collect(),
+        }
     }
 
     /// The line as it stands in the file.

@@ -50,14 +50,14 @@ impl Input {
             prompts: folder.join(prompts_name),
             workbook: folder.join(&workbook),
         };
-        if path.join(prompts_name).is_file() {
+        if is_built(path, &path.join(prompts_name)) {
             return Ok(vec![input(model_of(path), path)]);
         }
         let folders = eval_set::choose_models(path, eval_set::subfolders(path)?, models)?;
         let (ready, unbuilt): (Vec<Self>, Vec<Self>) = folders
             .iter()
             .map(|folder| input(name_of(folder), folder))
-            .partition(|input| input.prompts.is_file());
+            .partition(|input| is_built(input.folder(), &input.prompts));
         if ready.is_empty() {
             let problem = format!(
                 "no model's folder in it has a {prompts_name}; run `tieout finch prompts` on it first"
@@ -77,4 +77,10 @@ impl Input {
     pub(super) fn folder(&self) -> &Path {
         self.prompts.parent().unwrap_or(Path::new(""))
     }
+}
+
+/// A model's folder that was built without prompts has its assessments.
+fn is_built(folder: &Path, prompts: &Path) -> bool {
+    prompts.is_file()
+        || (prompts.ends_with(eval_set::PROMPTS) && folder.join(eval_set::ASSESSMENTS).is_file())
 }

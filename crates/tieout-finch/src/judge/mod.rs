@@ -13,6 +13,7 @@ use std::sync::{Mutex, PoisonError};
 pub use input::Input;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use tieout_key::Checklist;
 use tieout_run::files::{FORMAT, read_saved};
 use tieout_run::{Journal, Model, Session, Shard, Stop};
 use tracing::warn;
@@ -20,9 +21,16 @@ pub use verdict::Verdict;
 
 use self::ask::Ballot;
 use crate::eval_set::prompts::{Content, Entry, PromptFile};
-use crate::eval_set::{Brief, JOURNAL, METADATA, Manifest, Metadata, Ruling, VERDICTS};
+use crate::eval_set::{
+    ASSESSMENTS, Brief, JOURNAL, METADATA, Manifest, Metadata, Ruling, VERDICTS, assessments,
+    name_of,
+};
+use crate::results::without_checks;
 use crate::tasks::is_plain_name;
-use crate::{Build, Error, Judge, Outcome, Results, TaskResult, UPSTREAM_PROTOCOL, Vote, protocol};
+use crate::{
+    Build, Error, Judge, Outcome, Results, Scorecard, Stages, TaskResult, UPSTREAM_PROTOCOL, Vote,
+    protocol,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -63,6 +71,8 @@ pub struct JudgingOptions {
 struct Batch {
     input: Input,
     prompts: PromptFile,
+    /// By task id. Empty without keys.
+    checklists: BTreeMap<String, Checklist>,
     manifest: Manifest,
     /// Only where models judge.
     journal: Option<Journal>,
@@ -90,7 +100,7 @@ impl<'a> Judging<'a> {
         build: &Build,
     ) -> Result<Self, Error> {
         let open = |input: Input| {
-            let mut prompts = PromptFile::index(&input.prompts)?;
+            let (mut prompts, checklists) = read_assessed(&input, options.kind, build)?;
             if prompts
                 .entries
                 .iter()
@@ -131,6 +141,7 @@ impl<'a> Judging<'a> {
                 journal: journal.transpose()?,
                 input,
                 prompts,
+                checklists,
                 manifest,
                 round,
             })
@@ -167,7 +178,7 @@ impl<'a> Judging<'a> {
                 .map(move |entry| (index, batch, entry))
         });
         tasks
-            .filter(|(.., entry)| self.settled(entry).is_none())
+            .filter(|(_, batch, entry)| self.settled(batch, entry).is_none())
             .flat_map(|(index, batch, entry)| {
                 (0..self.options.votes).filter_map(move |number| {
                     let Content::Prompt(prompt) = &entry.content else {
@@ -188,14 +199,18 @@ impl<'a> Judging<'a> {
     }
 
     /// The outcome and its reason, if no model is to be asked.
-    fn settled(&self, entry: &Entry) -> Option<(Outcome, String)> {
+    fn settled(&self, batch: &Batch, entry: &Entry) -> Option<(Outcome, String)> {
         let brief = entry.brief.as_ref();
-        let ruled = brief.and_then(|brief| {
-            Some((
-                decide::by_rules(self.options.kind, brief.ruling)?,
-                brief.reason.clone(),
-            ))
-        });
+        // With a key, a fail is proved of what the task asks, so a cascade need not ask again.
+        let is_proved = batch.checklists.contains_key(&entry.id)
+            && brief.is_some_and(|brief| brief.ruling == Ruling::Fail);
+        let kind = if is_proved && self.options.kind == JudgeKind::Cascade {
+            JudgeKind::Rules
+        } else {
+            self.options.kind
+        };
+        let ruled = brief
+            .and_then(|brief| Some((decide::by_rules(kind, brief.ruling)?, brief.reason.clone())));
         match &entry.content {
             Content::Damaged(problem) => Some((Outcome::Unscored, problem.clone())),
             Content::Absent(error) => ruled.or(Some((
@@ -206,8 +221,13 @@ impl<'a> Judging<'a> {
         }
     }
 
-    /// Gathers the votes, calling `advance` after each, and saves every model's results unless this is a dry run.
+    /// [`Judging::score`], without the checks in what it returns.
     pub fn run(&self, advance: &(dyn Fn() + Sync)) -> Result<Vec<Results>, Error> {
+        Ok(without_checks(self.score(advance)?))
+    }
+
+    /// Gathers the votes, calling `advance` after each, and saves every model's results unless this is a dry run.
+    pub fn score(&self, advance: &(dyn Fn() + Sync)) -> Result<Vec<Scorecard>, Error> {
         let cast = Mutex::new(Cast::new());
         let vote = |model: &Model, (batch, ballot): (usize, Ballot<'_>)| {
             let vote = ballot.cast(self.session, model)?;
@@ -226,15 +246,20 @@ impl<'a> Judging<'a> {
             let results = self.results(batch, |line| {
                 cast.remove(&(index, line)).unwrap_or_default()
             });
+            let scorecard = Scorecard::new(
+                results,
+                batch.checklists.clone(),
+                batch.input.folder().to_owned(),
+            );
             if !self.options.dry_run {
                 let prefix = if self.options.prefix_ids {
-                    format!("{}::", results.model)
+                    format!("{}::", scorecard.results.model)
                 } else {
                     String::new()
                 };
-                results.save(&batch.input.workbook, &prefix)?;
+                scorecard.save(&batch.input.workbook, &prefix)?;
             }
-            all.push(results);
+            all.push(scorecard);
         }
         Ok(all)
     }
@@ -244,11 +269,12 @@ impl<'a> Judging<'a> {
         batch: &Batch,
         mut votes_on: impl FnMut(usize) -> Vec<(Vote, Option<String>)>,
     ) -> Results {
-        // The rules decided when the prompts were built.
+        // The rules decided when the outputs were assessed.
         let built = batch
             .input
             .prompts
             .metadata()
+            .or_else(|_| batch.input.folder().join(ASSESSMENTS).metadata())
             .and_then(|file| file.modified())
             .ok();
         let built = format!(
@@ -266,7 +292,7 @@ impl<'a> Judging<'a> {
         let task = |entry: &Entry| {
             let (mut votes, times): (Vec<Vote>, Vec<_>) = votes_on(entry.line).into_iter().unzip();
             votes.sort_by(|a, b| (&a.judge, a.number).cmp(&(&b.judge, b.number)));
-            let (decided_by, (outcome, reason)) = match self.settled(entry) {
+            let (decided_by, (outcome, reason)) = match self.settled(batch, entry) {
                 Some(settled) => ("rules".into(), settled),
                 None => (judges.clone(), decide::by_votes(&votes)),
             };
@@ -305,13 +331,19 @@ impl<'a> Judging<'a> {
                 None
             }
         };
+        let mut names = Some(listed(|brief| &brief.protocol))
+            .filter(|names| !names.is_empty())
+            .unwrap_or_else(protocol);
+        if let Some(keys) = &batch.manifest.keys
+            && names != UPSTREAM_PROTOCOL
+        {
+            names = format!("{names} {} keys:{keys}", tieout_key::PROTOCOL);
+        }
         Results {
             format: FORMAT,
             model: batch.input.model.clone(),
             dataset: batch.manifest.dataset.clone(),
-            protocol: Some(listed(|brief| &brief.protocol))
-                .filter(|names| !names.is_empty())
-                .unwrap_or_else(protocol),
+            protocol: names,
             judge: Judge {
                 kind: self.options.kind,
                 models: self
@@ -337,6 +369,50 @@ impl<'a> Judging<'a> {
             source: batch.input.prompts.display().to_string(),
         }
     }
+}
+
+/// A model's tasks with their prompts, and their checks. Prompts that a judge needs and nobody has built are built now.
+fn read_assessed(
+    input: &Input,
+    kind: JudgeKind,
+    build: &Build,
+) -> Result<(PromptFile, BTreeMap<String, Checklist>), Error> {
+    if kind != JudgeKind::Rules && !input.prompts.is_file() {
+        let folder =
+            std::path::absolute(input.folder()).map_err(Error::io("read", input.folder()))?;
+        let stages = Stages {
+            prompts: true,
+            ..Stages::default()
+        };
+        build.run(
+            folder.parent().unwrap_or(&folder),
+            &[name_of(&folder)],
+            stages,
+            &|_| {},
+        )?;
+    }
+    let mut saved = assessments::read(input.folder())?;
+    let prompts = if input.prompts.is_file() {
+        PromptFile::index(&input.prompts)?
+    } else {
+        PromptFile::absent(&input.prompts, &saved)
+    };
+    // A prompt from elsewhere is about whatever its maker saw, not about the output that was assessed.
+    let briefs: BTreeMap<&str, &Brief> = prompts
+        .entries
+        .iter()
+        .filter_map(|entry| Some((entry.id.as_str(), entry.brief.as_ref()?)))
+        .collect();
+    saved.retain(|saved| {
+        briefs
+            .get(saved.task_id.as_str())
+            .is_some_and(|brief| brief.ruling == saved.brief.ruling)
+    });
+    let checklists = saved
+        .into_iter()
+        .filter_map(|saved| Some((saved.task_id, saved.checklist?)))
+        .collect();
+    Ok((prompts, checklists))
 }
 
 /// Gives the lines that Finch's scripts wrote what their task folders can tell, and changes no file.

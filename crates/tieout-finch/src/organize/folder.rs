@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use crate::Error;
 use crate::eval_set::{self, LINKED, Metadata, RESERVED_IN_TASK_FOLDER, Side, hash_file, name_of};
+use crate::keys::KeyPlan;
 use crate::tasks::{FileIndex, Task, fold, is_plain_name};
 
 /// A larger Markdown file is not searched for images.
@@ -26,8 +27,9 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(task: &Task, problems: &[String]) -> Self {
+    pub(super) fn new(task: &Task, problems: &[String], key: Option<KeyPlan>) -> Self {
         let mut metadata = Metadata { task: task.clone() };
+        metadata.set_key_plan(key);
         // A task set may have been made from another eval set's metadata.
         for field in ["outputs", "preprocess_info", "excluded"] {
             metadata.task.fields.shift_remove(field);

@@ -14,9 +14,12 @@ use tracing::warn;
 
 use self::folder::Plan;
 use self::outputs::Outputs;
-use crate::eval_set::{self, MANIFEST, Manifest, PROMPTS, PROMPTS_STAMP, Side, hash_file, name_of};
+use crate::eval_set::{
+    self, ASSESSMENTS, MANIFEST, Manifest, PROMPTS, PROMPTS_STAMP, Side, hash_file, name_of,
+};
+use crate::keys::Keys;
 use crate::tasks::{Task, TaskFiles, TaskSet};
-use crate::{Error, Settings};
+use crate::{Error, KeySource, Settings};
 
 /// A task's files, each with the hash of its content.
 struct Located<'a> {
@@ -25,7 +28,7 @@ struct Located<'a> {
     hashes: BTreeMap<PathBuf, String>,
 }
 
-/// Gives every task a folder for every chosen model, also where there is no output. Returns the models' names.
+/// [`organize_with_keys`], without keys.
 pub fn organize(
     dataset: &Path,
     outputs: &Path,
@@ -34,7 +37,29 @@ pub fn organize(
     shard: Option<Shard>,
     settings: &Settings,
 ) -> Result<Vec<String>, Error> {
+    organize_with_keys(
+        dataset,
+        outputs,
+        target,
+        models,
+        shard,
+        settings,
+        &KeySource::Off,
+    )
+}
+
+/// Gives every task a folder for every chosen model, also where there is no output. Returns the models' names.
+pub fn organize_with_keys(
+    dataset: &Path,
+    outputs: &Path,
+    target: &Path,
+    models: &[String],
+    shard: Option<Shard>,
+    settings: &Settings,
+    keys: &KeySource,
+) -> Result<Vec<String>, Error> {
     let set = TaskSet::load(dataset, &[outputs, target])?;
+    let keys = Keys::load(keys, dataset, &set)?;
     let model_folders = find_models(dataset, outputs, target, models)?;
     let located: Vec<Located<'_>> = set
         .tasks
@@ -55,6 +80,7 @@ pub fn organize(
         dataset: digest(&json!(by_id)),
         shard,
         tasks: ids,
+        keys: keys.as_ref().map(Keys::hash),
     };
 
     for folder in model_folders
@@ -78,7 +104,11 @@ pub fn organize(
         let found = Outputs::find(model, &set.tasks, settings);
         let folder = target.join(name_of(model));
         let place = |task: &&Located<'_>| {
-            let mut plan = Plan::new(task.task, &task.files.problems);
+            let mut plan = Plan::new(
+                task.task,
+                &task.files.problems,
+                keys.as_ref().map(|keys| keys.plan(task.task)),
+            );
             plan.add(Side::Source, &task.files.sources, &set.index, &task.hashes);
             plan.add(
                 Side::Reference,
@@ -101,7 +131,7 @@ pub fn organize(
                 .as_ref()
                 .map_or(true, |changed| changed.contains(&true))
         {
-            [PROMPTS, PROMPTS_STAMP]
+            [ASSESSMENTS, PROMPTS, PROMPTS_STAMP]
                 .iter()
                 .try_for_each(|name| eval_set::remove(&folder.join(name)))?;
         }

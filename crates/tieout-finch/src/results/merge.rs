@@ -4,14 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use tieout_run::files::{FORMAT, read_saved, replace_json, replace_with};
+use tieout_key::Checklist;
+use tieout_run::files::{FORMAT, replace_json, replace_with};
 use tieout_run::{Journal, Shard};
 use walkdir::WalkDir;
 
-use super::{Results, model_folders, not_judged, verdict_files};
+use super::{Results, Scorecard, model_folders, not_judged, verdict_files, without_checks};
 use crate::Error;
 use crate::eval_set::prompts::PromptFile;
-use crate::eval_set::{self, JOURNAL, MANIFEST, Manifest, PROMPTS, PROMPTS_STAMP, RESULTS};
+use crate::eval_set::{
+    self, JOURNAL, MANIFEST, Manifest, PROMPTS, PROMPTS_STAMP, RESULTS, assessments,
+};
 use crate::tasks::is_plain_name;
 
 /// One model's results in one shard.
@@ -19,10 +22,16 @@ struct Piece {
     folder: PathBuf,
     file: PathBuf,
     results: Results,
+    checklists: BTreeMap<String, Checklist>,
+}
+
+/// [`merge_scorecards`], without the checks in what it returns.
+pub fn merge(parts: &[PathBuf], out: &Path) -> Result<Vec<Results>, Error> {
+    Ok(without_checks(merge_scorecards(parts, out)?))
 }
 
 /// Checks every model's shards before it writes anything: none may be missing, doubled or unlike the others.
-pub fn merge(parts: &[PathBuf], out: &Path) -> Result<Vec<Results>, Error> {
+pub fn merge_scorecards(parts: &[PathBuf], out: &Path) -> Result<Vec<Scorecard>, Error> {
     let mut by_model = BTreeMap::<String, Vec<Piece>>::new();
     for part in parts {
         if part
@@ -44,7 +53,11 @@ pub fn merge(parts: &[PathBuf], out: &Path) -> Result<Vec<Results>, Error> {
             return Err(not_judged(part));
         }
         for (folder, file) in files {
-            let results: Results = read_saved(&file)?;
+            let Scorecard {
+                results,
+                checklists,
+                ..
+            } = Scorecard::read(&file, &folder)?;
             if !is_plain_name(&results.model) {
                 return Err(Error::file(&file, "its model's name cannot name a folder"));
             }
@@ -55,6 +68,7 @@ pub fn merge(parts: &[PathBuf], out: &Path) -> Result<Vec<Results>, Error> {
                     folder,
                     file,
                     results,
+                    checklists,
                 });
         }
     }
@@ -124,7 +138,7 @@ fn check(pieces: &[Piece]) -> Result<(), Error> {
     }
 }
 
-fn join(mut pieces: Vec<Piece>, target: &Path) -> Result<Results, Error> {
+fn join(mut pieces: Vec<Piece>, target: &Path) -> Result<Scorecard, Error> {
     pieces.sort_by_key(|piece| piece.results.tasks.is_empty());
     let journals: Vec<PathBuf> = pieces
         .iter()
@@ -138,9 +152,13 @@ fn join(mut pieces: Vec<Piece>, target: &Path) -> Result<Results, Error> {
         tasks: Vec::new(),
         ..pieces[0].results.clone()
     };
-    let mut prompts = Vec::new();
+    let keys = Manifest::read(&pieces[0].folder)?.and_then(|manifest| manifest.keys);
+    let (mut prompts, mut assessed, mut all_checklists) = (Vec::new(), Vec::new(), BTreeMap::new());
     for Piece {
-        folder, results, ..
+        folder,
+        results,
+        checklists,
+        ..
     } in pieces
     {
         let ids: BTreeSet<String> = results.tasks.iter().map(|task| task.id.clone()).collect();
@@ -152,6 +170,12 @@ fn join(mut pieces: Vec<Piece>, target: &Path) -> Result<Results, Error> {
             file.entries.retain(|entry| ids.contains(&entry.id));
             prompts.push(file);
         }
+        assessed.extend(
+            assessments::read(&folder)?
+                .into_iter()
+                .filter(|saved| ids.contains(&saved.task_id)),
+        );
+        all_checklists.extend(checklists);
         merged.refused = merged.refused.or(results.refused);
         merged.tasks.extend(results.tasks);
     }
@@ -161,18 +185,11 @@ fn join(mut pieces: Vec<Piece>, target: &Path) -> Result<Results, Error> {
         .for_each(|(line, task)| task.line = line);
     merged.source = target.join(PROMPTS).display().to_string();
 
-    let mut lines: Vec<_> = prompts
-        .iter()
-        .flat_map(|file| file.entries.iter().map(move |entry| (file, entry)))
-        .collect();
-    lines.sort_by_key(|(_, entry)| &entry.id);
-    eval_set::remove(&target.join(PROMPTS_STAMP))?;
-    replace_with(&target.join(PROMPTS), |out| {
-        lines.iter().try_for_each(|(file, entry)| {
-            out.write_all(file.raw(entry).map_err(io::Error::other)?.trim_ascii_end())?;
-            out.write_all(b"\n")
-        })
-    })?;
+    join_prompts(&prompts, merged.tasks.len(), target)?;
+    assessed.sort_by(|a, b| a.task_id.cmp(&b.task_id));
+    if assessed.len() == merged.tasks.len() {
+        assessments::write(target, &assessed)?;
+    }
     let tasks = merged.tasks.iter().map(|task| task.id.clone()).collect();
     replace_json(
         &target.join(MANIFEST),
@@ -181,10 +198,31 @@ fn join(mut pieces: Vec<Piece>, target: &Path) -> Result<Results, Error> {
             dataset: merged.dataset.clone(),
             shard: None,
             tasks,
+            keys,
         },
     )?;
-    merged.save(&target.join(RESULTS), "")?;
-    Ok(merged)
+    let scorecard = Scorecard::new(merged, all_checklists, target.to_owned());
+    scorecard.save(&target.join(RESULTS), "")?;
+    Ok(scorecard)
+}
+
+/// If a shard was run without prompts, the whole run has none.
+fn join_prompts(prompts: &[PromptFile], tasks: usize, target: &Path) -> Result<(), Error> {
+    let mut lines: Vec<_> = prompts
+        .iter()
+        .flat_map(|file| file.entries.iter().map(move |entry| (file, entry)))
+        .collect();
+    lines.sort_by_key(|(_, entry)| &entry.id);
+    eval_set::remove(&target.join(PROMPTS_STAMP))?;
+    if lines.len() < tasks {
+        return eval_set::remove(&target.join(PROMPTS));
+    }
+    replace_with(&target.join(PROMPTS), |out| {
+        lines.iter().try_for_each(|(file, entry)| {
+            out.write_all(file.raw(entry).map_err(io::Error::other)?.trim_ascii_end())?;
+            out.write_all(b"\n")
+        })
+    })
 }
 
 fn copy_folder(from: &Path, to: &Path) -> Result<(), Error> {

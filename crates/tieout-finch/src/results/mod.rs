@@ -1,20 +1,22 @@
 //! One model's verdicts. `verdicts.json` holds them in full; `summary.json` and `results.xlsx` are made from it.
 
 mod merge;
+mod scorecard;
 mod summary;
 mod xlsx;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use merge::merge;
+pub use merge::{merge, merge_scorecards};
+pub use scorecard::Scorecard;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use summary::Summary;
 use tieout_run::Shard;
-use tieout_run::files::{read_saved, replace_json};
+use tieout_run::files::read_saved;
 
-use crate::eval_set::{self, Brief, MANIFEST, PROMPTS, SUMMARY, VERDICTS};
+use crate::eval_set::{self, ASSESSMENTS, Brief, MANIFEST, PROMPTS, VERDICTS};
 use crate::tasks::is_plain_name;
 use crate::{Error, JudgeKind, Verdict};
 
@@ -107,19 +109,6 @@ impl Outcome {
     }
 }
 
-impl Results {
-    /// Writes the workbook and, beside it, the JSON files.
-    pub(crate) fn save(&self, workbook: &Path, id_prefix: &str) -> Result<(), Error> {
-        let verdicts = workbook.with_file_name(VERDICTS);
-        if !verdicts.exists() {
-            xlsx::keep_foreign(workbook)?;
-        }
-        replace_json(&verdicts, self)?;
-        replace_json(&workbook.with_file_name(SUMMARY), &self.summary())?;
-        xlsx::write(self, workbook, id_prefix)
-    }
-}
-
 /// Whether a folder is an eval set, or one model's folder in one.
 pub fn is_eval_set(path: &Path) -> bool {
     !model_folders(path).is_empty()
@@ -127,7 +116,7 @@ pub fn is_eval_set(path: &Path) -> bool {
 
 fn model_folders(path: &Path) -> Vec<PathBuf> {
     let is_model = |folder: &Path| {
-        [VERDICTS, PROMPTS]
+        [VERDICTS, PROMPTS, ASSESSMENTS]
             .iter()
             .any(|name| folder.join(name).is_file())
     };
@@ -163,14 +152,26 @@ fn not_judged(path: &Path) -> Error {
 
 /// Reads the latest verdicts of every model in an eval set, or of one model's folder. Nothing is computed again.
 pub fn load_results(path: &Path) -> Result<Vec<Results>, Error> {
+    Ok(without_checks(load_scorecards(path)?))
+}
+
+pub(crate) fn without_checks(scorecards: Vec<Scorecard>) -> Vec<Results> {
+    scorecards
+        .into_iter()
+        .map(|scorecard| scorecard.results)
+        .collect()
+}
+
+/// [`load_results`], with each task's checks.
+pub fn load_scorecards(path: &Path) -> Result<Vec<Scorecard>, Error> {
     let mut all = Vec::new();
     for folder in model_folders(path) {
         let Some(file) = verdict_files(&folder).into_iter().next() else {
             tracing::warn!("{}", not_judged(&folder));
             continue;
         };
-        let mut results: Results = read_saved(&file)?;
-        for TaskResult { id, brief, .. } in &mut results.tasks {
+        let mut scorecard = Scorecard::read(&file, &folder)?;
+        for TaskResult { id, brief, .. } in &mut scorecard.results.tasks {
             brief.pictures.retain_mut(|picture| {
                 let path = picture
                     .path_in(&folder.join(&*id))
@@ -178,7 +179,7 @@ pub fn load_results(path: &Path) -> Result<Vec<Results>, Error> {
                 path.map(|path| picture.path = path).is_some()
             });
         }
-        all.push(results);
+        all.push(scorecard);
     }
     if all.is_empty() {
         Err(not_judged(path))

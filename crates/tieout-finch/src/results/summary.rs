@@ -27,6 +27,13 @@ pub struct Summary {
     pub pass_rate_high: Option<f64>,
     /// Wilson's interval around `pass_rate`.
     pub ci95: Option<[f64; 2]>,
+    /// The scored tasks' mean credit, counting undecided checks as unmet. `None` without keys.
+    pub credit: Option<f64>,
+    /// The same, counting them as met.
+    pub credit_high: Option<f64>,
+    pub credit_ci95: Option<[f64; 2]>,
+    /// The share of the scored tasks that the rules passed or failed by themselves.
+    pub decided_by_rules: Option<f64>,
     /// Each excluded task's id, and why.
     pub excluded_tasks: BTreeMap<String, String>,
     /// In US dollars, for the votes that count.
@@ -50,6 +57,13 @@ impl Results {
         let failed = count(Outcome::Fail) + missing;
         let scored =
             Some(passed + failed + review).filter(|scored| *scored > 0 && self.refused.is_none());
+        let decided = self
+            .tasks
+            .iter()
+            .filter(|task| task.outcome.passed().is_some());
+        let by_rules = decided
+            .filter(|task| task.decided_by == tieout_key::BY_RULES)
+            .count();
         let costs = self
             .tasks
             .iter()
@@ -68,6 +82,10 @@ impl Results {
             pass_rate: scored.map(|scored| passed as f64 / scored as f64),
             pass_rate_high: scored.map(|scored| (passed + review) as f64 / scored as f64),
             ci95: scored.and_then(|scored| wilson(passed, scored)),
+            credit: None,
+            credit_high: None,
+            credit_ci95: None,
+            decided_by_rules: scored.map(|scored| by_rules as f64 / scored as f64),
             excluded_tasks: with(Outcome::Excluded)
                 .map(|task| (task.id.clone(), task.reason.clone()))
                 .collect(),

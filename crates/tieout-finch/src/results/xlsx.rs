@@ -1,4 +1,4 @@
-//! `results.xlsx`, with Finch's 13 columns. Every text is written as text, never as a formula or a link.
+//! `results.xlsx`, with Finch's 13 columns first. Every text is written as text, never as a formula or a link.
 
 use std::fs;
 use std::path::Path;
@@ -8,7 +8,7 @@ use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, Worksheet,
 use tieout_run::files::replace;
 use tracing::warn;
 
-use super::{Outcome, Results, TaskResult};
+use super::{Outcome, Scorecard, TaskResult};
 use crate::{Error, Verdict};
 
 /// Each column's name and width.
@@ -27,6 +27,8 @@ const COLUMNS: [(&str, u8); 13] = [
     ("source_jsonl", 30),
     ("line_num", 10),
 ];
+/// With keys, these follow.
+const CREDIT_COLUMNS: [(&str, u8); 2] = [("credit", 10), ("credit_high", 12)];
 /// Excel counts in UTF-16.
 const MAX_CELL_UNITS: usize = 32_767;
 const SHORTENED: &str = " [shortened; verdicts.json has all of it]";
@@ -45,8 +47,8 @@ pub(super) fn keep_foreign(path: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-pub(super) fn write(results: &Results, path: &Path, id_prefix: &str) -> Result<(), Error> {
-    let bytes = workbook(results, id_prefix).map_err(|error| Error::file(path, error))?;
+pub(super) fn write(scorecard: &Scorecard, path: &Path, id_prefix: &str) -> Result<(), Error> {
+    let bytes = workbook(scorecard, id_prefix).map_err(|error| Error::file(path, error))?;
     // Windows lets nobody replace a file that Excel has open.
     replace(path, &bytes).or_else(|error| {
         let aside = path.with_extension("new.xlsx");
@@ -59,7 +61,8 @@ pub(super) fn write(results: &Results, path: &Path, id_prefix: &str) -> Result<(
     })
 }
 
-fn workbook(results: &Results, id_prefix: &str) -> Result<Vec<u8>, XlsxError> {
+fn workbook(scorecard: &Scorecard, id_prefix: &str) -> Result<Vec<u8>, XlsxError> {
+    let results = &scorecard.results;
     let mut workbook = Workbook::new();
     // With a fixed date, the same verdicts give the same bytes.
     workbook.set_properties(
@@ -69,13 +72,21 @@ fn workbook(results: &Results, id_prefix: &str) -> Result<Vec<u8>, XlsxError> {
         .add_worksheet()
         .set_name("Results")?
         .set_freeze_panes(1, 1)?;
-    for (column, (name, width)) in (0..).zip(COLUMNS) {
+    let more = if scorecard.checklists.is_empty() {
+        &[][..]
+    } else {
+        &CREDIT_COLUMNS
+    };
+    for (column, (name, width)) in (0..).zip(COLUMNS.iter().chain(more).copied()) {
         sheet
             .write_string_with_format(0, column, name, &Format::new().set_bold())?
             .set_column_width(column, width)?;
     }
     for (row, task) in (1..).zip(&results.tasks) {
         write_row(sheet, row, task, id_prefix, &results.source)?;
+        if let Some((credit, credit_high)) = scorecard.credit(task) {
+            sheet.write_row(row, COLUMNS.len() as u16, [credit, credit_high])?;
+        }
     }
     workbook.save_to_buffer()
 }

@@ -26,6 +26,34 @@ const FIELDS: [&str; 9] = [
     "text",
 ];
 
+/// Fields that are not read, and that Finch's task set or an imported one has all the same.
+const OTHER_FIELDS: [&str; 5] = [
+    "source_files_urls",
+    "reference_file_urls",
+    "imported_from",
+    "answer_position",
+    "rubric",
+];
+
+/// All that a solver is told.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Assignment {
+    pub instruction: String,
+    pub constraints: String,
+    /// The names of the files that it is given.
+    pub sources: Vec<String>,
+}
+
+impl Assignment {
+    /// The instruction, followed by the constraints.
+    pub fn whole_instruction(&self) -> String {
+        format!("{}\n{}", self.instruction, self.constraints)
+            .trim()
+            .to_owned()
+    }
+}
+
 /// One task, with every field that its line had.
 #[derive(Clone, Debug)]
 pub struct Task {
@@ -67,6 +95,39 @@ impl Task {
             .get("id")
             .and_then(Value::as_str)
             .unwrap_or_default()
+    }
+
+    pub fn assignment(&self) -> Assignment {
+        Assignment {
+            instruction: self.text("instruction_en").trim().into(),
+            constraints: self.text("task_constraints").trim().into(),
+            sources: names_of(self.fields.get("source_files")),
+        }
+    }
+
+    /// The fields that nothing reads. Most often they are misspelt.
+    pub(crate) fn unknown_fields(&self) -> Vec<String> {
+        let is_part = |name: &str| matches!(name, "files" | "text");
+        let is_known =
+            |name: &str| (FIELDS.contains(&name) && !is_part(name)) || OTHER_FIELDS.contains(&name);
+        let mut unknown: Vec<String> = self
+            .fields
+            .keys()
+            .filter(|name| !is_known(name))
+            .cloned()
+            .collect();
+        let parts = self
+            .fields
+            .get("reference_outputs")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flat_map(Map::keys);
+        unknown.extend(
+            parts
+                .filter(|name| !is_part(name))
+                .map(|name| format!("reference_outputs.{name}")),
+        );
+        unknown
     }
 
     /// The answer to a question; empty where the reference is files alone.
@@ -149,6 +210,13 @@ impl TaskSet {
                 "it holds no task; write one JSON object with an \"id\" on each line",
             ));
         }
+        let unknown: BTreeSet<String> = tasks.iter().flat_map(Task::unknown_fields).collect();
+        if !unknown.is_empty() {
+            warn!(
+                "{}: the fields {unknown:?} are not read; docs/own-tasks.md lists those that are",
+                path.display()
+            );
+        }
         Ok(Self {
             tasks,
             index: FileIndex::of_dataset(root, ignored),
@@ -167,7 +235,7 @@ impl TaskSet {
                 .filter_map(|found| found.map_err(|problem| problems.push(problem)).ok())
                 .collect()
         };
-        let sources = find("source", names_of(task.fields.get("source_files")));
+        let sources = find("source", task.assignment().sources);
         let references = find(
             "reference",
             names_of(task.nested("reference_outputs", "files")),

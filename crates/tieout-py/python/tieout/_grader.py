@@ -9,12 +9,13 @@ import threading
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Union
 
 from tieout import _native
 from tieout._child import python_args
 from tieout._files import Files, for_worker
 
+Key = Union[str, "os.PathLike[str]", Mapping[str, Any], None]
 Status = Literal["correct", "wrong", "review", "ungraded"]
 _STATUS: dict[str | None, Status] = {"pass": "correct", "fail": "wrong", "review": "review"}
 #: The most that a failed output earns, so that passing is always worth more.
@@ -39,6 +40,12 @@ class Grade:
     extra: int = 0
     error: str | None = None
     protocol: str = _native.RULES_PROTOCOL
+    #: With a key, the weighted share of its checks that is met. Undecided checks count as unmet.
+    credit: float | None = None
+    #: The same, counting them as met.
+    credit_high: float | None = None
+    #: With a key, each check's `id`, `kind`, `asks`, `required`, `status`, `decided_by` and `findings`.
+    checks: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def status(self) -> Status:
@@ -51,7 +58,9 @@ class Grade:
 
     @property
     def shaped(self) -> float:
-        """Like `score`, but a fail earns credit for the required cells fixed, less the cells damaged."""
+        """With a key, the credit. Without one, `score`, but a fail earns for the cells fixed, less those damaged."""
+        if self.credit is not None:
+            return self.credit
         if self.verdict != "fail" or not self.required:
             return self.score
         return _BEST_PARTIAL * min(max((self.fixed - self.damaged) / self.required, 0.0), 1.0)
@@ -87,10 +96,14 @@ class Grader:
         output: Files = None,
         reference_text: str | None = None,
         output_text: str | None = None,
+        key: Key = None,
+        instruction: str | None = None,
     ) -> Grade:
         """Grades one output. An output that is absent or corrupt fails.
 
-        Raises `FileNotFoundError` or `tieout.Error` if the source or the reference cannot be used.
+        With `key` (a path, its JSON, or that JSON parsed) only what the task asks counts. Without one, a key is derived
+        from `instruction`; with neither, all that the reference holds counts.
+        Raises `FileNotFoundError` or `tieout.Error` if the source, the reference or the key cannot be used.
         """
         job = {
             "source": for_worker(source, "source"),
@@ -98,6 +111,8 @@ class Grader:
             "output": for_worker(output, "output"),
             "reference_text": _valid(reference_text),
             "output_text": _valid(output_text),
+            "key": _key_for_worker(key),
+            "instruction": _valid(instruction) or None,
             "warm_bytes": (self.memory_mb << 20) // 4,
         }
         if self._pool.owner != os.getpid():
@@ -108,7 +123,8 @@ class Grader:
         if "failure" in answer:
             return Grade(None if answer["timed_out"] else "review", error=answer["failure"])
         grade = answer["grade"]
-        return Grade(grade["verdict"], grade["findings"], **grade["tally"], protocol=grade["protocol"])
+        keyed = {name: grade[name] for name in ("credit", "credit_high", "checks") if name in grade}
+        return Grade(grade["verdict"], grade["findings"], **grade["tally"], protocol=grade["protocol"], **keyed)
 
     def grade_batch(self, items: Iterable[Mapping[str, Any]]) -> list[Grade]:
         """Grades in parallel and in order. Each item holds the arguments of `grade`.
@@ -124,6 +140,20 @@ class Grader:
 
         with ThreadPoolExecutor(self.workers) as threads:
             return list(threads.map(attempt, items))
+
+
+def _key_for_worker(key: Key) -> Mapping[str, Any] | str | None:
+    """A worker takes a key's content, or its path."""
+    if isinstance(key, Mapping):
+        return dict(key)
+    if not key:
+        return None
+    if isinstance(key, str) and key.lstrip().startswith("{"):
+        try:
+            return dict(json.loads(key))
+        except json.JSONDecodeError as error:
+            raise _native.Error(f"the key is not JSON: {error}") from None
+    return os.path.abspath(key)
 
 
 def _valid(text: str | None) -> str:
@@ -149,8 +179,16 @@ def grade(
     output: Files = None,
     reference_text: str | None = None,
     output_text: str | None = None,
+    key: Key = None,
+    instruction: str | None = None,
 ) -> Grade:
     """`Grader.grade` on a grader that all callers share."""
     return shared_grader().grade(
-        source=source, reference=reference, output=output, reference_text=reference_text, output_text=output_text
+        source=source,
+        reference=reference,
+        output=output,
+        reference_text=reference_text,
+        output_text=output_text,
+        key=key,
+        instruction=instruction,
     )

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 __all__ = ["grade_dataset"]
 
-_INPUTS = ("source", "reference", "output", "reference_text", "output_text")
+_INPUTS = ("source", "reference", "output", "reference_text", "output_text", "key", "instruction")
 
 
 class _GradeBatch:
@@ -27,17 +27,22 @@ class _GradeBatch:
         grades = self.grader.grade_batch(batch.select([n for n in _INPUTS if n in batch.column_names]).to_pylist())
         text, number = pyarrow.string(), pyarrow.float64()
         columns = {"verdict": text, "status": text, "score": number, "shaped": number, "error": text, "protocol": text}
-        batch = batch.drop_columns([name for name in (*columns, "findings") if name in batch.column_names])
+        columns.update(credit=number, credit_high=number)
+        batch = batch.drop_columns([name for name in (*columns, "findings", "checks") if name in batch.column_names])
         for name, kind in columns.items():
             batch = batch.append_column(name, pyarrow.array([getattr(grade, name) for grade in grades], kind))
-        return batch.append_column("findings", pyarrow.array([json.dumps(grade.findings) for grade in grades], text))
+        for name in ("findings", "checks"):
+            batch = batch.append_column(name, pyarrow.array([json.dumps(getattr(one, name)) for one in grades], text))
+        return batch
 
 
 def grade_dataset(dataset: Dataset, *, workers: int = 2, batch_size: int = 16, grader: Grader | None = None) -> Dataset:
-    """Adds the columns `verdict`, `status`, `score`, `shaped`, `error`, `protocol` and `findings` (JSON).
+    """Adds the columns `verdict`, `status`, `score`, `shaped`, `credit`, `credit_high`, `error` and `protocol`, and
+    as JSON `findings` and `checks`.
 
-    The dataset's columns `source`, `reference`, `output`, `reference_text` and `output_text` are the arguments of
-    `tieout.grade`; paths must be readable on every machine. Sort by task first, so that graders meet warm tasks.
+    The dataset's columns `source`, `reference`, `output`, `reference_text`, `output_text`, `key` and `instruction` are
+    the arguments of `tieout.grade`; paths must be readable on every machine. Sort by task first, so that graders meet
+    warm tasks.
     Ray restarts a worker that dies, and grades its batches again.
     """
     from ray.data import ActorPoolStrategy

@@ -1,7 +1,8 @@
 """Reward functions for verl and TRL, for both benchmarks.
 
 `data_source` is `financegym` (the reply against the reference's JSON) or `finch` (`ground_truth` is the reference's
-path, and `extra_info` holds `source` and `output`, and for a question `reference_text`).
+path, and `extra_info` holds `source` and `output`, the task's `key` or `instruction`, and for a question
+`reference_text`).
 """
 
 from __future__ import annotations
@@ -26,7 +27,7 @@ class Reward(TypedDict):
     score: float
     strict: float
     shaped: float
-    #: `correct`, `wrong`, `review` or `ungraded`. The last two score 0.
+    #: `correct`, `wrong`, `review` or `ungraded`. The last two are never strictly right.
     status: str
     protocol: str
 
@@ -74,7 +75,7 @@ def compute_scores(
 
 
 def trl_reward(prompts: Sequence[Any], completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
-    """For TRL's `GRPOTrainer`: 1 or 0, and `None` for a rollout that is under review or could not be graded.
+    """For TRL's `GRPOTrainer`: 1 or 0, and `None` for a rollout that could not be graded through no fault of its own.
 
     The dataset needs a `ground_truth` column. Finch rows also need `data_source` and `extra_info`, and a rollout's
     files are the `output` attribute of its environment (see TRL's `environment_factory`).
@@ -95,7 +96,8 @@ def _for_trl(completions: Sequence[Any], columns: Mapping[str, Any], shaped: boo
     extras = _with_own_outputs(extras, columns)
     replies = [_last_message(completion) for completion in completions]
     rewards = compute_scores(sources, replies, columns["ground_truth"], extras, shaped=shaped)
-    return [reward["score"] if reward["status"] in ("correct", "wrong") else None for reward in rewards]
+    # TRL leaves a `None` out of its group, which is better than a low reward. Doubt must not buy that.
+    return [None if reward["status"] == "ungraded" else reward["score"] for reward in rewards]
 
 
 def _with_own_outputs(extras: Sequence[Any], columns: Mapping[str, Any]) -> list[Any]:
@@ -141,7 +143,7 @@ def _score_reply(reply: Any, truth: Any) -> _native.ActionScore | Grade:
 
 def _finch_job(reply: Any, reference: Any, extra_info: Mapping[str, Any] | None) -> dict[str, Any]:
     extra = extra_info or {}
-    job = {name: extra.get(name) for name in ("source", "output", "reference_text", "output_text")}
+    job = {name: extra.get(name) for name in ("source", "output", "reference_text", "output_text", "key", "instruction")}
     # What a model says beside its files is no answer, unless the task is a question.
     if job["reference_text"] and job["output_text"] is None:
         job["output_text"] = reply.get("content") if isinstance(reply, Mapping) else reply

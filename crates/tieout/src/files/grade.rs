@@ -4,14 +4,18 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
+use anyhow::Context;
 use rayon::prelude::*;
 use tieout_compare::{Content, Effect, File, Grade, Side, Tally, Task, Verdict};
+use tieout_finch::read_key;
+use tieout_key::{KeyedGrade, KeyedTask, Status};
 use tracing::warn;
 
 use super::{coloured_output, load, print_json, printable};
 use crate::Ending;
 
 const FINDINGS_PRINTED: usize = 50;
+const FINDINGS_OF_A_CHECK: usize = 4;
 
 /// Grade an output against a reference by the rules, with no model
 #[derive(clap::Args)]
@@ -34,6 +38,17 @@ pub(crate) struct Args {
     /// The agent's answer in words
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     output_text: Option<String>,
+    /// The task's answer key. With it, only what the task asks counts
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+    /// What the agent was told, from which a key is derived
+    #[arg(
+        long,
+        value_name = "TEXT",
+        allow_hyphen_values = true,
+        conflicts_with = "key"
+    )]
+    instruction: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -73,30 +88,97 @@ impl Args {
                 text: self.reference_text.unwrap_or_default(),
             },
         )?;
-        let grade = task
-            .grade(Side {
-                files: outputs?,
-                text: self.output_text.unwrap_or_default(),
-            })
-            .grade;
+        let output = Side {
+            files: outputs?,
+            text: self.output_text.unwrap_or_default(),
+        };
+        let keyed = match (&self.key, &self.instruction) {
+            (Some(path), _) => {
+                KeyedTask::new(task, read_key(path)?).with_context(|| path.display().to_string())?
+            }
+            (None, Some(instruction)) => KeyedTask::derive(task, instruction, &[]),
+            (None, None) => {
+                let grade = task.grade(output).grade;
+                if self.json {
+                    print_json(&grade)
+                } else {
+                    print(&grade)
+                }?;
+                return Ok(Ending::Done);
+            }
+        };
+        for problem in keyed.failed_by_reference() {
+            warn!("{problem}; correct the key before you trust this grade");
+        }
+        let grade = keyed.grade(output);
         if self.json {
             print_json(&grade)
         } else {
-            print(&grade)
+            print_checklist(&grade)
         }?;
         Ok(Ending::Done)
     }
 }
 
-fn print(grade: &Grade) -> io::Result<()> {
-    let mut out = coloured_output();
-    let style = match grade.verdict {
+fn style_of(verdict: Verdict) -> Style {
+    let colour = match verdict {
         Verdict::Pass => AnsiColor::Green,
         Verdict::Fail => AnsiColor::Red,
         Verdict::Review => AnsiColor::Yellow,
+    };
+    colour.on_default()
+}
+
+fn print_checklist(
+    KeyedGrade {
+        grade, checklist, ..
+    }: &KeyedGrade,
+) -> io::Result<()> {
+    let mut out = coloured_output();
+    let style = style_of(grade.verdict).bold();
+    write!(
+        out,
+        "{style}{}{style:#}: credit {:.2}",
+        grade.verdict, checklist.credit
+    )?;
+    if checklist.credit_high > checklist.credit {
+        write!(
+            out,
+            ", and {:.2} if the undecided checks are met",
+            checklist.credit_high
+        )?;
     }
-    .on_default()
-    .bold();
+    writeln!(out)?;
+    for check in &checklist.checks {
+        let style = style_of(match check.status {
+            Status::Undecided => Verdict::Review,
+            _ if check.is_against() => Verdict::Fail,
+            _ => Verdict::Pass,
+        });
+        let optional = if check.required || checklist.pass_at.is_some() {
+            ""
+        } else {
+            " (not required)"
+        };
+        writeln!(
+            out,
+            "  {style}{:<10}{style:#}{}{optional}",
+            check.status,
+            printable(&check.asks)
+        )?;
+        for finding in check.findings.iter().take(FINDINGS_OF_A_CHECK) {
+            writeln!(out, "{:14}{}", "", printable(finding))?;
+        }
+        if let Some(more @ 1..) = check.findings.len().checked_sub(FINDINGS_OF_A_CHECK) {
+            writeln!(out, "{:14}and {more} more; --json lists them", "")?;
+        }
+    }
+    out.flush()
+}
+
+fn print(grade: &Grade) -> io::Result<()> {
+    let mut out = coloured_output();
+    let style = style_of(grade.verdict).bold();
     let Tally {
         required,
         fixed,

@@ -1,11 +1,12 @@
 //! `tieout finch audit`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use tieout_finch::Audit;
 
+use super::keys::KeyOptions;
 use super::options::WorkerOptions;
 use crate::Ending;
 
@@ -18,6 +19,8 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    keys: KeyOptions,
+    #[command(flatten)]
     workers: WorkerOptions,
 }
 
@@ -25,7 +28,8 @@ impl Args {
     pub(super) fn run(self) -> Result<Ending> {
         let (launcher, bounds) = self.workers.resolve("audit-worker")?;
         let bar = crate::calls::bar(0);
-        let audit = Audit::run(&self.dataset_dir, launcher, bounds, &|tasks| {
+        let keys = self.keys.source(Path::new(""));
+        let audit = Audit::run_with_keys(&self.dataset_dir, &keys, launcher, bounds, &|tasks| {
             bar.set_length(tasks as u64);
             bar.inc(1);
         })?;

@@ -4,9 +4,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use tieout_finch::{Build, Built, Stages, organize};
+use tieout_finch::{Build, Built, Stages, organize_with_keys};
 use tieout_run::Shard;
 
+use super::keys::KeyOptions;
 use super::options::{PromptOptions, WorkerOptions};
 use super::table::print_built;
 use crate::{Ending, calls};
@@ -27,6 +28,8 @@ pub(crate) struct Organize {
     /// A TOML file of limits, captions and extension sets
     #[arg(long, value_name = "FILE")]
     prompt_settings: Option<PathBuf>,
+    #[command(flatten)]
+    keys: KeyOptions,
 }
 
 #[derive(clap::Args)]
@@ -86,6 +89,11 @@ pub(crate) struct Pipeline {
     /// Go on to the next stage if one fails
     #[arg(long)]
     continue_on_error: bool,
+    #[command(flatten)]
+    keys: KeyOptions,
+    /// Write no prompt or picture; a judge and the report make those that they need
+    #[arg(long)]
+    no_prompts: bool,
     /// Also extract the source's documents and images; the judge gets them either way
     #[arg(long)]
     enable_source_non_excel_preprocess: bool,
@@ -99,13 +107,14 @@ impl Organize {
     pub(super) fn run(self) -> Result<Ending> {
         let settings =
             tieout_finch::Settings::load(self.prompt_settings.as_deref(), None, None, None)?;
-        let models = organize(
+        let models = organize_with_keys(
             &self.dataset_dir,
             &self.output_dir,
             &self.target_dir,
             &self.models.models,
             None,
             &settings,
+            &self.keys.source(Path::new("")),
         )?;
         models.iter().try_for_each(|model| {
             writeln!(io::stdout(), "{}", self.target_dir.join(model).display())
@@ -162,13 +171,14 @@ impl Pipeline {
         let settings = self.prompts.settings(self.base())?;
         let [dataset, outputs, target] =
             [&self.dataset_dir, &self.output_dir, &self.target_dir].map(|p| self.base().join(p));
-        let organized = organize(
+        let organized = organize_with_keys(
             &dataset,
             &outputs,
             &target,
             &self.models.models,
             shard,
             &settings,
+            &self.keys.source(self.base()),
         );
         // An earlier run's models may still be in the target, but this run is about those that have outputs now.
         let organized = self
@@ -176,18 +186,22 @@ impl Pipeline {
             .filter(|_| self.root_dir.is_none());
         let models = organized.as_ref().unwrap_or(&self.models.models);
         let stages = Stages {
-            preprocess: true,
+            preprocess: !self.no_prompts,
             source_documents: self.enable_source_non_excel_preprocess,
             prompts: true,
         };
+        let build = if self.no_prompts {
+            self.build()?.without_prompts()
+        } else {
+            self.build()?
+        };
         Ok(self
-            .tolerate(run_stages(
-                &self.workers.build(settings)?,
-                &self.root(),
-                models,
-                stages,
-            ))?
+            .tolerate(run_stages(&build, &self.root(), models, stages))?
             .unwrap_or_default())
+    }
+
+    pub(super) fn build(&self) -> Result<Build> {
+        self.workers.build(self.prompts.settings(self.base())?)
     }
 
     fn tolerate<T>(&self, stage: Result<T>) -> Result<Option<T>> {

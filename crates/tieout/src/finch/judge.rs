@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::error::ErrorKind;
-use tieout_finch::{Input, JudgeKind, Judging, JudgingOptions};
+use tieout_finch::{Build, Input, JudgeKind, Judging, JudgingOptions};
 use tieout_run::{Limits, Session};
 
-use super::options::{PromptOptions, WorkerOptions};
 use super::table::print_results;
 use crate::Ending;
 use crate::calls::{CallArgs, Calls, Selection, split_names};
@@ -76,6 +75,7 @@ impl Prepared {
         input: &Path,
         models: &[String],
         selection: Selection,
+        build: &Build,
     ) -> Result<Ending> {
         let Self { args, kind, calls } = self;
         let inputs = Input::find(input, &args.jsonl_name, &args.output, models)?;
@@ -93,11 +93,10 @@ impl Prepared {
         let (session, judges) = calls.as_ref().map_or((&unused, &[][..]), |calls| {
             (&*calls.session, &calls.models[..])
         });
-        let build =
-            WorkerOptions::default().build(PromptOptions::default().settings(Path::new(""))?)?;
-        let judging = Judging::open(inputs, options, session, judges, &build)?;
+
+        let judging = Judging::open(inputs, options, session, judges, build)?;
         let progress = calls.as_ref().map(|calls| calls.progress(judging.votes()));
-        let results = judging.run(&|| progress.iter().for_each(|progress| progress.advance()))?;
+        let results = judging.score(&|| progress.iter().for_each(|progress| progress.advance()))?;
         drop(progress);
         calls.as_ref().map(Calls::finish).transpose()?;
         if options.dry_run {

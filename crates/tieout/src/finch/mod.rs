@@ -4,12 +4,14 @@ mod agreement;
 mod audit;
 mod build;
 mod judge;
+mod keys;
 mod options;
 mod table;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use self::options::start_workers_with;
+use self::options::{PromptOptions, WorkerOptions};
 pub(crate) use self::table::print_results;
 use crate::Ending;
 use crate::calls::Selection;
@@ -64,6 +66,9 @@ pub(crate) enum Command {
         #[command(flatten)]
         judge: Box<judge::Args>,
     },
+    /// Derive each task's answer key by rules, and write it out for a person to correct
+    #[command(after_help = "Example:\n  tieout finch keys --dataset-dir Finch")]
+    Keys(keys::Args),
     /// List the tasks of a dataset whose scores could not be trusted, and why
     #[command(after_help = "Example:\n  tieout finch audit --dataset-dir Finch")]
     Audit(audit::Args),
@@ -90,7 +95,11 @@ impl Command {
                 models,
                 selection,
                 judge,
-            } => judge.prepare()?.run(&input, &models, selection),
+            } => {
+                let build = WorkerOptions::default()
+                    .build(PromptOptions::default().settings(Path::new(""))?)?;
+                judge.prepare()?.run(&input, &models, selection, &build)
+            }
             Self::Run {
                 selection,
                 pipeline,
@@ -103,8 +112,9 @@ impl Command {
                     .into_iter()
                     .map(|built| built.model)
                     .collect();
-                judge.run(&pipeline.root(), &models, selection)
+                judge.run(&pipeline.root(), &models, selection, &pipeline.build()?)
             }
+            Self::Keys(args) => args.run(),
             Self::Audit(args) => args.run(),
             Self::AuditWorker => Ok(tieout_finch::Audit::serve_jobs().map(|()| Ending::Done)?),
             Self::Agreement(args) => args.run(),

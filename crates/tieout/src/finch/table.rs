@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use tieout_finch::{Built, Outcome, Results, Summary};
+use tieout_finch::{Built, Outcome, Scorecard, Summary};
 use tracing::warn;
 
 use crate::Ending;
@@ -55,8 +55,12 @@ pub(super) fn print_built(models: &[Built]) -> io::Result<Ending> {
 }
 
 /// Prints each model's pass rate with the counts behind it, and logs what a reader of it must know.
-pub(crate) fn print_results(all: &[Results]) -> io::Result<Ending> {
-    let summaries: Vec<Summary> = all.iter().map(Results::summary).collect();
+pub(crate) fn print_results(scorecards: &[Scorecard]) -> io::Result<Ending> {
+    let all: Vec<_> = scorecards
+        .iter()
+        .map(|scorecard| &scorecard.results)
+        .collect();
+    let summaries: Vec<Summary> = scorecards.iter().map(Scorecard::summary).collect();
     let row = |s: &Summary| {
         let rate = |rate: Option<f64>| rate.map_or("-".into(), percent);
         let interval = s.ci95.map_or("-".into(), |[low, high]| {
@@ -78,6 +82,7 @@ pub(crate) fn print_results(all: &[Results]) -> io::Result<Ending> {
             review,
             unscored,
             excluded,
+            rate(s.credit),
         ]
     };
     let heading = [
@@ -91,6 +96,7 @@ pub(crate) fn print_results(all: &[Results]) -> io::Result<Ending> {
         "review",
         "unscored",
         "excluded",
+        "credit",
     ];
     print_table(heading, summaries.iter().map(row))?;
     let excluded: std::collections::BTreeMap<_, _> =

@@ -24,7 +24,7 @@ impl Args {
             .iter()
             .all(|folder| !Run::exists(folder) && tieout_finch::is_eval_set(folder))
         {
-            return Ok(finch::print_results(&tieout_finch::merge(
+            return Ok(finch::print_results(&tieout_finch::merge_scorecards(
                 &self.runs, &self.out,
             )?)?);
         }

@@ -120,7 +120,7 @@ fn grade_gives_a_verdict_whatever_the_output_but_stops_at_a_bad_reference() {
 fn audit_names_the_tasks_that_cannot_be_trusted() {
     let scratch = scratch();
     let task = |id: &str| {
-        json!({"id": id, "source_files": ["source.xlsx"], "reference_outputs": {"files": [format!("{id}.xlsx")]}})
+        json!({"id": id, "instruction_en": "Add the total.", "source_files": ["source.xlsx"], "reference_outputs": {"files": [format!("{id}.xlsx")]}})
             .to_string()
     };
     scratch.write(

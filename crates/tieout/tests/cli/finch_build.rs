@@ -185,7 +185,7 @@ fn names_and_links_cannot_leave_their_folders() {
     )
     .unwrap();
     scratch.run(RUN).exits(0).says("cannot name a folder");
-    assert_eq!(scratch.outcomes("set/m"), ["missing", "review", "excluded"]);
+    assert_eq!(scratch.outcomes("set/m"), ["missing", "fail", "excluded"]);
     assert!(
         scratch.files_holding("set", "the secret").is_empty() && !scratch.path("escaped").exists()
     );

@@ -79,7 +79,7 @@ fn the_cascade_asks_only_where_the_rules_could_be_wrong() {
     }
     scratch
         .run(&format!(
-            "{RUN} --judge cascade --model j --base-url {}",
+            "{RUN} --no-keys --judge cascade --model j --base-url {}",
             mock.url()
         ))
         .exits(0);

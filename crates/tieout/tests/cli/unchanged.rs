@@ -99,7 +99,7 @@ fn without_versions(mut json: Value) -> Value {
 /// Each prompt's text, with its pictures marked, and then each model's verdicts.
 fn prompts_and_verdicts(scratch: &Scratch) -> (String, String) {
     scratch
-        .run("finch run --dataset-dir data --output-dir out --target-dir set")
+        .run("finch run --dataset-dir data --output-dir out --target-dir set --no-keys")
         .exits(0);
     let (mut prompts, mut verdicts) = (String::new(), String::new());
     for model in names_in(scratch, "out") {

@@ -1,0 +1,277 @@
+//! Pairs a table's rows and columns with the lines of one sheet, in one orientation.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
+use tieout_compare::FindingKind as Kind;
+
+use crate::case::Case;
+use crate::checks::reading::Shown;
+use crate::checks::table::Wanted;
+use crate::layout::{Agreement, Axis, Label, Layout, LineId, folded};
+use crate::observation::Observation;
+use crate::observation::Problem::{Doubt, Fault};
+use crate::submission::Book;
+
+/// The lines that may be each of a table's rows, or each of its columns.
+type Matches = Vec<Vec<(LineId, Agreement)>>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Candidate<'a> {
+    pub shown: Shown<'a>,
+    /// The worse of its row's and its column's.
+    pub agreement: Agreement,
+}
+
+pub(super) struct View<'a> {
+    index: usize,
+    book: &'a Book<'a>,
+    sheet: usize,
+    layout: &'a Layout,
+    /// The way that the table's rows run on the sheet.
+    axis: Axis,
+    rows: Matches,
+    columns: Matches,
+    /// The table has one column of values, so a line's numbers need no header.
+    is_single_column: bool,
+}
+
+impl<'a> View<'a> {
+    /// Sheets that the solver left alone are read only for a table of one row, which may be a figure given there.
+    pub(super) fn all(case: Case<'a>, wanted: &Wanted, keys: &[Vec<Label>]) -> Vec<Self> {
+        const SMALL_SHEET: usize = 20_000;
+        let mut views = Vec::new();
+        for (index, book, sheet) in case.output.sheets() {
+            if !book.is_worked_on(sheet) && book.workbook.sheets[sheet].cells().len() > SMALL_SHEET
+            {
+                continue;
+            }
+            let layout = book.layout(sheet);
+            for axis in Axis::BOTH {
+                let mut view = Self {
+                    index,
+                    book,
+                    sheet,
+                    layout,
+                    axis,
+                    rows: keys
+                        .iter()
+                        .map(|names| layout.lines_called(names, axis))
+                        .collect(),
+                    columns: wanted
+                        .headers
+                        .iter()
+                        .map(|names| layout.lines_called(names, axis.other()))
+                        .collect(),
+                    is_single_column: wanted.value_columns().count() == 1 && !wanted.needs_header,
+                };
+                view.columns[wanted.keys[0]].clear();
+                give_to_closest(&mut view.rows);
+                give_to_closest(&mut view.columns);
+                if view.rows.iter().any(|lines| !lines.is_empty()) {
+                    view.pair_the_rest(wanted);
+                    views.push(view);
+                }
+            }
+        }
+        views
+    }
+
+    /// The lines that cross some of the matched ones.
+    fn crossing(&self, matched: &Matches, axis: Axis) -> BTreeSet<LineId> {
+        let numbers = matched
+            .iter()
+            .flatten()
+            .flat_map(|(line, _)| &self.layout.lines[*line].numbers);
+        numbers
+            .map(|index| self.layout.numbers[*index].line(axis))
+            .collect()
+    }
+
+    /// Where all but one label are known on both sides, the two that are left must be the same. That rests on the
+    /// table's shape, not on its values.
+    fn pair_the_rest(&mut self, wanted: &Wanted) {
+        let columns: Vec<usize> = wanted.value_columns().collect();
+        if columns.len() > 1 {
+            let crossing = self.crossing(&self.rows, self.axis.other());
+            pair_leftover(&mut self.columns, &columns, &crossing);
+        }
+        if !wanted.rule.more_rows {
+            let rows: Vec<usize> = (0..self.rows.len()).collect();
+            let crossing = self.crossing(&self.columns, self.axis);
+            pair_leftover(&mut self.rows, &rows, &crossing);
+        }
+    }
+
+    fn shown(&self, number: usize) -> Shown<'a> {
+        Shown {
+            index: self.index,
+            book: self.book,
+            sheet: self.sheet,
+            number: &self.layout.numbers[number],
+        }
+    }
+
+    pub(super) fn has_lines(&self, row: usize, column: usize) -> bool {
+        !self.rows[row].is_empty() && !self.columns[column].is_empty()
+    }
+
+    pub(super) fn candidates(&self, row: usize, column: usize) -> Vec<Candidate<'a>> {
+        let mut candidates = Vec::new();
+        for (line, of_row) in &self.rows[row] {
+            let numbers = &self.layout.lines[*line].numbers;
+            let before = candidates.len();
+            for shown in numbers.iter().map(|number| self.shown(*number)) {
+                let crossing = shown.number.line(self.axis.other());
+                if let Some((_, of_column)) = self.columns[column]
+                    .iter()
+                    .find(|(line, _)| *line == crossing)
+                {
+                    candidates.push(Candidate {
+                        shown,
+                        agreement: *of_row.max(of_column),
+                    });
+                }
+            }
+            if candidates.len() == before && self.is_single_column {
+                let agreement = if numbers.len() == 1 {
+                    *of_row
+                } else {
+                    Agreement::Loose
+                };
+                candidates.extend(numbers.iter().map(|number| Candidate {
+                    shown: self.shown(*number),
+                    agreement,
+                }));
+            }
+        }
+        candidates
+    }
+
+    fn first_number(&self, line: LineId) -> Shown<'a> {
+        self.shown(self.layout.lines[line].numbers[0])
+    }
+
+    fn is_own(&self, line: LineId) -> bool {
+        self.layout.lines[line]
+            .numbers
+            .iter()
+            .any(|number| self.shown(*number).is_own())
+    }
+
+    /// For each of the table's rows that the solver made, its first line.
+    fn own_lines(&self) -> Vec<LineId> {
+        let firsts = self
+            .rows
+            .iter()
+            .filter_map(|lines| lines.iter().find(|(line, _)| self.is_own(*line)));
+        firsts.map(|(line, _)| *line).collect()
+    }
+
+    pub(super) fn own_rows(&self) -> usize {
+        self.own_lines().len()
+    }
+
+    fn track(&self, line: LineId) -> u32 {
+        self.axis.split(self.first_number(line).number.at).0
+    }
+
+    /// Rows that the table does not have. One that repeats a row, or names something in the source, is one record too
+    /// many. A memo line or a total does no harm.
+    pub(super) fn surplus(&self, case: Case, wanted: &Wanted) -> Vec<Observation<'a>> {
+        let matched = self.own_lines();
+        let tracks: BTreeSet<u32> = matched.iter().map(|line| self.track(*line)).collect();
+        let (Some(first), Some(last), false) =
+            (tracks.first(), tracks.last(), wanted.rule.more_rows)
+        else {
+            return Vec::new();
+        };
+        let as_matches = vec![
+            matched
+                .iter()
+                .map(|line| (*line, Agreement::Words))
+                .collect(),
+        ];
+        let columns = self.crossing(&as_matches, self.axis.other());
+        let siblings = self.crossing(
+            &vec![
+                columns
+                    .into_iter()
+                    .map(|line| (line, Agreement::Words))
+                    .collect(),
+            ],
+            self.axis,
+        );
+        let (mut observations, mut reach) = (Vec::new(), *last);
+        for line in siblings {
+            let (track, content) = (self.track(line), &self.layout.lines[line]);
+            let is_adjacent = track + 1 >= *first && track <= reach + 1;
+            if tracks.contains(&track) || !is_adjacent || content.is_total() || !self.is_own(line) {
+                continue;
+            }
+            reach = reach.max(track);
+            let problem = if case.source_texts().contains(&folded(content.name())) && track > *first
+            {
+                Fault(Kind::ExtraCells)
+            } else if (*first..*last).contains(&track) {
+                Doubt(Kind::ExtraCells)
+            } else {
+                continue;
+            };
+            let shown = self.first_number(line);
+            let found = format!("a row for {:?}", content.name());
+            observations.push(
+                Observation::new(problem, Json::Null, found)
+                    .at(None, Some(self.book.spot(shown.place()))),
+            );
+        }
+        observations
+    }
+
+    pub(super) fn disorder(&self, wanted: &Wanted) -> Option<Observation<'a>> {
+        if !wanted.rule.ordered {
+            return None;
+        }
+        let lines = self.own_lines();
+        let early = lines
+            .windows(2)
+            .find(|two| self.track(two[1]) < self.track(two[0]))?[1];
+        let observation = Observation::new(
+            Fault(Kind::Layout),
+            "the rows in the order that was asked for",
+            "another order",
+        );
+        Some(observation.at(None, Some(self.book.spot(self.first_number(early).place()))))
+    }
+}
+
+/// A line that agrees better with one label is no candidate for the others.
+fn give_to_closest(matches: &mut Matches) {
+    let mut closest: rustc_hash::FxHashMap<LineId, Agreement> = Default::default();
+    for (line, agreement) in matches.iter().flatten() {
+        let known = closest.entry(*line).or_insert(*agreement);
+        *known = (*known).min(*agreement);
+    }
+    for lines in matches {
+        lines.retain(|(line, agreement)| closest[line] == *agreement);
+    }
+}
+
+fn pair_leftover(matches: &mut Matches, wanted: &[usize], present: &BTreeSet<LineId>) {
+    let taken: BTreeSet<LineId> = matches.iter().flatten().map(|(line, _)| *line).collect();
+    let unmatched: Vec<usize> = wanted
+        .iter()
+        .copied()
+        .filter(|index| {
+            !matches[*index]
+                .iter()
+                .any(|(line, _)| present.contains(line))
+        })
+        .collect();
+    let free: Vec<LineId> = present.difference(&taken).copied().collect();
+    if let ([index], [line]) = (&unmatched[..], &free[..])
+        && wanted.len() > 1
+    {
+        matches[*index].push((*line, Agreement::Loose));
+    }
+}
