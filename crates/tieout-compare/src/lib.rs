@@ -6,6 +6,7 @@
 
 mod align;
 mod diff;
+pub mod explore;
 mod file;
 mod fold;
 mod grade;

@@ -1,10 +1,11 @@
 //! `tieout._native`: what the Python package calls. It holds no rules of its own.
 //!
 //! [`actions`] scores GUI actions in process. [`grading`] grades files in worker processes that keep tasks warm.
-//! [`files`] diffs and draws, and [`runs`] reads results. Structured results cross as JSON text, and the GIL is
+//! [`files`] diffs and draws, [`explore`] asks "what if", and [`runs`] reads results. Structured results cross as JSON text, and the GIL is
 //! released for all but the shortest work.
 
 mod actions;
+mod explore;
 mod files;
 mod grading;
 mod runs;
@@ -51,6 +52,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<grading::Workers>()?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_function(wrap_pyfunction!(actions::score_action, module)?)?;
+    module.add_function(wrap_pyfunction!(explore::whatif, module)?)?;
+    module.add_function(wrap_pyfunction!(explore::trace, module)?)?;
     module.add_function(wrap_pyfunction!(files::diff, module)?)?;
     module.add_function(wrap_pyfunction!(files::render, module)?)?;
     module.add_function(wrap_pyfunction!(grading::serve_grades, module)?)?;

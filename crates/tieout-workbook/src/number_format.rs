@@ -106,8 +106,8 @@ pub(crate) fn is_understood(code: &str) -> bool {
             '\\' | '_' | '*' => drop(letters.next()),
             '[' if letters.as_str().starts_with("$-") => return false,
             '[' if letters.as_str().starts_with('$') => drop(letters.find(|it| *it == ']')),
-            'b' | 'e' | 'g' | 'n' => return false,
-            'a' if letters.as_str().starts_with("aa") => return false,
+            'b' | 'e' | 'g' | 'j' | 'n' | 'À'..='Ö' | 'Ø'..='ö' | 'А'..='я' => return false,
+            'a' | 't' if letters.as_str().starts_with(letter) => return false,
             _ => {}
         }
     }

@@ -1,5 +1,6 @@
 //! Which sheet goes with which, and which file.
 
+use rustc_hash::FxHashSet;
 use tieout_workbook::{Mapping, Workbook};
 
 use super::tokens::{entries, mix, similarity};
@@ -40,11 +41,25 @@ pub(super) fn pair_sheets(
         .iter()
         .map(|sheet| sample(theirs, sheet))
         .collect();
+    // These would win anyway, and taking them first spares comparing every sheet with every other.
+    let mut their_left: Vec<Option<usize>> = (0..their_open.len()).map(Some).collect();
+    let mut our_left = Vec::new();
+    for (i, sheet) in our_open.iter().enumerate() {
+        match named(*sheet).and_then(|to| their_open.binary_search(&to).ok()) {
+            Some(j)
+                if their_left[j].is_some()
+                    && similarity(&our_samples[i], &their_samples[j]) >= 0.1 =>
+            {
+                (pairs[*sheet], their_left[j]) = (Some(their_open[j]), None);
+            }
+            _ => our_left.push(i),
+        }
+    }
+    let their_left: Vec<usize> = their_left.into_iter().flatten().collect();
     let score = |i: usize, j: usize| {
         let (a, b) = (&our_samples[i], &their_samples[j]);
         let likeness = similarity(a, b);
         match (named(our_open[i]) == Some(their_open[j]), likeness) {
-            (true, 0.1..) => Some(2.0),
             (true, _) => Some(0.5),
             (false, 0.15..) => Some(likeness),
             _ if a.is_empty()
@@ -57,7 +72,7 @@ pub(super) fn pair_sheets(
             _ => None,
         }
     };
-    for (i, j) in best_pairs(our_open.len(), their_open.len(), score) {
+    for (i, j) in best_pairs(our_left, &their_left, score) {
         pairs[our_open[i]] = Some(their_open[j]);
     }
     pairs
@@ -82,7 +97,7 @@ pub(crate) fn pair_workbooks(ours: &[&Workbook], theirs: &[&Workbook]) -> Vec<(u
         ours.iter().map(tokens).collect(),
         theirs.iter().map(tokens).collect(),
     );
-    best_pairs(ours.len(), theirs.len(), |i, j| {
+    best_pairs(0..ours.len(), &Vec::from_iter(0..theirs.len()), |i, j| {
         Some(similarity(&ours[i], &theirs[j]))
     })
 }
@@ -96,11 +111,13 @@ fn distinct(tokens: impl Iterator<Item = u64>) -> Vec<u64> {
 
 /// Takes the best-scoring pair again and again. Of equal ones, that nearest in order wins.
 fn best_pairs(
-    ours: usize,
-    theirs: usize,
+    ours: impl IntoIterator<Item = usize>,
+    theirs: &[usize],
     score: impl Fn(usize, usize) -> Option<f32>,
 ) -> Vec<(usize, usize)> {
-    let all = (0..ours).flat_map(|i| (0..theirs).map(move |j| (i, j)));
+    let all = ours
+        .into_iter()
+        .flat_map(|i| theirs.iter().map(move |j| (i, *j)));
     let mut scored: Vec<(f32, usize, usize)> = all
         .filter_map(|(i, j)| Some((score(i, j)?, i, j)))
         .collect();
@@ -108,10 +125,13 @@ fn best_pairs(
         b.0.total_cmp(&a.0)
             .then(a.1.abs_diff(a.2).cmp(&b.1.abs_diff(b.2)))
     });
-    let (mut our_taken, mut their_taken) = (vec![false; ours], vec![false; theirs]);
+    let (mut our_taken, mut their_taken) = (FxHashSet::default(), FxHashSet::default());
     scored.retain(|&(_, i, j)| {
-        let free = !our_taken[i] && !their_taken[j];
-        (our_taken[i], their_taken[j]) = (our_taken[i] || free, their_taken[j] || free);
+        let free = !our_taken.contains(&i) && !their_taken.contains(&j);
+        if free {
+            our_taken.insert(i);
+            their_taken.insert(j);
+        }
         free
     });
     scored.into_iter().map(|(_, i, j)| (i, j)).collect()

@@ -45,7 +45,9 @@ fn find_area(workbook: &Workbook, text: &str) -> Result<Area, ExploreError> {
 }
 
 fn find_sheet(workbook: &Workbook, name: &str) -> Result<usize, ExploreError> {
-    let quoted = name.strip_prefix('\'').and_then(|name| name.strip_suffix('\''));
+    let quoted = name
+        .strip_prefix('\'')
+        .and_then(|name| name.strip_suffix('\''));
     let name = quoted.map_or(name.into(), |name| name.replace("''", "'"));
     workbook.sheet_index(&name).ok_or_else(|| {
         let names: Vec<&str> = workbook.sheets.iter().map(|sheet| &*sheet.name).collect();
@@ -70,5 +72,9 @@ fn on_sheet(sheet: usize, at: Address) -> Place {
 
 /// Such as `'Cash flow'!B4`.
 fn full_name(workbook: &Workbook, place: Place) -> String {
-    format!("{}!{}", quoted_sheet_name(&workbook.sheets[place.sheet].name), place.at)
+    format!(
+        "{}!{}",
+        quoted_sheet_name(&workbook.sheets[place.sheet].name),
+        place.at
+    )
 }

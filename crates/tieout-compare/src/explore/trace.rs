@@ -50,7 +50,12 @@ struct Node {
 }
 
 /// Follows references from a cell such as `DCF!C40`, for at most `depth` steps.
-pub fn trace(workbook: &Workbook, cell: &str, direction: Direction, depth: Option<usize>) -> Result<Trace, ExploreError> {
+pub fn trace(
+    workbook: &Workbook,
+    cell: &str,
+    direction: Direction,
+    depth: Option<usize>,
+) -> Result<Trace, ExploreError> {
     let place = find_place(workbook, cell)?;
     let mut links = Links {
         workbook,
@@ -58,11 +63,17 @@ pub fn trace(workbook: &Workbook, cell: &str, direction: Direction, depth: Optio
         precedents: FxHashMap::default(),
         listed: FxHashSet::default(),
     };
-    let (mut nodes, mut seen) = (vec![Node::new(place, 0, None)], PlaceSet::from_iter([place]));
+    let (mut nodes, mut seen) = (
+        vec![Node::new(place, 0, None)],
+        PlaceSet::from_iter([place]),
+    );
     let mut next = 0;
     while next < nodes.len() && nodes.len() <= MAX_CELLS && Some(nodes[next].depth) != depth {
         let (place, depth, first) = (nodes[next].place, nodes[next].depth, nodes.len());
-        let new = links.of(place).into_iter().filter(|linked| seen.insert(*linked));
+        let new = links
+            .of(place)
+            .into_iter()
+            .filter(|linked| seen.insert(*linked));
         nodes.extend(new.map(|linked| Node::new(linked, depth + 1, Some(place))));
         nodes[next].children = first..nodes.len().min(MAX_CELLS);
         next += 1;
@@ -98,7 +109,9 @@ impl Node {
             row_label: labels.row(place),
             column_label: labels.column(place),
             value: workbook.value(place).clone(),
-            shown: cell.map_or(String::new(), |cell| workbook.shown(cell).text.trim().into()),
+            shown: cell.map_or(String::new(), |cell| {
+                workbook.shown(cell).text.trim().into()
+            }),
             formula: cell.and_then(|cell| workbook.formula_text(cell)),
         }
     }
@@ -117,14 +130,22 @@ impl Links<'_> {
     fn of(&mut self, place: Place) -> Vec<Place> {
         let workbook = self.workbook;
         let Some(dependents) = &self.dependents else {
-            let areas = workbook.precedents(place).into_iter().filter(|area| self.listed.insert(*area));
+            let areas = workbook
+                .precedents(place)
+                .into_iter()
+                .filter(|area| self.listed.insert(*area));
             return areas.flat_map(|area| cells_in(workbook, area)).collect();
         };
         // The index also gives the formulas that only might read the cell, through INDIRECT or OFFSET.
         let mut readers = dependents.direct(place);
         readers.retain(|reader| {
-            let areas = self.precedents.entry(*reader).or_insert_with(|| workbook.precedents(*reader));
-            areas.iter().any(|area| area.sheet == place.sheet && area.range.contains(place.at))
+            let areas = self
+                .precedents
+                .entry(*reader)
+                .or_insert_with(|| workbook.precedents(*reader));
+            areas
+                .iter()
+                .any(|area| area.sheet == place.sheet && area.range.contains(place.at))
         });
         readers
     }
@@ -135,6 +156,8 @@ fn cells_in(workbook: &Workbook, Area { sheet, range }: Area) -> Vec<Place> {
     if range.size() == 1 {
         return vec![on_sheet(sheet, range.start)];
     }
-    let filled = workbook.sheets[sheet].cells_in(range).filter(|cell| cell.is_filled());
+    let filled = workbook.sheets[sheet]
+        .cells_in(range)
+        .filter(|cell| cell.is_filled());
     filled.map(|cell| on_sheet(sheet, cell.at)).collect()
 }

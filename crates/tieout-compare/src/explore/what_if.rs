@@ -29,7 +29,11 @@ pub struct Outcome {
 
 /// `settings` are like `Inputs!B4=0.11`, and `results` are cells, ranges or names. With no `results`, it lists
 /// every formula that changes or may change.
-pub fn what_if(workbook: &Workbook, settings: &[String], results: &[String]) -> Result<WhatIf, ExploreError> {
+pub fn what_if(
+    workbook: &Workbook,
+    settings: &[String],
+    results: &[String],
+) -> Result<WhatIf, ExploreError> {
     let mut scenario = Scenario::new(workbook);
     let mut inputs = Vec::new();
     for setting in settings {
@@ -48,7 +52,12 @@ pub fn what_if(workbook: &Workbook, settings: &[String], results: &[String]) -> 
     let mut values = Vec::new();
     for place in places {
         let before = workbook.value(place).clone();
-        let (after, reason) = outcome(workbook, &mut scenario, place, affected.binary_search(&place).is_ok());
+        let (after, reason) = outcome(
+            workbook,
+            &mut scenario,
+            place,
+            affected.binary_search(&place).is_ok(),
+        );
         if !results.is_empty() || after != before {
             values.push(Outcome {
                 sheet: workbook.sheets[place.sheet].name.clone(),
@@ -65,10 +74,22 @@ pub fn what_if(workbook: &Workbook, settings: &[String], results: &[String]) -> 
 }
 
 /// The value, or else unknown and why.
-fn outcome(workbook: &Workbook, scenario: &mut Scenario, place: Place, is_affected: bool) -> (Value, Option<String>) {
+fn outcome(
+    workbook: &Workbook,
+    scenario: &mut Scenario,
+    place: Place,
+    is_affected: bool,
+) -> (Value, Option<String>) {
     let after = scenario.value(place);
     if let Some(cause) = scenario.cause(place) {
-        return (after, Some(format!("in {}, {}", full_name(workbook, cause.place), cause.reason)));
+        return (
+            after,
+            Some(format!(
+                "in {}, {}",
+                full_name(workbook, cause.place),
+                cause.reason
+            )),
+        );
     }
     if is_affected && *workbook.value(place) != Value::Unknown && !scenario.reproduces(place) {
         let reason = "with no input changed, the engine does not give the result that the file stores: \
@@ -79,14 +100,24 @@ fn outcome(workbook: &Workbook, scenario: &mut Scenario, place: Place, is_affect
 }
 
 /// A single cell, or those of a range that are filled before or after.
-fn cells_of(workbook: &Workbook, text: &str, affected: &[Place]) -> Result<Vec<Place>, ExploreError> {
+fn cells_of(
+    workbook: &Workbook,
+    text: &str,
+    affected: &[Place],
+) -> Result<Vec<Place>, ExploreError> {
     let area = find_area(workbook, text)?;
     if area.range.size() == 1 {
         return Ok(vec![on_sheet(area.sheet, area.range.start)]);
     }
-    let filled = workbook.sheets[area.sheet].cells_in(area.range).filter(|cell| cell.is_filled());
+    let filled = workbook.sheets[area.sheet]
+        .cells_in(area.range)
+        .filter(|cell| cell.is_filled());
     let mut places: Vec<Place> = filled.map(|cell| on_sheet(area.sheet, cell.at)).collect();
-    places.extend(affected.iter().filter(|it| it.sheet == area.sheet && area.range.contains(it.at)));
+    places.extend(
+        affected
+            .iter()
+            .filter(|it| it.sheet == area.sheet && area.range.contains(it.at)),
+    );
     places.sort_unstable();
     places.dedup();
     Ok(places)
@@ -106,19 +137,28 @@ fn read_setting(workbook: &Workbook, setting: &str) -> Result<(Place, Value), Ex
 
 /// As if typed into a cell. Double quotes keep a text as it is.
 fn typed(workbook: &Workbook, text: &str) -> Result<Value, ExploreError> {
-    Ok(if let Some(quoted) = text.strip_prefix('"').and_then(|text| text.strip_suffix('"')) {
-        Value::Text(quoted.into())
-    } else if text.starts_with('=') {
-        return Err(ExploreError::Formula(text.into()));
-    } else if text.is_empty() {
-        Value::Empty
-    } else if let Some(number) = parse_number(text, '.') {
-        Value::Number(number.value)
-    } else if let Some(serial) = parse_date(text) {
-        Value::Number(if workbook.date_1904 { serial - 1462.0 } else { serial })
-    } else if let Ok(flag) = text.to_lowercase().parse() {
-        Value::Bool(flag)
-    } else {
-        Value::Text(text.into())
-    })
+    Ok(
+        if let Some(quoted) = text
+            .strip_prefix('"')
+            .and_then(|text| text.strip_suffix('"'))
+        {
+            Value::Text(quoted.into())
+        } else if text.starts_with('=') {
+            return Err(ExploreError::Formula(text.into()));
+        } else if text.is_empty() {
+            Value::Empty
+        } else if let Some(number) = parse_number(text, '.') {
+            Value::Number(number.value)
+        } else if let Some(serial) = parse_date(text) {
+            Value::Number(if workbook.date_1904 {
+                serial - 1462.0
+            } else {
+                serial
+            })
+        } else if let Ok(flag) = text.to_lowercase().parse() {
+            Value::Bool(flag)
+        } else {
+            Value::Text(text.into())
+        },
+    )
 }

@@ -7,7 +7,7 @@ use tieout_workbook::{Address, Cell, Place, Range, Value, Workbook};
 
 const MAX_CHARACTERS: usize = 80;
 
-pub(super) struct Labels<'a> {
+pub(crate) struct Labels<'a> {
     workbook: &'a Workbook,
     /// For each sheet and column, the cells that could head what is below them.
     headings: Vec<OnceCell<FxHashMap<u32, Vec<Heading<'a>>>>>,
@@ -20,7 +20,7 @@ struct Heading<'a> {
 }
 
 impl<'a> Labels<'a> {
-    pub(super) fn new(workbook: &'a Workbook) -> Self {
+    pub(crate) fn new(workbook: &'a Workbook) -> Self {
         Self {
             workbook,
             headings: workbook.sheets.iter().map(|_| OnceCell::new()).collect(),
@@ -28,7 +28,7 @@ impl<'a> Labels<'a> {
     }
 
     /// The first text or date of the row, or else its first number.
-    pub(super) fn row(&self, Place { sheet, at }: Place) -> Option<String> {
+    pub(crate) fn row(&self, Place { sheet, at }: Place) -> Option<String> {
         let left = Range::new(
             Address::new(at.row, 0),
             Address::new(at.row, at.col.checked_sub(1)?),
@@ -47,7 +47,7 @@ impl<'a> Labels<'a> {
     }
 
     /// The nearest text or period above. Text lies under other text, so it takes the top of its block.
-    pub(super) fn column(&self, place: Place) -> Option<String> {
+    pub(crate) fn column(&self, place: Place) -> Option<String> {
         let headings = self.headings[place.sheet]
             .get_or_init(|| self.find_headings(place.sheet))
             .get(&place.at.col)?;

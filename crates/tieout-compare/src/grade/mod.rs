@@ -8,7 +8,7 @@ mod cells;
 mod clock;
 mod finding;
 mod key;
-mod labels;
+pub(crate) mod labels;
 mod numbers;
 mod output;
 mod pool;

@@ -4,6 +4,7 @@
 """
 
 from tieout._api import Picture, diff, render, results, score_action
+from tieout._explore import trace, whatif
 from tieout._files import File, Files
 from tieout._grader import Grade, Grader, grade
 from tieout._native import VERSION, ActionScore, Error
@@ -22,4 +23,6 @@ __all__ = [
     "render",
     "results",
     "score_action",
+    "trace",
+    "whatif",
 ]

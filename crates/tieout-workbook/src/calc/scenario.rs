@@ -101,10 +101,17 @@ impl<'a> Scenario<'a> {
             inputs.iter().for_each(|input| control.touch(*input));
             *touched = inputs;
         }
-        touched.contains(&place)
-            || control
-                .recompute(place)
-                .agrees_with(self.workbook.value(place))
+        if touched.contains(&place) {
+            return true;
+        }
+        // Excel stops iterating a circle, or a rate of return, before the last digits.
+        let tolerance = if self.workbook.iterates { 1e-5 } else { 1e-7 };
+        match (control.recompute(place), self.workbook.value(place)) {
+            (Value::Number(ours), Value::Number(stored)) => {
+                (ours - stored).abs() <= tolerance * stored.abs().max(1.0)
+            }
+            (ours, stored) => ours.agrees_with(stored),
+        }
     }
 
     /// The inputs and the formulas that they may reach, in order.

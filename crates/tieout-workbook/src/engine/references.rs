@@ -21,7 +21,7 @@ impl<'a> Engine<'a> {
         }
         match self.workbook.referent(reference, frame.place) {
             Referent::OtherFile => self.linked(reference, frame),
-            Referent::Missing => self.missing(reference),
+            Referent::Missing => self.missing(reference, frame.place),
             referent => self.referent(referent, frame.place),
         }
     }
@@ -52,13 +52,14 @@ impl<'a> Engine<'a> {
         self.nested(|engine| engine.evaluate_root(&frame))
     }
 
-    fn missing(&mut self, reference: &Reference) -> Eval<Operand> {
+    fn missing(&mut self, reference: &Reference, from: Place) -> Eval<Operand> {
         // The old formats' names and references are not always read exactly.
         if self.workbook.kind != FileKind::OpenXml || self.workbook.damaged {
             return Err(uncertain());
         }
         match (&reference.target, reference.scope) {
             (Target::Cells(_), _) | (_, Scope::MissingSheet) => Err(REF),
+            (Target::Table(part), _) if self.workbook.is_beside_table(part, from) => Err(VALUE),
             (Target::Table(_), _) => Err(Reason::MissingTable.into()),
             (Target::Name(name), _) => match name.strip_prefix("_xleta.") {
                 Some(function) => {

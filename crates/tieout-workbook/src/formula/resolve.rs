@@ -213,6 +213,15 @@ impl Workbook {
         })
     }
 
+    /// Whether a reference to "this row" names real columns, but from a row that the table does not have.
+    pub(crate) fn is_beside_table(&self, part: &TablePart, from: Place) -> bool {
+        let columns = TablePart {
+            this_row: false,
+            ..part.clone()
+        };
+        part.this_row && self.table_area(&columns, from).is_some()
+    }
+
     fn table_area(&self, part: &TablePart, from: Place) -> Option<Area> {
         let same = |a: &str, b: &str| {
             if a.is_ascii() && b.is_ascii() {

@@ -190,7 +190,7 @@ fn arrays_fill_their_range_and_spills_grow() {
 }
 
 #[test]
-fn the_engines_own_faults_are_remedied() {
+fn lookups_pass_over_blanks_and_long_sums_are_computed() {
     let table = [
         "A1 10", "A2 20", "A3 20", "A4 30", "B1 a", "B2 b", "B3 c", "B4 d", "B5 e", "C1 =1+1",
     ];
@@ -233,7 +233,7 @@ fn a_formula_that_asks_too_much_is_unknown_and_spares_its_neighbour() {
     let names = r#"<definedNames><definedName name="Loop">Loop+Loop</definedName></definedNames>"#;
     let workbook = Fixture::cells([
         &nested,
-        "A2 =SUM(SEQUENCE(1048576,16384))",
+        "A2 =SUM(_xlfn.SEQUENCE(1048576,16384))",
         "A3 =Loop",
         "A4 =1+1",
     ])
@@ -246,7 +246,7 @@ fn a_formula_that_asks_too_much_is_unknown_and_spares_its_neighbour() {
 }
 
 #[test]
-fn long_chains_and_running_totals_are_computed_across_batches() {
+fn long_chains_and_running_totals_are_computed() {
     let rows = (1..=12_000).flat_map(|row| {
         [
             format!("A{row} =A{}+1", row + 1),

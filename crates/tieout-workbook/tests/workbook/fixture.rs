@@ -125,13 +125,13 @@ impl Fixture {
     }
 }
 
-pub(crate) fn zip(parts: &[(&str, String)]) -> Vec<u8> {
+pub(crate) fn zip(parts: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut archive = rawzip::ZipArchiveWriter::new(&mut bytes);
     for (path, content) in parts {
         let (mut entry, config) = archive.new_file(*path).start().unwrap();
         let mut writer = config.wrap(&mut entry);
-        writer.write_all(content.as_bytes()).unwrap();
+        writer.write_all(content.as_ref()).unwrap();
         let (_, descriptor) = writer.finish().unwrap();
         entry.finish(descriptor).unwrap();
     }

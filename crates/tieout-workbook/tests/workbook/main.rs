@@ -2,6 +2,9 @@
 
 mod calculation;
 mod fixture;
+mod functions;
 mod inheritance;
 mod number_formats;
 mod reading;
+mod saving;
+mod scenarios;

@@ -19,7 +19,9 @@ const MAX_INDENT: usize = 20;
 
 /// Change a workbook's inputs and print what its results become
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tieout whatif model.xlsx --set 'Inputs!B4=0.11' --get 'DCF!C40'")]
+#[command(
+    after_help = "Example:\n  tieout whatif model.xlsx --set 'Inputs!B4=0.11' --get 'DCF!C40'"
+)]
 pub(crate) struct WhatIf {
     file: PathBuf,
     /// A cell or name, and its new value: a number, 11%, 2026-03-31, TRUE or a text
@@ -61,7 +63,11 @@ impl WhatIf {
         }
         let mut out = coloured_output();
         for outcome in &what_if.values {
-            let heading = heading(&outcome.sheet, &outcome.cell, [&outcome.row_label, &outcome.column_label]);
+            let heading = heading(
+                &outcome.sheet,
+                &outcome.cell,
+                [&outcome.row_label, &outcome.column_label],
+            );
             let (before, after) = (printable(&outcome.before), printable(&outcome.after));
             write!(out, "{heading}  {before} -> {BOLD}{after}{BOLD:#}")?;
             if let Some(reason) = &outcome.reason {
@@ -79,11 +85,18 @@ impl WhatIf {
 
 impl Trace {
     pub(crate) fn run(self) -> anyhow::Result<Ending> {
-        let direction = if self.dependents { Direction::Dependents } else { Direction::Precedents };
+        let direction = if self.dependents {
+            Direction::Dependents
+        } else {
+            Direction::Precedents
+        };
         let trace = explore::trace(&calculated(&self.file)?, &self.cell, direction, self.depth)
             .with_context(|| self.file.display().to_string())?;
         if trace.truncated {
-            warn!("only the nearest {} cells are listed; trace one of them to go on", trace.cells.len());
+            warn!(
+                "only the nearest {} cells are listed; trace one of them to go on",
+                trace.cells.len()
+            );
         }
         if self.json {
             print_json(&trace)?;
@@ -92,8 +105,16 @@ impl Trace {
         let mut out = coloured_output();
         for step in &trace.cells {
             let indent = "  ".repeat(step.depth.min(MAX_INDENT));
-            let heading = heading(&step.sheet, &step.cell, [&step.row_label, &step.column_label]);
-            write!(out, "{indent}{heading}  {BOLD}{}{BOLD:#}", printable(&step.shown))?;
+            let heading = heading(
+                &step.sheet,
+                &step.cell,
+                [&step.row_label, &step.column_label],
+            );
+            write!(
+                out,
+                "{indent}{heading}  {BOLD}{}{BOLD:#}",
+                printable(&step.shown)
+            )?;
             if let Some(formula) = &step.formula {
                 write!(out, "  {DIM}{}{DIM:#}", printable(formula))?;
             }
@@ -119,5 +140,9 @@ fn calculated(path: &Path) -> anyhow::Result<Workbook> {
 fn heading(sheet: &str, cell: &str, labels: [&Option<String>; 2]) -> String {
     let labels: Vec<&str> = labels.into_iter().filter_map(Option::as_deref).collect();
     let name = format!("{}!{cell}", quoted_sheet_name(sheet));
-    printable(if labels.is_empty() { name } else { format!("{name} ({})", labels.join(", ")) })
+    printable(if labels.is_empty() {
+        name
+    } else {
+        format!("{name} ({})", labels.join(", "))
+    })
 }

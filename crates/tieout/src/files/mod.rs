@@ -1,6 +1,7 @@
 //! The commands that look at single files.
 
 mod diff;
+mod explore;
 mod grade;
 mod render;
 mod show;
@@ -19,6 +20,8 @@ pub(crate) enum Command {
     Diff(diff::Args),
     Grade(grade::Args),
     Render(render::Args),
+    Whatif(explore::WhatIf),
+    Trace(explore::Trace),
 }
 
 impl Command {
@@ -28,6 +31,8 @@ impl Command {
             Self::Diff(args) => args.run(),
             Self::Grade(args) => args.run(),
             Self::Render(args) => args.run(),
+            Self::Whatif(args) => args.run(),
+            Self::Trace(args) => args.run(),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod batch_service;
 mod batches;
 mod endings;
+mod explore;
 mod fetch;
 mod files;
 mod finch_build;

@@ -45,10 +45,8 @@ fn selected(call: &mut Call) -> Eval<Vec<Value>> {
         heading @ Value::Text(_) => Some(column_named(&table, heading).ok_or(VALUE)?),
         _ => Some(call.count(1, 1)? - 1),
     };
-    require(
-        field.unwrap_or(0) < table.columns && table.rows > 1 && criteria.rows > 1,
-        VALUE,
-    )?;
+    require(field.unwrap_or(0) < table.columns && table.rows > 1, VALUE)?;
+    require(criteria.rows > 1, uncertain())?;
     let mut alternatives = Vec::new();
     for row in 1..criteria.distinct_rows().max(2) {
         let mut conditions = Vec::new();
