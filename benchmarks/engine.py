@@ -134,7 +134,9 @@ def growth(binary: Path, scratch: Path) -> None:
             write_ledger(path, rows, formula)
             costs.append(cpu_and_memory(binary, "show", path, "--outline"))
         (small, low), (large, high) = costs
-        print(f"{formula} on 200,000 rows: {large:.2f} s, {large / small:.1f}x the time and {high / low:.1f}x the memory of 20,000")
+        print(
+            f"{formula} on 200,000 rows: {large:.2f} s, {large / small:.1f}x the time and {high / low:.1f}x the memory of 20,000"
+        )
 
 
 def main() -> None:

@@ -21,7 +21,9 @@ def libreoffice(paths: Iterable[Path], folder: Path) -> Path:
     settings.parent.mkdir(parents=True, exist_ok=True)
     settings.write_text(RECALCULATE_ON_LOAD)
     office = ["soffice", f"-env:UserInstallation={(folder / 'profile').as_uri()}", "--headless"]
-    subprocess.run([*office, "--convert-to", "xlsx", "--outdir", folder / "office", *paths], capture_output=True, check=True)
+    subprocess.run(
+        [*office, "--convert-to", "xlsx", "--outdir", folder / "office", *paths], capture_output=True, check=True
+    )
     return folder / "office"
 
 

@@ -57,7 +57,9 @@ def main() -> None:
         if origins:
             print(f"     {task['id']}: {origins.count('unknown')} unknown, {origins.count('computed')} different")
     right = results.count([])
-    common.conclude({f"all answer cells are as stored in {right} of {len(tasks)} references": right >= 0.99 * len(tasks)})
+    common.conclude(
+        {f"all answer cells are as stored in {right} of {len(tasks)} references": right >= 0.99 * len(tasks)}
+    )
 
 
 if __name__ == "__main__":

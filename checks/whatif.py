@@ -28,15 +28,18 @@ def settings_for(binary: Path, path: Path) -> Settings:
     for (sheet, _), cell in cells.items():
         if NOT_SELF_CONTAINED.search(cell["formula"] or ""):
             return {}
-        uses.update((quoted or plain or sheet, column + row) for quoted, plain, column, row in CELL.findall(cell["formula"] or ""))
+        uses.update(
+            (quoted or plain or sheet, column + row)
+            for quoted, plain, column, row in CELL.findall(cell["formula"] or "")
+        )
     typed = {key: cell["value"] for key, cell in cells.items() if cell["origin"] == "constant"}
     numbers = [key for key, _ in uses.most_common() if type(typed.get(key)) in (int, float)]
     return {key: typed[key] + 1 if isinstance(typed[key], int) else typed[key] * 1.1 for key in numbers[:INPUTS]}
 
 
 def save_both(path: Path, settings: Settings, folder: Path) -> None:
+    openpyxl.load_workbook(path).save(folder / f"{path.stem}.before.xlsx")
     book = openpyxl.load_workbook(path)
-    book.save(folder / f"{path.stem}.before.xlsx")
     for (sheet, cell), value in settings.items():
         book[sheet][cell] = value
     book.save(folder / f"{path.stem}.after.xlsx")
@@ -56,7 +59,9 @@ def compare(binary: Path, path: Path, settings: Settings, office: Path) -> tuple
     missed = [key for key in counted if ours.get(key) is None or not agree(ours[key], after.get(key), 1e-7)]
     if missed:
         first = min(missed)
-        print(f"     {path.name}: {len(missed)} of {len(counted)}; {first} is {ours.get(first)!r}, not {after.get(first)!r}")
+        print(
+            f"     {path.name}: {len(missed)} of {len(counted)}; {first} is {ours.get(first)!r}, not {after.get(first)!r}"
+        )
     return len(counted) - len(missed), len(counted)
 
 
@@ -75,7 +80,9 @@ def main() -> None:
         office = engines.libreoffice(sorted(Path(scratch).glob("*.xlsx")), Path(scratch))
         counts = [compare(options.binary, path, settings, office) for path, settings in chosen]
     agreeing, total = map(sum, zip(*counts, strict=True))
-    line = f"in {count} workbooks, {agreeing} of {total} changed results ({agreeing / total:.2%}) agree with LibreOffice"
+    line = (
+        f"in {count} workbooks, {agreeing} of {total} changed results ({agreeing / total:.2%}) agree with LibreOffice"
+    )
     common.conclude({line: agreeing >= 0.99 * total})
 
 

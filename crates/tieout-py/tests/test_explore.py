@@ -17,7 +17,12 @@ def model(tmp_path):
 
 def test_whatif_takes_numbers_dates_and_texts(model):
     (interest,) = tieout.whatif(model, {"Loan terms!B1": 0.11})["values"]
-    assert (interest["cell"], interest["row_label"], interest["before"], interest["after"]) == ("B2", "Interest", 50, 110)
+    assert (interest["cell"], interest["row_label"], interest["before"], interest["after"]) == (
+        "B2",
+        "Interest",
+        50,
+        110,
+    )
     for value, expected in [(datetime.date(2027, 3, 1), 2027), ("5", "text"), (None, 1900)]:
         assert tieout.whatif(model, {"B3": value}, "B4")["values"][0]["after"] == expected
 
