@@ -1,6 +1,7 @@
 """`tieout whatif` against LibreOffice, on real workbooks with their most used inputs changed.
 
 A result counts if it changes in either program, and agrees if both give the same new value. Unknown does not agree.
+LibreOffice has faults of its own, so the check fails only by the results that it gives as Excel stored them.
 """
 
 from __future__ import annotations
@@ -45,7 +46,9 @@ def save_both(path: Path, settings: Settings, folder: Path) -> None:
     book.save(folder / f"{path.stem}.after.xlsx")
 
 
-def compare(binary: Path, path: Path, settings: Settings, office: Path) -> tuple[int, int]:
+def compare(binary: Path, path: Path, settings: Settings, office: Path) -> tuple[int, int, int, int]:
+    """How many results agree and how many change; then the same of those that LibreOffice starts out right on."""
+
     def results(file: Path) -> dict[tuple[str, str], object]:
         cells = common.show(binary, file, "--values", "stored").items()
         return {key: engines.alike_errors(cell["value"]) for key, cell in cells if key not in settings}
@@ -54,7 +57,8 @@ def compare(binary: Path, path: Path, settings: Settings, office: Path) -> tuple
     flags = [part for (sheet, cell), value in settings.items() for part in ("--set", f"{sheet}!{cell}={value}")]
     values = json.loads(common.run(binary, "whatif", path, "--json", *flags))["values"]
     changed = {(each["sheet"], each["cell"]): each for each in values if not agree(each["before"], each["after"])}
-    ours = results(path) | {(each["sheet"], each["cell"]): engines.alike_errors(each["after"]) for each in values}
+    stored = results(path)
+    ours = stored | {(each["sheet"], each["cell"]): engines.alike_errors(each["after"]) for each in values}
     counted = changed.keys() | {key for key in after if not agree(before.get(key), after[key])}
     missed = [key for key in counted if ours.get(key) is None or not agree(ours[key], after.get(key), 1e-7)]
     if missed:
@@ -62,7 +66,8 @@ def compare(binary: Path, path: Path, settings: Settings, office: Path) -> tuple
         print(
             f"     {path.name}: {len(missed)} of {len(counted)}; {first} is {ours.get(first)!r}, not {after.get(first)!r}"
         )
-    return len(counted) - len(missed), len(counted)
+    sound = {key for key in counted if agree(stored.get(key), before.get(key), 1e-7)}
+    return len(counted) - len(missed), len(counted), len(sound.difference(missed)), len(sound)
 
 
 def main() -> None:
@@ -79,11 +84,10 @@ def main() -> None:
             save_both(path, settings, Path(scratch))
         office = engines.libreoffice(sorted(Path(scratch).glob("*.xlsx")), Path(scratch))
         counts = [compare(options.binary, path, settings, office) for path, settings in chosen]
-    agreeing, total = map(sum, zip(*counts, strict=True))
-    line = (
-        f"in {count} workbooks, {agreeing} of {total} changed results ({agreeing / total:.2%}) agree with LibreOffice"
-    )
-    common.conclude({line: agreeing >= 0.99 * total})
+    agreeing, total, sound_agreeing, sound = map(sum, zip(*counts, strict=True))
+    print(f"     in {count} workbooks, {agreeing} of {total} changed results agree: {agreeing / total:.2%}")
+    line = f"of the {sound} that LibreOffice gives as Excel did before the change, {sound_agreeing} agree"
+    common.conclude({line: sound_agreeing >= 0.99 * sound})
 
 
 if __name__ == "__main__":

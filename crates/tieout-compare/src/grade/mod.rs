@@ -12,6 +12,7 @@ pub(crate) mod labels;
 mod numbers;
 mod output;
 mod pool;
+mod saving;
 mod task;
 mod workbook;
 

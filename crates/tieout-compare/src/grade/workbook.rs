@@ -7,7 +7,7 @@ use super::cells::{Attempt, Mark, Marker};
 use super::key::{Key, Need};
 use super::labels::Labels;
 use super::pool::Pool;
-use super::{Effect, Finding, FindingKind as Kind, Tally, causes};
+use super::{Effect, Finding, FindingKind as Kind, Tally, causes, saving};
 use crate::diff::{Brief, Change, ChangeKind, Comparison, json, span, value};
 use crate::fold::{Block, fold};
 
@@ -55,6 +55,7 @@ pub(super) fn grade(key: Key, attempt: Attempt, elsewhere: Pool) -> (Vec<Finding
     }
     findings.extend(not_compared(key, attempt));
     findings.extend(cell_findings(&marks, key, attempt, labels));
+    findings.extend(saving::findings(&marks, attempt.workbook));
     if key.reference.damaged {
         findings
             .iter_mut()

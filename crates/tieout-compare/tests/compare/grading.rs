@@ -36,6 +36,29 @@ fn equivalent_answers_pass() {
 }
 
 #[test]
+fn a_formula_that_excel_would_not_compute_as_meant_names_its_cause() {
+    for (formula, verdict, cause) in [
+        (
+            "=ifna(C2-B2,0) -> 50",
+            "review",
+            "without its _xlfn. prefix",
+        ),
+        ("=SUM(C2;-B2)", "review", "semicolons"),
+        ("=SUM(C2:C4-B2:B4)+225", "fail", "without its array flag"),
+    ] {
+        let output = book(&with_variance([formula, "=C#-B#", "=C#-B#"]));
+        let grade = grade(Some(book(BUDGET)), book(&answer()), output);
+        assert_eq!(grade.verdict.to_string(), verdict, "{formula}");
+        let mut lines = grade.findings.iter().map(ToString::to_string);
+        assert!(
+            lines.any(|line| line.contains(cause)),
+            "{:?}",
+            grade.findings
+        );
+    }
+}
+
+#[test]
 fn faults_are_named_and_kept_apart_from_their_effects() {
     for (cell, expected) in [
         ("51.5", "wrong value"),

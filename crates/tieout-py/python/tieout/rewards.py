@@ -143,7 +143,9 @@ def _score_reply(reply: Any, truth: Any) -> _native.ActionScore | Grade:
 
 def _finch_job(reply: Any, reference: Any, extra_info: Mapping[str, Any] | None) -> dict[str, Any]:
     extra = extra_info or {}
-    job = {name: extra.get(name) for name in ("source", "output", "reference_text", "output_text", "key", "instruction")}
+    job = {
+        name: extra.get(name) for name in ("source", "output", "reference_text", "output_text", "key", "instruction")
+    }
     # What a model says beside its files is no answer, unless the task is a question.
     if job["reference_text"] and job["output_text"] is None:
         job["output_text"] = reply.get("content") if isinstance(reply, Mapping) else reply
