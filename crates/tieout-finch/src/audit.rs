@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tieout_compare::{Content, File, Side};
-use tieout_key::AnswerKey;
+use tieout_key::{AnswerKey, KeyedTask};
 use tieout_run::workers::{self, Bounds, Failure, Launcher, Pool};
 
 use crate::eval_set::name_of;
-use crate::keys::{KeyPlan, Keys};
+use crate::inspect::describe_task;
+use crate::keys::proposal::{Proposal, describe_draft};
+use crate::keys::{KeyPlan, Keys, open_task};
 use crate::{Error, KeySource, Task, TaskSet};
 
 #[derive(Debug, Serialize)]
@@ -24,11 +26,15 @@ pub struct Untrusted {
     pub problems: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub(crate) enum Purpose {
     Audit,
     /// Only the key is wanted.
     Derive,
+    /// The derived key, and the files in about this many characters for a model to read.
+    Describe(usize),
+    /// The key that follows from a model's proposal, and its audit.
+    Compose(Proposal),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,6 +52,7 @@ struct Job {
 pub(crate) struct Examined {
     pub(crate) problems: Vec<String>,
     pub(crate) key: Option<AnswerKey>,
+    pub(crate) description: String,
 }
 
 /// Opens tasks in workers.
@@ -118,7 +125,7 @@ impl Examined {
     fn failed(problem: impl ToString) -> Self {
         Self {
             problems: vec![problem.to_string()],
-            key: None,
+            ..Examined::default()
         }
     }
 }
@@ -148,7 +155,7 @@ impl Examiner {
         if !files.problems.is_empty() {
             return Ok(Examined {
                 problems: files.problems,
-                key: None,
+                ..Examined::default()
             });
         }
         let job = Job {
@@ -198,13 +205,11 @@ impl Job {
             Unparsed::read(&self.sources)?,
             Unparsed::read(&self.references)?,
         );
-        let task = tieout_compare::Task::new(
-            sources.parse(),
-            Side {
-                files: references.parse(),
-                text: self.text,
-            },
-        )?;
+        let reference = || Side {
+            files: references.parse(),
+            text: self.text.clone(),
+        };
+        let task = open_task(sources.parse(), reference(), self.plan.as_ref())?;
         let mut examined = Examined::default();
         if self.purpose == Purpose::Audit {
             for file in task.sources().iter().chain(&task.reference().files) {
@@ -212,22 +217,41 @@ impl Job {
                     examined.problems.push(format!("{}: {reason}", file.name));
                 }
             }
+            if task.has_reference() {
+                examined
+                    .problems
+                    .extend(task.audit(|| sources.parse(), || references.parse()));
+            }
+        }
+        let Some(plan) = self.plan.clone() else {
+            return Ok(examined);
+        };
+        let mut keyed = match plan.apply(task, &self.instruction) {
+            Ok(keyed) => keyed,
+            Err(error) => {
+                examined
+                    .problems
+                    .push(format!("its key cannot be used: {error}"));
+                return Ok(examined);
+            }
+        };
+        match &self.purpose {
+            Purpose::Audit | Purpose::Derive => {}
+            Purpose::Describe(room) => {
+                examined.description =
+                    describe_task(keyed.task(), *room) + &describe_draft(keyed.key())
+            }
+            Purpose::Compose(proposal) => {
+                let key = proposal.key(&keyed)?;
+                keyed = KeyedTask::new(open_task(sources.parse(), reference(), None)?, key)?;
+            }
+        }
+        if matches!(self.purpose, Purpose::Audit | Purpose::Compose(_)) {
             examined
                 .problems
-                .extend(task.audit(|| sources.parse(), || references.parse()));
+                .extend(keyed.audit(|| sources.parse(), || references.parse()));
         }
-        match self.plan.map(|plan| plan.apply(task, &self.instruction)) {
-            Some(Ok(keyed)) if self.purpose == Purpose::Derive => {
-                examined.key = Some(keyed.key().clone())
-            }
-            Some(Ok(keyed)) => examined
-                .problems
-                .extend(keyed.audit(|| sources.parse(), || references.parse())),
-            Some(Err(error)) => examined
-                .problems
-                .push(format!("its key cannot be used: {error}")),
-            None => {}
-        }
+        examined.key = Some(keyed.key().clone());
         Ok(examined)
     }
 }

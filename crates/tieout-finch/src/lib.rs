@@ -15,6 +15,7 @@ mod build;
 mod eval_set;
 mod evidence;
 mod formats;
+mod inspect;
 mod judge;
 mod keys;
 mod labels;
@@ -27,10 +28,17 @@ pub use agreement::{Agreement, Dispute};
 pub use audit::{Audit, Untrusted};
 pub use build::{Build, Built, Stages, serve_jobs};
 pub use eval_set::{Brief, Finding, Picture, Ruling, Share, Side, TaskText};
+pub use evidence::{Sent, output_hash, prompts_heard, prompts_sent, text_files, worded_findings};
 pub use formats::{Imported, import_ib_bench, import_spreadsheetbench};
-pub use judge::{Input, JudgeKind, Judging, JudgingOptions, Verdict};
-pub use keys::{KeySource, KeysWritten, read_key, write_keys};
-pub use labels::{Label, read_labels};
+pub use inspect::{Citation, Inspector};
+pub use judge::{
+    CheckVote, Checking, Exhibit, Hearing, Hearings, Input, JudgeKind, Judging, JudgingOptions,
+    ToolLimits, Verdict,
+};
+pub use keys::{
+    Authored, Contradiction, KeySource, KeysWritten, author_keys, read_key, write_keys,
+};
+pub use labels::{Label, Labels, Mark, Marks, PERSON, Settled, read_labels};
 pub use organize::{organize, organize_with_keys};
 pub use results::{
     Judge, Outcome, Results, Scorecard, Summary, TaskResult, Vote, is_eval_set, load_results,

@@ -4,7 +4,8 @@
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::fs;
-use std::path::PathBuf;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -113,6 +114,20 @@ impl Prepared {
     }
 }
 
+/// Any other fault in looking for a file is ours, and shows when it is read.
+fn is_absent(path: &Path) -> bool {
+    match path.metadata() {
+        Ok(found) => !found.is_file(),
+        Err(fault) => matches!(
+            fault.kind(),
+            ErrorKind::NotFound
+                | ErrorKind::NotADirectory
+                | ErrorKind::InvalidFilename
+                | ErrorKind::InvalidInput
+        ),
+    }
+}
+
 /// The prepared tasks, the last used first, each with its key and its size.
 #[derive(Default)]
 struct Warm(VecDeque<(blake3::Hash, usize, Prepared)>);
@@ -186,7 +201,7 @@ impl Warm {
         let written = job
             .output
             .iter()
-            .filter(|file| file.path.as_ref().is_none_or(|path| path.is_file()));
+            .filter(|file| !file.path.as_deref().is_some_and(is_absent));
         let files = written
             .map(|file| file.read().map(load))
             .collect::<Result<_, _>>()?;

@@ -38,6 +38,7 @@ const words = (name) => name.replaceAll("_", " ");
 const breakable = (name) => name.split(/(?<=[/_])/).map((part) => [part, h("wbr")]);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const address = (...parts) => `#/${parts.map(encodeURIComponent).join("/")}`;
+const withQuery = (href, query) => `${href}?${new URLSearchParams(query)}`.replace(/\?$/, "");
 
 const loading = new Map();
 const arrivals = new Map();
@@ -79,15 +80,57 @@ const storage = {
   },
 };
 
-/** Links to the items before and after this one, which the arrow keys also follow. */
+/** Saves text as a file in the browser's downloads. */
+function download(name, type, text) {
+  h("a", { href: URL.createObjectURL(new Blob([text], { type })), download: name }).click();
+}
+
+/** A click handler for an action that moves on, where the second half of a double click would hit the next item. */
+const onSingleClick = (action) => (event) => event.detail <= 1 && action();
+
+/** Links to the items before and after this one, which the arrow keys also follow. Both always take their room. */
 function pager(keys, before, after) {
   const link = (target, text, ...names) => {
-    if (!target) return null;
+    if (!target) return h("span.button", { "aria-disabled": "true" }, text);
     names.forEach((name) => (keys[name] = () => (location.hash = target)));
     return h("a.button", { href: target }, text);
   };
-  return [link(before, "← Previous", "ArrowLeft", "k"), link(after, "Next →", "ArrowRight", "j")];
+  return h("span.pager", link(before, "← Previous", "ArrowLeft", "k"), link(after, "Next →", "ArrowRight", "j"));
 }
+
+/** Only these keys act again while they are held down. */
+const REPEATING_KEYS = new Set(["ArrowLeft", "ArrowRight", "j", "k"]);
+
+/** How far each address was scrolled. It outlasts a reload where the browser allows. */
+const scrolls = {
+  address: null,
+  kept: new Map(),
+  key: (hash) => `tieout:${location.pathname}${hash}`,
+  remember() {
+    this.kept.set(this.address, scrollY);
+    try {
+      sessionStorage.setItem(this.key(this.address), scrollY);
+    } catch {
+      // The map still has it.
+    }
+  },
+  recall(hash) {
+    try {
+      return this.kept.get(hash) ?? Number(sessionStorage.getItem(this.key(hash)));
+    } catch {
+      return 0;
+    }
+  },
+};
+
+/** Gives the page that is shown another address, without a step for Back. */
+function readdress(hash) {
+  history.replaceState(history.state, "", hash);
+  if (scrolls.address !== null) scrolls.address = location.hash;
+}
+
+/** Shows the current address again, where it is scrolled to. */
+const refresh = () => dispatchEvent(new Event("hashchange"));
 
 /** Shows what `route(parts, query, keys)` gives for each address. A page adds its shortcuts to `keys`. */
 function start(links, route) {
@@ -96,6 +139,8 @@ function start(links, route) {
   let latest = 0;
   async function show() {
     const turn = ++latest;
+    if (scrolls.address !== null) scrolls.remember();
+    scrolls.address = null;
     const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
     const ownKeys = (keys = {});
     let content;
@@ -104,19 +149,28 @@ function start(links, route) {
     } catch (error) {
       content = h("section.card.warnings", h("h1", "This page cannot be shown"), h("p", error.message));
     }
+    const page = h("div", content);
+    // A list is always found as it was left. Any other page is, after Back or a reload.
+    const top = history.state?.seen || page.querySelector("table.items") ? scrolls.recall(location.hash) : 0;
+    // Pictures have no height until they are decoded.
+    if (top > 0) await Promise.allSettled([...page.querySelectorAll("img")].map((image) => image.decode()));
     if (turn !== latest) return;
     const current = links.findLast(([href]) => `#/${path}/`.startsWith(`${href}/`)) ?? links[0];
     document.querySelector("nav").replaceChildren(...links.map((link) => h("a", { href: link[0], "aria-current": link === current && "page" }, link[1])));
-    main.replaceChildren(...h("div", content).childNodes);
+    main.replaceChildren(...page.childNodes);
     main.dataset.shown = path;
     main.focus({ preventScroll: true });
-    scrollTo(0, 0);
+    scrollTo(0, top);
+    history.replaceState({ seen: true }, "");
+    scrolls.address = location.hash;
   }
+  history.scrollRestoration = "manual";
   addEventListener("hashchange", show);
+  addEventListener("pagehide", () => scrolls.address !== null && scrolls.remember());
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches?.("input, select") || !keys[event.key]) return;
     event.preventDefault();
-    keys[event.key]();
+    if (!event.repeat || REPEATING_KEYS.has(event.key)) keys[event.key]();
   });
   const root = document.documentElement;
   root.dataset.theme = storage.get("theme") ?? "";

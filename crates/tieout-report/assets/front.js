@@ -12,7 +12,7 @@ function frontPage() {
     DATA.boards.map(rankingCard),
     DATA.boards.map((board) => [
       h("h2", `${board.title}${board.differs ? ", ranked apart," : ""} in detail`),
-      h("div.columns", costCard(board), breakdownCards(board), toleranceCard(board)),
+      h("div.columns", costCard(board), failureCard(board), flipCard(board), breakdownCards(board), toleranceCard(board)),
       h("section.card", comparisons(board), h("details", h("summary", "Methods"), h("p", board.methods))),
     ]),
     h("p.soft.small", "Also as ", ["leaderboard.json", "leaderboard.md", "leaderboard.csv", "leaderboard.tex", "items.csv", "methods.md"]
@@ -25,6 +25,7 @@ function rankingCard(board) {
   const has = {
     open: any((m) => m.review + m.unscored > 0),
     corrected: any((m) => m.corrected),
+    credit: any((m) => m.credit !== null),
     review: board.benchmark === "finch",
     cost: any((m) => m.cost !== null),
     latency: any((m) => m.latency !== null),
@@ -34,7 +35,7 @@ function rankingCard(board) {
   const axis = h("svg", [0, 50, 100].map((at, position) =>
     h(at === 50 ? "text.middle" : "text", { x: `${at}%`, y: 16, "text-anchor": ["start", "middle", "end"][position] }, `${at}%`)));
   const headers = ["Tier", "Model", number("Score"), ["interval", axis], number("95% interval"), number("Worst to best case", has.open),
-    number("Corrected", has.corrected), number("Coverage"), number("Review", has.review), number("Unscored"),
+    number("Credit", has.credit), number("Corrected", has.corrected), number("Coverage"), number("Review", has.review), number("Unscored"),
     number(judge ? `${judge}cost` : "Cost", has.cost), number(judge ? `${judge}latency` : "Latency", has.latency)];
   const rows = board.models.map((m, rank) => h(rank && m.tier !== board.models[rank - 1].tier ? "tr.new-tier" : "tr",
     h("td", h(m.tier === 1 ? "span.tier.first" : "span.tier", m.tier ?? "–")),
@@ -43,6 +44,8 @@ function rankingCard(board) {
     h("td.interval", intervalView(m)),
     h("td.number.soft", m.ci95 ? span(m.ci95) : "–"),
     has.open && h("td.number.soft", m.score !== null && m.review + m.unscored ? span([m.worst_case, m.best_case]) : "–"),
+    has.credit && h("td.number.credit", { title: m.credit_high > m.credit && `Up to ${percent(m.credit_high)} if every undecided check is met` },
+      percent(m.credit), m.credit_ci95 && h("div.soft.small", span(m.credit_ci95))),
     has.corrected && h("td.number", m.corrected ? [percent(m.corrected.value), h("div.soft.small", span(m.corrected.ci95))] : "–"),
     h("td.number", percent(m.coverage, m.coverage === 1 ? 0 : 1)),
     has.review && h("td.number", m.review, m.settled_by_people > 0 && h("div.soft.small", `${m.settled_by_people} settled by people`)),
@@ -56,7 +59,8 @@ function rankingCard(board) {
       h("a.button", { href: address(board.key) }, `Browse ${noun(board)}s`)),
     board.differs && h("p.prose", `Ranked apart, because these runs differ from the others (${board.differs}).`),
     table("table", headers, rows),
-    h("p.soft.small", "The band is the 95% interval. ", has.open && "The dashes run from the worst to the best case for open items. ",
+    h("p.soft.small", "The band is the 95% interval. ", has.credit && "Credit is the mean share of a task's checks that are met. ",
+      has.open && "The dashes run from the worst to the best case for open items. ",
       gap !== null && "A new tier starts where a model is significantly below its tier's leader. ",
       gap !== null && (gap < 1 ? `The smallest gap that this data could show is about ${Math.round(100 * gap)} points.` : "There is too little data to show any gap.")));
 }
@@ -111,6 +115,25 @@ function breakdownCards(board) {
       h("th.name", h("a", { href: `${address(board.key)}?${new URLSearchParams({ tag: group })}` }, group), " ",
         h("span.soft", `(${Math.max(...board.models.map((m) => m.breakdowns[name][group].scored))})`)),
       board.models.map((m) => m.breakdowns[name][group]).map((own) => heatCell(own.score, `${own.passed} of ${own.scored}`))))));
+}
+
+function failureCard(board) {
+  const kinds = [...new Set(board.models.flatMap((m) => Object.keys(m.failures)))].sort();
+  const link = (query, text) => h("a", { href: withQuery(address(board.key), query) }, text);
+  const cell = (m, kind) => h("td.number.heat", { vars: { "--rate": (m.failures[kind] ?? 0) / (m.scored || 1) } },
+    m.failures[kind] ? link({ failure: kind, a: m.model }, m.failures[kind]) : 0);
+  return kinds.length > 0 && heatCard("Failures by kind", board, kinds.map((kind) =>
+    h("tr", h("th.name", link({ failure: kind }, kind)), board.models.map((m) => cell(m, kind)))));
+}
+
+function flipCard(board) {
+  const cell = (a, b) => {
+    const pair = board.comparisons.find(({ better, worse }) => (better === a && worse === b) || (better === b && worse === a));
+    const count = pair && (pair.better === a ? pair.only_better_passes : pair.only_worse_passes);
+    return h("td.number", count ? h("a", { href: withQuery(address(board.key), { a, b, flip: "a" }) }, count) : h("span.soft", count ?? "–"));
+  };
+  return board.comparisons.length > 0 && heatCard(`Flipped ${noun(board)}s: the row passes, the column does not`, board,
+    board.models.map((a) => h("tr", h("th.name", breakable(a.model)), board.models.map((b) => cell(a.model, b.model)))));
 }
 
 function toleranceCard(board) {

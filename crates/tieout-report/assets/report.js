@@ -18,5 +18,8 @@ start([
   if (!rest.length) return gridPage(board, grid, query, keys);
   const index = grid.items.findIndex((item) => item.id === rest[0]);
   if (index < 0) throw new Error(`This report has no item ${rest[0]}.`);
-  return (board.benchmark === "finch" ? taskPage : stepPage)(board, grid, index, rest[1], keys);
+  const name = rest[1] ?? query.get("a");
+  const entry = name ? entryNamed(grid, name) : null;
+  const heading = itemHeading(board, grid, index, keys, rest[1], query);
+  return [heading, await (board.benchmark === "finch" ? taskPage(board, grid, index, entry, query, keys) : stepPage(board, grid, index, entry))];
 });

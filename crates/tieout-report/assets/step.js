@@ -3,11 +3,12 @@
 const STEPS_IN_A_FILE = 40;
 const LETTERS = { correct: "p", wrong: "f", invalid: "i", unscored: "u" };
 
-async function stepPage(board, grid, index, name, keys) {
+async function stepPage(board, grid, index, chosen) {
   const step = (await load(`${board.key}-steps${Math.floor(index / STEPS_IN_A_FILE)}`))[index % STEPS_IN_A_FILE];
   const context = step.context && (await load(step.context[0]))[step.context[1]];
   const models = board.order.map((entry, rank) => ({
     name: grid.models[entry].name,
+    open: entry === chosen,
     rollouts: step.answers[entry],
     sign: String(rank + 1),
     tone: TONES[rank % TONES.length],
@@ -27,11 +28,10 @@ async function stepPage(board, grid, index, name, keys) {
     ];
   };
   const answer = (model) => h("div.answer", h("div.name", pinKey(model.sign, model.tone), " ", h("strong", breakable(model.name))),
-    model.rollouts.length ? model.rollouts.map((each) => rollout(each, model.name === name)) : h("span.soft", "Not in this run"));
+    model.rollouts.length ? model.rollouts.map((each) => rollout(each, model.open)) : h("span.soft", "Not in this run"));
   const history = context && table("table.small", ["Role", "Message"],
     context.history.map(([role, text]) => h("tr", h("th", role), h("td", h("code", text)))));
   return [
-    itemHeading(board, grid, index, keys, name),
     h("p.prose", grid.titles[grid.items[index].title]),
     h("div.columns.wide-first",
       h("section.card", screenView(context?.image, step.screen ?? [1664, 928], layers),

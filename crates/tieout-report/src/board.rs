@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
+pub(crate) use tieout_finch::PERSON;
 use tieout_stats::Estimate;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -56,6 +57,8 @@ pub(crate) struct Item {
 pub(crate) struct Entry {
     pub(crate) model: String,
     pub(crate) settings: Value,
+    /// For Finch, what the review page needs.
+    pub(crate) labelling: Labelling,
     /// One for each of the board's items.
     pub(crate) cells: Vec<Cell>,
     /// Its answered items are no fair sample, so it gets no score.
@@ -68,6 +71,16 @@ pub(crate) struct Entry {
     /// The score under each tolerance, by its name.
     pub(crate) by_tolerance: Vec<(String, Option<f64>)>,
     pub(crate) warnings: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Labelling {
+    /// The model's own name, which namesakes share.
+    pub(crate) model: String,
+    /// The hash of each item's output, or nothing.
+    pub(crate) outputs: Vec<String>,
+    /// The labels that the report was built with, each as the page's key and `pass` or `fail`.
+    pub(crate) given: Vec<([String; 5], &'static str)>,
 }
 
 /// One model on one item. The counts are of rollouts; a Finch task has one.
@@ -84,10 +97,18 @@ pub(crate) struct Cell {
     pub(crate) decided_by: String,
     /// The kind of failure, or of doubt.
     pub(crate) note: &'static str,
+    /// In the gym, the kind of each rollout's failure.
+    pub(crate) failures: Vec<&'static str>,
+    /// For a scored task with a key.
+    pub(crate) credit: Option<Credit>,
 }
 
-/// [`Cell::decided_by`] for a review item that a label settles.
-pub(crate) const PERSON: &str = "a person";
+/// With undecided checks counted as unmet, and as met.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Credit {
+    pub(crate) low: f64,
+    pub(crate) high: f64,
+}
 
 impl Cell {
     pub(crate) fn not_run(rollouts: usize) -> Self {

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::{Value, json};
-use tieout_gym::{Action, Dataset, Entrant, ModelSummary, Reference, Row, Run, Score, Step};
+use tieout_gym::{
+    Action, Dataset, Entrant, Failure, ModelSummary, Reference, Row, Run, Score, Step,
+};
 use tieout_run::{Journal, Role};
 
 use crate::Error;
@@ -207,7 +209,11 @@ fn cell(scores: &[Score]) -> Cell {
         note: grades()
             .find_map(|grade| grade.failure)
             .map_or("", |failure| failure.name()),
-        review: 0,
+        failures: grades()
+            .filter_map(|grade| grade.failure)
+            .map(Failure::name)
+            .collect(),
+        ..Cell::default()
     }
 }
 

@@ -19,8 +19,10 @@ use std::path::{Path, PathBuf};
 pub use leaderboard::Leaderboard;
 pub use ranking::{Ranking, Standing};
 pub use site::write_demonstrations;
+use tieout_finch::{Inspector, Labels};
 use tieout_gym::{Dataset, Run};
 pub use tieout_run::Error;
+use tieout_run::{FolderLock, files};
 
 /// What a report is made from.
 pub struct Inputs<'a> {
@@ -32,7 +34,17 @@ pub struct Inputs<'a> {
     pub data: &'a [PathBuf],
 }
 
+/// [`write_report_with`], with only the pictures that the eval sets' builds made.
 pub fn write_report(inputs: &Inputs, out: &Path) -> Result<Leaderboard, Error> {
+    write_report_with(inputs, out, None)
+}
+
+/// `inspector` draws the tasks that were built without prompts.
+pub fn write_report_with(
+    inputs: &Inputs,
+    out: &Path,
+    inspector: Option<&Inspector>,
+) -> Result<Leaderboard, Error> {
     let (mut eval_sets, mut runs, mut seen) = (Vec::new(), Vec::new(), Vec::new());
     for path in inputs.runs {
         let place = path.canonicalize().map_err(Error::io("read", path))?;
@@ -41,7 +53,7 @@ pub fn write_report(inputs: &Inputs, out: &Path) -> Result<Leaderboard, Error> {
         } else if Run::exists(path) {
             runs.push(Run::load(path)?);
         } else if tieout_finch::is_eval_set(path) {
-            eval_sets.extend(tieout_finch::load_results(path)?);
+            eval_sets.extend(tieout_finch::load_scorecards(path)?);
         } else {
             return Err(Error::file(
                 path,
@@ -52,7 +64,7 @@ pub fn write_report(inputs: &Inputs, out: &Path) -> Result<Leaderboard, Error> {
     }
     let labels = inputs
         .labels
-        .map(tieout_finch::read_labels)
+        .map(|path| Labels::read(path, &eval_sets))
         .transpose()?
         .unwrap_or_default();
     let data = (!inputs.data.is_empty())
@@ -62,12 +74,19 @@ pub fn write_report(inputs: &Inputs, out: &Path) -> Result<Leaderboard, Error> {
         .iter()
         .flat_map(|run| &run.manifest.files)
         .filter_map(|file| file.parent());
+    let _lock = FolderLock::take(out)?;
+    files::refuse_later_format(&out.join("leaderboard.json"))?;
     let mut site = site::Site::new(
         out,
         inputs.runs.iter().map(PathBuf::as_path).chain(data_files),
     );
-    let mut warnings = finch::label_warnings(&eval_sets, &labels);
-    let mut boards = finch::boards(eval_sets, &labels, &mut site)?;
+    if let Some(inspector) = inspector {
+        eval_sets
+            .iter_mut()
+            .for_each(|card| inspector.illustrate(card));
+    }
+    let mut warnings = finch::label_warnings(&labels);
+    let mut boards = finch::boards(&eval_sets, &labels, &mut site)?;
     boards.extend(gym::boards(&runs, data.as_ref(), &mut site, &mut warnings)?);
     let leaderboard = Leaderboard::new(&boards, warnings, |text| site.scrub(text));
     export::write(&leaderboard, &boards, out)?;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Value;
-use tieout_stats::{Cluster, Estimate, Interval, clustered, holm, paired, tiers};
+use tieout_stats::{Cluster, Estimate, Interval, clustered, holm, mean_of_shares, paired, tiers};
 
-use crate::board::{Benchmark, Board, Cell, Entry, PERSON};
+use crate::board::{Benchmark, Board, Cell, Credit, Entry, PERSON};
 
 const SIGNIFICANCE: f64 = 0.05;
 /// With more of its items unscored, a model's rank would say more about the outage than about the model.
@@ -46,6 +46,13 @@ pub struct Standing {
     pub worst_case: Option<f64>,
     pub best_case: Option<f64>,
     pub settled_by_people: usize,
+    /// The mean share of a task's checks that are met, where the tasks have keys.
+    pub credit: Option<f64>,
+    pub credit_ci95: Option<Interval>,
+    /// The same, with undecided checks counted as met.
+    pub credit_high: Option<f64>,
+    /// In the gym, failed rollouts by kind.
+    pub failures: BTreeMap<&'static str, usize>,
     /// The score with the judge's error removed, from the blind labels alone.
     pub corrected: Option<Estimate>,
     pub blind_labels: usize,
@@ -82,6 +89,9 @@ pub struct Comparison {
     better: String,
     worse: String,
     shared_items: usize,
+    /// The items that flip: one model passes every rollout, and the other does not.
+    only_better_passes: usize,
+    only_worse_passes: usize,
     difference: f64,
     ci95: Interval,
     p: f64,
@@ -195,8 +205,12 @@ impl Ranking {
             };
         }
         let total = |count: fn(&Standing) -> usize| self.models.iter().map(count).sum::<usize>();
+        if self.models.iter().any(|standing| standing.credit.is_some()) {
+            text += " Credit is the weighted share of a task's checks that are met, averaged over the scored tasks; an \
+                     undecided check and a missing output earn none.";
+        }
         if let settled @ 1.. = total(|standing| standing.settled_by_people) {
-            text += &format!(" People's labels settled {settled} items that were under review.");
+            text += &format!(" People's labels or rulings on checks decided {settled} items.");
         }
         if let blind @ 1.. = total(|standing| standing.blind_labels) {
             text += &format!(
@@ -247,7 +261,16 @@ impl Standing {
                 rank: score.map(|_| ahead + 1),
             }
         };
+        let mut failures = BTreeMap::new();
+        for kind in entry.cells.iter().flat_map(|cell| &cell.failures) {
+            *failures.entry(*kind).or_default() += 1;
+        }
+        let credit = mean_credit(entry, |credit| credit.low);
         Self {
+            credit: credit.map(|credit| credit.value),
+            credit_ci95: credit.map(|credit| credit.ci95),
+            credit_high: mean_credit(entry, |credit| credit.high).map(|credit| credit.value),
+            failures,
             model: entry.model.clone(),
             score: share(passed, scored),
             ci95: clustered(&clusters).filter(|_| !entry.withheld),
@@ -296,6 +319,8 @@ fn compare(board: &Board, better: &Entry, worse: &Entry) -> Option<Comparison> {
         better: better.model.clone(),
         worse: worse.model.clone(),
         shared_items: clusters.iter().map(|(_, items)| items).sum(),
+        only_better_passes: flips(better, worse),
+        only_worse_passes: flips(worse, better),
         difference: difference.mean,
         ci95: difference.ci95,
         p: difference.p,
@@ -303,6 +328,26 @@ fn compare(board: &Board, better: &Entry, worse: &Entry) -> Option<Comparison> {
         significant: false,
         detectable: difference.detectable,
     })
+}
+
+fn mean_credit(entry: &Entry, which: fn(Credit) -> f64) -> Option<Estimate> {
+    if entry.withheld {
+        return None;
+    }
+    let shares: Vec<f64> = entry
+        .cells
+        .iter()
+        .filter_map(|cell| cell.credit)
+        .map(which)
+        .collect();
+    mean_of_shares(&shares)
+}
+
+fn flips(passing: &Entry, other: &Entry) -> usize {
+    let pairs = passing.cells.iter().zip(&other.cells);
+    pairs
+        .filter(|(own, other)| own.outcome() == "pass" && other.passed < other.scored)
+        .count()
 }
 
 fn median(mut values: Vec<f64>) -> Option<f64> {

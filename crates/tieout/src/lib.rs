@@ -89,6 +89,13 @@ enum Ending {
     Incomplete,
 }
 
+impl Ending {
+    /// Incomplete if either is.
+    fn or(self, other: Self) -> Self {
+        if self == Self::Done { other } else { self }
+    }
+}
+
 /// Runs a command line (the program's name first) and returns its exit code: 0 done, 1 could not run,
 /// 2 wrong usage, 3 incomplete.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {

@@ -25,10 +25,23 @@ pub struct Task {
 
 impl Task {
     /// Pairs sources with references by their content, and settles their values.
-    pub fn new(mut sources: Vec<File>, mut reference: Side) -> Result<Self, TaskError> {
+    pub fn new(sources: Vec<File>, reference: Side) -> Result<Self, TaskError> {
         if reference.files.is_empty() && reference.text.trim().is_empty() {
             return Err(TaskError::NoReference);
         }
+        Self::prepare(sources, reference)
+    }
+
+    /// For a task whose key says all that is asked, as a rubric does.
+    pub fn without_reference(sources: Vec<File>) -> Result<Self, TaskError> {
+        Self::prepare(sources, Side::default())
+    }
+
+    pub fn has_reference(&self) -> bool {
+        !self.reference().files.is_empty() || !self.reference().text.trim().is_empty()
+    }
+
+    fn prepare(mut sources: Vec<File>, mut reference: Side) -> Result<Self, TaskError> {
         for file in &reference.files {
             if let Content::Unreadable {
                 reason,

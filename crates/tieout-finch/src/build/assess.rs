@@ -14,6 +14,7 @@ use super::preprocess::Cases;
 use crate::Settings;
 use crate::eval_set::{Finding, Metadata, Ruling, Side};
 use crate::evidence::shortened;
+use crate::keys::open_task;
 
 /// How many findings or checks a reason names.
 const NAMED: usize = 5;
@@ -31,6 +32,9 @@ pub(crate) enum Assessor {
 pub(crate) enum Exclusion {
     #[error("{0}")]
     Organizing(String),
+    /// Only for now.
+    #[error("{0}; the next run tries again")]
+    Unread(#[from] crate::Error),
     #[error(transparent)]
     Files(#[from] TaskError),
     #[error("its key cannot be used: {0}")]
@@ -84,14 +88,13 @@ impl Assessor {
         }
         let [sources, files] = [Side::Source, Side::Reference]
             .map(|side| load::files(folder, metadata, side, settings, cases));
-        let task = Task::new(
-            sources,
-            compare::Side {
-                files,
-                text: metadata.task.reference_text(),
-            },
-        )?;
-        let Some(plan) = metadata.key_plan()? else {
+        let reference = compare::Side {
+            files: files?,
+            text: metadata.task.reference_text(),
+        };
+        let plan = metadata.key_plan()?;
+        let task = open_task(sources?, reference, plan.as_ref())?;
+        let Some(plan) = plan else {
             return Ok(Self::Plain(task));
         };
         let is_derived = plan.key.is_none();
@@ -238,7 +241,8 @@ fn reason(grade: &Grade) -> String {
     lines.join("\n")
 }
 
-pub(super) fn saved_finding(finding: &compare::Finding) -> Finding {
+/// `names_files` is for a task that has several on a side.
+pub(crate) fn saved_finding(finding: &compare::Finding, names_files: bool) -> Finding {
     let side = |value: &Value, formula: &Option<String>| {
         let formula = formula
             .as_ref()
@@ -249,7 +253,26 @@ pub(super) fn saved_finding(finding: &compare::Finding) -> Finding {
             MAX_LINE_CHARS,
         )
     };
+    let mut files = Vec::new();
+    for (side, name) in [
+        ("reference", &finding.reference_file),
+        ("output", &finding.output_file),
+    ] {
+        if names_files && let Some(name) = name {
+            files.push(Some(format!("{side} file {name}")));
+        }
+    }
+    let in_output = match (&finding.output_sheet, &finding.output_range) {
+        (Some(sheet), Some(range))
+            if (&finding.output_sheet, &finding.output_range)
+                != (&finding.sheet, &finding.range) =>
+        {
+            Some(format!("at {sheet}!{range} in the output"))
+        }
+        _ => None,
+    };
     let details = [
+        in_output,
         finding
             .row_label
             .as_ref()
@@ -270,7 +293,12 @@ pub(super) fn saved_finding(finding: &compare::Finding) -> Finding {
         range: finding.range.clone().unwrap_or_default(),
         expected: side(&finding.expected, &finding.expected_formula),
         found: side(&finding.found, &finding.found_formula),
-        detail: details.into_iter().flatten().collect::<Vec<_>>().join(", "),
+        detail: details
+            .into_iter()
+            .chain(files)
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(", "),
         downstream: finding.kind == FindingKind::Downstream,
     }
 }

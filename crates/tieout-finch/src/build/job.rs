@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tieout_compare::{self as compare, Graded, Task};
-use tieout_run::files::replace;
+use tieout_compare::{self as compare, Task};
 use tieout_run::workers;
 
 use super::assess::{Assessed, Assessor, Exclusion, Opened, saved_finding};
@@ -64,20 +63,26 @@ impl Job {
         let (folder, settings) = (&unit.folder, &self.settings);
         let (metadata, mut stamp) = (Metadata::read(folder)?, Stamp::read(folder));
         let files = load::files(folder, &metadata, Side::Output, settings, &mut cases);
-        let output = compare::Side {
-            files,
-            text: metadata.output_text(),
+        let assessed = match (assessor, files) {
+            (Err(fault @ Exclusion::Unread(_)), _) => {
+                return self.put_off(unit, &metadata, fault.to_string());
+            }
+            (Err(exclusion), _) => Assessed::bare(Ruling::Excluded, exclusion.to_string()),
+            (_, Err(fault)) => {
+                return self.put_off(unit, &metadata, Exclusion::Unread(fault).to_string());
+            }
+            (Ok(assessor), Ok(files)) => assessor.assess(compare::Side {
+                files,
+                text: metadata.output_text(),
+            }),
         };
-        let assessed = match assessor {
-            Ok(assessor) => assessor.assess(output),
-            Err(exclusion) => Assessed::bare(Ruling::Excluded, exclusion.to_string()),
-        };
+        let names_files = metadata.has_several_files();
         let mut evidence = Evidence::bare(&metadata, settings, assessed.ruling, assessed.reason);
         evidence.brief.findings = assessed
             .findings
             .iter()
             .take(SAVED_FINDINGS)
-            .map(saved_finding)
+            .map(|finding| saved_finding(finding, names_files))
             .collect();
         evidence.brief.findings_total = assessed.findings.len();
         evidence.checklist = assessed.checklist;
@@ -102,9 +107,21 @@ impl Job {
             eval_set::remove(&folder.join(CACHE).join("screenshots"))?;
             if let (Ok(task), Some(output)) = (task, assessed.output)
                 && unit.needs_prompt
+                && task.has_reference()
                 && assessed.ruling != Ruling::Unreadable
             {
-                self.illustrate(unit, task, &output.graded(task), gallery, &mut evidence)?;
+                let (graded, text) = (output.graded(task), evidence.brief.task.clone());
+                let case = Case {
+                    task,
+                    graded: &graded,
+                    findings: &assessed.findings,
+                    text: &text,
+                    settings,
+                };
+                let gathered = case.gather(gallery);
+                evidence.brief.pictures = gathered.save_pictures(folder)?;
+                evidence.brief.shown = gathered.draft.shares();
+                (evidence.brief.gaps, evidence.draft) = (gathered.gaps, gathered.draft);
             }
             evidence.write(folder)?;
             stamp.vouch_for_evidence(unit);
@@ -121,28 +138,13 @@ impl Job {
         Ok(evidence.brief)
     }
 
-    fn illustrate(
-        &self,
-        unit: &Unit,
-        task: &Task,
-        graded: &Graded,
-        gallery: &mut Gallery,
-        evidence: &mut Evidence,
-    ) -> Result<(), Error> {
-        let gathered = Case {
-            task,
-            graded,
-            text: &evidence.brief.task,
-            settings: &self.settings,
+    /// Our own fault in reading a file leaves the task unscored, and is not remembered.
+    fn put_off(&self, unit: &Unit, metadata: &Metadata, reason: String) -> Result<Brief, Error> {
+        let evidence = Evidence::bare(metadata, &self.settings, Ruling::Interrupted, reason);
+        if self.stages != Stages::default() {
+            save_failure(unit, self.stages, &evidence)?;
         }
-        .gather(gallery);
-        for (picture, bytes) in gathered.draft.pictures.iter().zip(&gathered.pictures) {
-            replace(&unit.folder.join(&picture.path), bytes)?;
-        }
-        evidence.brief.shown = gathered.draft.shares();
-        evidence.brief.pictures = gathered.draft.pictures.clone();
-        (evidence.brief.gaps, evidence.draft) = (gathered.gaps, gathered.draft);
-        Ok(())
+        Ok(evidence.brief)
     }
 }
 

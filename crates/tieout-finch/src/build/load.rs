@@ -1,27 +1,28 @@
 //! Opens a side's files in a task's folder.
 
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
 use tieout_compare::{Content, File};
 use tieout_document::{Document, Kind};
 
 use super::preprocess::Cases;
-use crate::Settings;
 use crate::eval_set::{LINKED, Metadata, Side, name_of};
 use crate::tasks::{fold, is_plain_name};
+use crate::{Error, Settings};
 
 /// A larger file is refused before it is read into memory.
 const MAX_FILE_BYTES: u64 = 500 << 20;
 
-/// The files in the order of [`Metadata::files`]. What is wrong with any of them goes into `cases`.
-pub(super) fn files(
+/// The files in the order of [`Metadata::files`]. What is wrong with any of them goes into `cases`. An error is
+/// this machine's fault, and says nothing about the file.
+pub(crate) fn files(
     folder: &Path,
     metadata: &Metadata,
     side: Side,
     settings: &Settings,
     cases: &mut Cases,
-) -> Vec<File> {
+) -> Result<Vec<File>, Error> {
     let names = metadata.files(side);
     let model = folder.parent().map(name_of).unwrap_or_default();
     let find_image = |name: &str| {
@@ -43,12 +44,13 @@ pub(super) fn files(
             name.clone()
         };
         let mut file = match read(&folder.join(name)) {
+            Err(Unread::Io(cause)) => return Err(Error::io("read", &folder.join(name))(cause)),
             Ok(bytes) if settings.extensions.plain_text.has(name) => as_plain_text(&shown, bytes),
             Ok(bytes) => File::load(&shown, bytes),
             Err(reason) => {
                 let mut file = File::load(&shown, Vec::new());
                 file.content = Content::Unreadable {
-                    reason,
+                    reason: reason.to_string(),
                     ours: false,
                 };
                 file
@@ -64,21 +66,31 @@ pub(super) fn files(
             Content::Unreadable { reason, .. } => cases.unreadable(side, name, reason),
             Content::Workbook(_) => {}
         }
-        file
+        Ok(file)
     };
     names.iter().map(open).collect()
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, String> {
+#[derive(Debug, thiserror::Error)]
+enum Unread {
+    #[error("it is a link or a folder, not a file")]
+    NotAFile,
+    #[error("it is past the limit of {} MB", MAX_FILE_BYTES >> 20)]
+    TooLarge,
+    #[error("the file does not exist")]
+    Absent,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Unread> {
     // Organizing makes no links, so one in an eval set could only lead to something that is not the task's.
     match path.symlink_metadata() {
-        Ok(file) if !file.is_file() => Err("it is a link or a folder, not a file".into()),
-        Ok(file) if file.len() > MAX_FILE_BYTES => Err(format!(
-            "it is past the limit of {} MB",
-            MAX_FILE_BYTES >> 20
-        )),
-        Ok(_) => fs::read(path).map_err(|error| error.to_string()),
-        Err(_) => Err("the file does not exist".into()),
+        Ok(file) if !file.is_file() => Err(Unread::NotAFile),
+        Ok(file) if file.len() > MAX_FILE_BYTES => Err(Unread::TooLarge),
+        Ok(_) => Ok(fs::read(path)?),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Unread::Absent),
+        Err(error) => Err(error.into()),
     }
 }
 

@@ -4,7 +4,7 @@
 pub(crate) mod assess;
 mod cache;
 mod job;
-mod load;
+pub(crate) mod load;
 mod preprocess;
 
 use std::collections::BTreeMap;
@@ -13,12 +13,13 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use cache::Evidence;
 pub use job::serve_jobs;
+pub(crate) use preprocess::Cases;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tieout_run::digest;
 use tieout_run::files::{read_text, replace, replace_with};
 use tieout_run::workers::{Bounds, Failure, Launcher, Pool};
+use tieout_run::{FolderLock, digest};
 use tracing::warn;
 
 use self::cache::{Stamp, Unit};
@@ -47,7 +48,7 @@ pub struct Built {
     pub tasks: usize,
     /// Tasks whose files and settings were as before.
     pub unchanged: usize,
-    /// Tasks that ran out of time, and that the next build tries again.
+    /// Tasks that ran out of time or whose files the disk would not give, and that the next build tries again.
     pub interrupted: usize,
 }
 
@@ -102,6 +103,10 @@ impl Build {
             ));
         }
         let chosen = eval_set::choose_models(root, folders.clone(), models)?;
+        let _locks = chosen
+            .iter()
+            .map(|folder| FolderLock::take(folder))
+            .collect::<Result<Vec<_>, _>>()?;
         let units = chosen
             .iter()
             .map(|folder| self.units(eval_set::task_folders(folder)?));

@@ -69,7 +69,7 @@ pub struct Brief {
     pub shown: Vec<Share>,
     /// Evidence that could not be had, such as a picture that failed.
     pub gaps: Vec<String>,
-    /// The pictures in the prompt.
+    /// The pictures in the prompt, and then those that only the report shows.
     pub pictures: Vec<Picture>,
 }
 

@@ -110,6 +110,13 @@ impl Metadata {
         holder[part] = value;
     }
 
+    /// Whether a finding must name its file to be understood.
+    pub(crate) fn has_several_files(&self) -> bool {
+        [Side::Reference, Side::Output]
+            .iter()
+            .any(|side| self.files(*side).len() > 1)
+    }
+
     pub(crate) fn output_text(&self) -> String {
         text_of(self.task.nested("outputs", "text"))
     }

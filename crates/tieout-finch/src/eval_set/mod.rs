@@ -26,9 +26,15 @@ pub(crate) const PROMPTS: &str = "content_parts.jsonl";
 pub(crate) const PROMPTS_STAMP: &str = "content_parts.stamp";
 pub(crate) const JOURNAL: &str = "journal.jsonl";
 pub(crate) const VERDICTS: &str = "verdicts.json";
+pub(crate) const HEARINGS: &str = "hearings.json";
+/// The results of runs over fewer tasks than the folder has results for.
+pub(crate) const TRIALS: &str = "_trials";
 pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const RESULTS: &str = "results.xlsx";
-pub(crate) const RESERVED_IN_MODEL_FOLDER: [&str; 8] = [
+pub(crate) const RESERVED_IN_MODEL_FOLDER: [&str; 11] = [
+    HEARINGS,
+    TRIALS,
+    "batches.json",
     MANIFEST,
     ASSESSMENTS,
     PROMPTS,

@@ -167,13 +167,15 @@ impl Section {
         if self.kind == Kind::Task {
             return format!("{}\n{body}{rest}", self.heading);
         }
-        // The code follows from the content, so the content cannot hold its own closing line.
-        let code = &hash_bytes(body.as_bytes())[..12];
-        format!(
-            "{}\n<<<DATA {code}\n{body}\nDATA {code}>>>{rest}",
-            self.heading
-        )
+        format!("{}\n{}{rest}", self.heading, fenced(&body))
     }
+}
+
+/// Marks text as material under review. The code follows from the content, so the content cannot hold its own
+/// closing line.
+pub(crate) fn fenced(body: &str) -> String {
+    let code = &hash_bytes(body.as_bytes())[..12];
+    format!("<<<DATA {code}\n{body}\nDATA {code}>>>")
 }
 
 fn chars(text: &str) -> usize {

@@ -2,23 +2,31 @@
 
 mod cells;
 mod draft;
+mod exhibits;
 mod gallery;
 mod pictures;
 mod places;
 mod text;
 
-pub(crate) use draft::Draft;
+use std::path::Path;
+
+pub(crate) use draft::{Draft, fenced};
+pub(crate) use exhibits::{Cut, describe_cut};
+pub use exhibits::{Sent, output_hash, prompts_heard, prompts_sent, text_files, worded_findings};
 pub(crate) use gallery::{Gallery, Shot, Subject};
 use tieout_compare::{Diff, File, Graded, Task};
+use tieout_run::files::replace;
 
-use crate::Settings;
 use crate::eval_set::{Side, TaskText};
 use crate::settings::TaskKind;
+use crate::{Error, Picture, Settings};
 
 /// One graded output, with its task.
 pub(crate) struct Case<'a> {
     pub(crate) task: &'a Task,
     pub(crate) graded: &'a Graded,
+    /// Those that the verdict rests on. With a key they are fewer than the grade's.
+    pub(crate) findings: &'a [tieout_compare::Finding],
     pub(crate) text: &'a TaskText,
     pub(crate) settings: &'a Settings,
 }
@@ -34,9 +42,22 @@ struct Edit<'a> {
 /// The evidence, before its pictures are written.
 pub(crate) struct Gathered {
     pub(crate) draft: Draft,
-    /// The bytes of each of the draft's pictures.
-    pub(crate) pictures: Vec<Vec<u8>>,
+    /// The draft's, and then those that only the report shows, each with its bytes.
+    pictures: Vec<(Picture, Vec<u8>)>,
     pub(crate) gaps: Vec<String>,
+}
+
+impl Gathered {
+    pub(crate) fn save_pictures(&self, task_folder: &Path) -> Result<Vec<Picture>, Error> {
+        for (picture, bytes) in &self.pictures {
+            replace(&task_folder.join(&picture.path), bytes)?;
+        }
+        Ok(self
+            .pictures
+            .iter()
+            .map(|(picture, _)| picture.clone())
+            .collect())
+    }
 }
 
 impl<'a> Case<'a> {
@@ -66,7 +87,8 @@ impl<'a> Case<'a> {
         };
         let edits: Vec<Edit<'_>> = of_reference.chain(of_output).filter_map(edit).collect();
         let places = places::find(self, &edits);
-        let mut drawn = pictures::draw(self, &places, gallery);
+        let boxed = places::boxed(self, &edits);
+        let drawn = pictures::draw(self, &places, &boxed, gallery);
         let kind = match () {
             () if self.files(Side::Reference).is_empty() => TaskKind::Question,
             () if edits.iter().any(|edit| edit.side == Side::Reference) => TaskKind::Edit,
@@ -85,10 +107,13 @@ impl<'a> Case<'a> {
             .sections
             .extend(cells::sections(self, &places, &edits));
         draft.fit(self.settings.limits);
-        drawn.bytes.truncate(draft.pictures.len());
+        let further = pictures::new_sheets(self, &draft.pictures, &boxed, gallery);
+        let sent = draft.pictures.clone().into_iter().zip(drawn.bytes);
         Gathered {
             draft,
-            pictures: drawn.bytes,
+            pictures: sent
+                .chain(further.pictures.into_iter().zip(further.bytes))
+                .collect(),
             gaps: drawn.gaps,
         }
     }

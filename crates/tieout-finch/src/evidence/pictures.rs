@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 use tieout_compare::File;
 use tieout_document::{Figure, Kind};
 use tieout_render::{SheetView, describe_chart};
-use tieout_workbook::Range;
+use tieout_workbook::{Range, Visibility};
 
 use super::gallery::{Drawn, Gallery, Shot, Subject};
-use super::places::{Place, Spot, Why};
+use super::places::{Place, Spot};
 use super::{Case, quoted};
 use crate::eval_set::{CACHE, Picture, Side, hash_bytes};
 
@@ -42,7 +42,12 @@ struct Planner<'c, 'a> {
     gaps: Vec<String>,
 }
 
-pub(super) fn draw(case: &Case<'_>, places: &[Place], gallery: &mut Gallery) -> Pictures {
+pub(super) fn draw(
+    case: &Case<'_>,
+    places: &[Place],
+    boxed: &[Place],
+    gallery: &mut Gallery,
+) -> Pictures {
     let mut planner = Planner {
         case,
         views: BTreeMap::new(),
@@ -75,45 +80,119 @@ pub(super) fn draw(case: &Case<'_>, places: &[Place], gallery: &mut Gallery) -> 
             0
         };
         for &shot in shots.iter().rev().take(count).rev() {
-            let file = &case.files(shot.side)[shot.file];
-            let mut picture = describe(case, shot, file, group);
-            match gallery.draw(shot, file) {
-                Ok(drawn) => {
-                    let name = format!(
-                        "{}.{}",
-                        &hash_bytes(&drawn.picture().bytes)[..20],
-                        drawn.picture().extension()
-                    );
-                    picture.path = format!("{CACHE}/screenshots/{name}").into();
-                    if let Drawn::Workbook(drawing) = drawn {
-                        picture.marks = marked(places, shot)
-                            .filter_map(|range| drawing.locate(range))
-                            .take(100)
-                            .collect();
-                        all.gaps.extend(
-                            drawing
-                                .warnings
-                                .iter()
-                                .map(|warning| format!("{} {warning}", picture.caption)),
-                        );
-                    }
-                    all.bytes.push(drawn.picture().bytes.clone());
-                    all.pictures.push(picture);
-                }
-                Err(why) => all
-                    .gaps
-                    .push(format!("{} missing, because {why}", picture.caption)),
-            }
+            all.add(case, shot, group, boxed, gallery);
         }
     }
     all
 }
 
-fn marked(places: &[Place], shot: Shot) -> impl Iterator<Item = Range> {
-    let spots = places
+/// The tops of the sheets that the output has added, and that no picture shows.
+pub(super) fn new_sheets(
+    case: &Case<'_>,
+    shown: &[Picture],
+    boxed: &[Place],
+    gallery: &mut Gallery,
+) -> Pictures {
+    let mut further = Pictures::default();
+    let first_group = shown
         .iter()
-        .filter(|place| place.why == Why::Disagreement)
-        .filter_map(move |place| place.on(shot.side));
+        .map(|picture| picture.group + 1)
+        .max()
+        .unwrap_or(0);
+    let sources: Vec<_> = case
+        .files(Side::Source)
+        .iter()
+        .filter_map(File::workbook)
+        .collect();
+    for (file, content) in case.files(Side::Output).iter().enumerate() {
+        let Some(workbook) = content.workbook() else {
+            continue;
+        };
+        for (index, sheet) in workbook.sheets.iter().enumerate() {
+            let is_new = sheet.visibility == Visibility::Visible
+                && sources
+                    .iter()
+                    .all(|source| source.sheet_index(&sheet.name).is_none());
+            let is_shown = shown.iter().any(|picture| {
+                (picture.side, &picture.file, &picture.sheet)
+                    == (Side::Output, &content.name, &sheet.name)
+            });
+            let has_content = sheet.filled_cells().next().is_some() || !sheet.charts.is_empty();
+            if is_new
+                && !is_shown
+                && has_content
+                && further.pictures.len() < MAX_PLACES
+                && let Some(view) = SheetView::new(workbook, index)
+            {
+                let subject = Subject::Cells {
+                    sheet: index,
+                    tile: view.tile_around(view.extent().start.into()),
+                };
+                further.add(
+                    case,
+                    Shot {
+                        side: Side::Output,
+                        file,
+                        subject,
+                    },
+                    first_group + further.pictures.len(),
+                    boxed,
+                    gallery,
+                );
+            }
+        }
+    }
+    further
+}
+
+impl Pictures {
+    fn add(
+        &mut self,
+        case: &Case<'_>,
+        shot: Shot,
+        group: usize,
+        boxed: &[Place],
+        gallery: &mut Gallery,
+    ) {
+        let file = &case.files(shot.side)[shot.file];
+        let mut picture = describe(case, shot, file, group);
+        let drawn = match gallery.draw(shot, file) {
+            Ok(drawn) => drawn,
+            Err(why) => {
+                return self
+                    .gaps
+                    .push(format!("{} missing, because {why}", picture.caption));
+            }
+        };
+        let name = format!(
+            "{}.{}",
+            &hash_bytes(&drawn.picture().bytes)[..20],
+            drawn.picture().extension()
+        );
+        picture.path = format!("{CACHE}/screenshots/{name}").into();
+        if let Drawn::Workbook(drawing) = drawn {
+            // A range that fits one picture on one side may not on another, where fewer rows are hidden.
+            if let Some(cells) = drawing.cells() {
+                picture.range = cells.to_string();
+            }
+            picture.marks = marked(boxed, shot)
+                .filter_map(|range| drawing.locate(range))
+                .take(100)
+                .collect();
+            self.gaps.extend(
+                drawing
+                    .warnings
+                    .iter()
+                    .map(|warning| format!("{} {warning}", picture.caption)),
+            );
+        }
+        self.bytes.push(drawn.picture().bytes.clone());
+        self.pictures.push(picture);
+    }
+}
+
+fn marked(places: &[Place], shot: Shot) -> impl Iterator<Item = Range> {
+    let spots = places.iter().filter_map(move |place| place.on(shot.side));
     let is_here = move |spot: &Spot| matches!(shot.subject, Subject::Cells { sheet, .. } if (spot.file, spot.sheet) == (shot.file, sheet));
     spots.filter(is_here).map(|spot| spot.range)
 }

@@ -1,6 +1,6 @@
 //! The places in the workbooks that matter, in order: where the sides disagree, then what either of them changed.
 
-use tieout_compare::{Effect, File, Finding};
+use tieout_compare::{Effect, File, Finding, FindingKind};
 use tieout_workbook::{Range, Visibility};
 
 use super::{Case, Edit};
@@ -16,17 +16,8 @@ pub(super) struct Spot {
     pub(super) range: Range,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Why {
-    Disagreement,
-    Change,
-    /// The top of a sheet that has no source to be compared with.
-    NewSheet,
-}
-
 /// The same cells on each side that has them.
 pub(super) struct Place {
-    pub(super) why: Why,
     source: Option<Spot>,
     reference: Option<Spot>,
     output: Option<Spot>,
@@ -70,7 +61,7 @@ pub(super) fn find(case: &Case<'_>, edits: &[Edit<'_>]) -> Vec<Place> {
             sheet: area.sheet,
             range: area.range,
         });
-        places.extend(spots.map(|spot| finder.from(edit.side, spot, Why::Change)));
+        places.extend(spots.map(|spot| finder.from(edit.side, spot)));
     }
     for side in [Side::Reference, Side::Output] {
         for (file, workbook) in case
@@ -86,9 +77,7 @@ pub(super) fn find(case: &Case<'_>, edits: &[Edit<'_>]) -> Vec<Place> {
                 .filter(|(_, sheet)| sheet.visibility == Visibility::Visible);
             let tops = visible
                 .filter_map(|(index, sheet)| Some((index, sheet.filled_cells().next()?.at.into())));
-            let all = tops.map(|(sheet, range)| {
-                finder.from(side, Spot { file, sheet, range }, Why::NewSheet)
-            });
+            let all = tops.map(|(sheet, range)| finder.from(side, Spot { file, sheet, range }));
             let is_edit = edits
                 .iter()
                 .any(|edit| edit.side == side && edit.file == file);
@@ -96,6 +85,25 @@ pub(super) fn find(case: &Case<'_>, edits: &[Edit<'_>]) -> Vec<Place> {
         }
     }
     places
+}
+
+/// What pictures box: wrong or doubtful values that count. A remark on looks or layout is not boxed.
+pub(super) fn boxed(case: &Case<'_>, edits: &[Edit<'_>]) -> Vec<Place> {
+    let finder = Finder {
+        case,
+        edits,
+        pairs: case.graded.pairs().into_iter().collect(),
+    };
+    let counting = case
+        .findings
+        .iter()
+        .filter(|finding| finding.effect != Effect::Note);
+    let of_values = counting
+        .filter(|finding| !matches!(finding.kind, FindingKind::Format | FindingKind::Layout));
+    of_values
+        .filter_map(|finding| finder.of_finding(finding))
+        .take(MAX_PLACES)
+        .collect()
 }
 
 struct Finder<'c, 'a> {
@@ -145,9 +153,9 @@ impl Finder<'_, '_> {
                     &finding.range,
                 )
             })?;
-            return Some(self.from(Side::Output, output, Why::Disagreement));
+            return Some(self.from(Side::Output, output));
         };
-        let place = self.from(Side::Reference, reference, Why::Disagreement);
+        let place = self.from(Side::Reference, reference);
         Some(Place {
             output: output.or(place.output),
             ..place
@@ -155,7 +163,7 @@ impl Finder<'_, '_> {
     }
 
     /// Completes a spot on one side with the same range on the sheets of the same name.
-    fn from(&self, side: Side, spot: Spot, why: Why) -> Place {
+    fn from(&self, side: Side, spot: Spot) -> Place {
         let workbook = |side, file: usize| self.case.files(side).get(file).and_then(File::workbook);
         let twin = |other: Side, file: usize| {
             let (ours, theirs) = (workbook(side, spot.file)?, workbook(other, file)?);
@@ -179,7 +187,6 @@ impl Finder<'_, '_> {
                 .iter()
                 .find(|(_, reference)| *reference == spot.file);
             Place {
-                why,
                 source,
                 reference: Some(spot),
                 output: pair.and_then(|pair| twin(Side::Output, pair.0)),
@@ -187,7 +194,6 @@ impl Finder<'_, '_> {
         } else {
             let pair = self.pairs.iter().find(|(output, _)| *output == spot.file);
             Place {
-                why,
                 source,
                 reference: pair.and_then(|pair| twin(Side::Reference, pair.1)),
                 output: Some(spot),

@@ -1,13 +1,18 @@
 //! A task set's answer keys: read from a folder, or derived where it has none for a task.
 
+mod author;
+pub(crate) mod proposal;
+pub(crate) mod rubric;
 mod write;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use author::{Authored, author_keys};
+pub use proposal::Contradiction;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tieout_compare::Task;
+use tieout_compare::{File, Side, Task, TaskError};
 use tieout_key::{AnswerKey, KeyError, KeyedTask, read_synonyms};
 use tieout_run::digest;
 use tieout_run::files::read_text;
@@ -67,7 +72,7 @@ impl Keys {
             KeySource::Off => return Ok(None),
             KeySource::Folder(folder) => folder.clone(),
             KeySource::Dataset if dataset.join(KEYS).is_dir() => dataset.join(KEYS),
-            KeySource::Dataset => return Ok(Some(Self::default())),
+            KeySource::Dataset => return Self::default().with_rubrics(dataset, set).map(Some),
         };
         let mut keys = Self {
             synonyms: synonyms_in(&folder)?,
@@ -94,7 +99,23 @@ impl Keys {
                 );
             }
         }
-        Ok(Some(keys))
+        keys.with_rubrics(dataset, set).map(Some)
+    }
+
+    /// A task's rubric is its key, unless it has a file.
+    fn with_rubrics(mut self, dataset: &Path, set: &TaskSet) -> Result<Self, Error> {
+        for task in &set.tasks {
+            let key = rubric::key_of(task).map_err(|problem| {
+                Error::file(
+                    dataset,
+                    format!("the rubric of task {}: {problem}", task.id()),
+                )
+            })?;
+            if let Some(key) = key {
+                self.written.entry(fold(task.id())).or_insert(key);
+            }
+        }
+        Ok(self)
     }
 
     pub(crate) fn plan(&self, task: &crate::Task) -> KeyPlan {
@@ -113,6 +134,21 @@ impl Keys {
             .collect();
         digest(&json!([hashes, self.synonyms]))[..12].to_owned()
     }
+}
+
+/// Only a key that is not derived can do without a reference.
+pub(crate) fn open_task(
+    sources: Vec<File>,
+    reference: Side,
+    plan: Option<&KeyPlan>,
+) -> Result<Task, TaskError> {
+    if reference.files.is_empty()
+        && reference.text.trim().is_empty()
+        && plan.is_some_and(|plan| plan.key.is_some())
+    {
+        return Task::without_reference(sources);
+    }
+    Task::new(sources, reference)
 }
 
 fn synonyms_in(folder: &Path) -> Result<Vec<Vec<String>>, Error> {

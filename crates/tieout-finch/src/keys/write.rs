@@ -48,7 +48,9 @@ pub fn write_keys(
     let all = examiner.for_each(&set, |task| {
         progress(set.tasks.len());
         let path = folder.join(format!("{}.json", task.id()));
-        if path.exists() && !read_key(&path).is_ok_and(|key| is_replaceable(&key)) {
+        if task.has_rubric()
+            || path.exists() && !read_key(&path).is_ok_and(|key| is_replaceable(&key))
+        {
             return Ok(Done::Kept);
         }
         let findings = examiner.examine(&set, task, Some(plan.clone()), Purpose::Derive)?;

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde_json::json;
+use tieout_run::FolderLock;
+use tieout_run::files::refuse_later_format;
 use tieout_run::files::{FORMAT, replace_json};
 use tieout_run::{Shard, digest};
 use tracing::warn;
@@ -101,8 +103,10 @@ pub fn organize_with_keys(
         }
     }
     for model in &model_folders {
-        let found = Outputs::find(model, &set.tasks, settings);
+        let found = Outputs::find(model, &set.tasks, settings)?;
         let folder = target.join(name_of(model));
+        let _lock = FolderLock::take(&folder)?;
+        refuse_later_format(&folder.join(MANIFEST))?;
         let place = |task: &&Located<'_>| {
             let mut plan = Plan::new(
                 task.task,

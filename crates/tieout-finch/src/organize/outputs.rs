@@ -25,8 +25,16 @@ pub(super) struct Outputs<'a> {
 }
 
 impl<'a> Outputs<'a> {
-    pub(super) fn find(model_folder: &Path, tasks: &[Task], settings: &'a Settings) -> Self {
+    pub(super) fn find(
+        model_folder: &Path,
+        tasks: &[Task],
+        settings: &'a Settings,
+    ) -> Result<Self, Error> {
         let index = FileIndex::of_outputs(model_folder);
+        // An output that we could not list would count as one that was not handed in.
+        if let Some(fault) = &index.fault {
+            return Err(Error::file(model_folder, fault));
+        }
         let mut by_task: BTreeMap<String, BTreeSet<_>> = tasks
             .iter()
             .map(|t| (fold(t.id()), BTreeSet::new()))
@@ -60,11 +68,11 @@ impl<'a> Outputs<'a> {
                 "{folder}: {count} of its files, such as {first}, answer no task; name them <id>.* or <id>_*.*"
             );
         }
-        Self {
+        Ok(Self {
             index,
             settings,
             by_task,
-        }
+        })
     }
 
     /// A task's output files, and the text of its text answers.

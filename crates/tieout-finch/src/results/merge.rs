@@ -10,12 +10,12 @@ use tieout_run::{Journal, Shard};
 use walkdir::WalkDir;
 
 use super::{Results, Scorecard, model_folders, not_judged, verdict_files, without_checks};
-use crate::Error;
 use crate::eval_set::prompts::PromptFile;
 use crate::eval_set::{
     self, JOURNAL, MANIFEST, Manifest, PROMPTS, PROMPTS_STAMP, RESULTS, assessments,
 };
 use crate::tasks::is_plain_name;
+use crate::{Error, Hearings};
 
 /// One model's results in one shard.
 struct Piece {
@@ -152,6 +152,10 @@ fn join(mut pieces: Vec<Piece>, target: &Path) -> Result<Scorecard, Error> {
         tasks: Vec::new(),
         ..pieces[0].results.clone()
     };
+    let mut hearings = Hearings::default();
+    for piece in &pieces {
+        hearings.tasks.extend(Hearings::read(&piece.file)?.tasks);
+    }
     let keys = Manifest::read(&pieces[0].folder)?.and_then(|manifest| manifest.keys);
     let (mut prompts, mut assessed, mut all_checklists) = (Vec::new(), Vec::new(), BTreeMap::new());
     for Piece {
@@ -201,7 +205,10 @@ fn join(mut pieces: Vec<Piece>, target: &Path) -> Result<Scorecard, Error> {
             keys,
         },
     )?;
-    let scorecard = Scorecard::new(merged, all_checklists, target.to_owned());
+    let scorecard = Scorecard {
+        hearings,
+        ..Scorecard::new(merged, all_checklists, target.to_owned())
+    };
     scorecard.save(&target.join(RESULTS), "")?;
     Ok(scorecard)
 }

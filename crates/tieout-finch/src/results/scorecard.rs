@@ -10,8 +10,8 @@ use tieout_run::files::{read_saved, replace_json};
 use tieout_stats::mean_of_shares;
 
 use super::{Outcome, Results, Summary, TaskResult, xlsx};
-use crate::Error;
 use crate::eval_set::{SUMMARY, VERDICTS};
+use crate::{Error, Hearings};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -21,6 +21,8 @@ pub struct Scorecard {
     pub checklists: BTreeMap<String, Checklist>,
     /// The model's folder, which holds its tasks' folders.
     pub folder: PathBuf,
+    /// What models were asked about single checks, and what they answered.
+    pub hearings: Hearings,
 }
 
 impl Scorecard {
@@ -29,6 +31,7 @@ impl Scorecard {
             results,
             checklists,
             folder,
+            hearings: Hearings::default(),
         }
     }
 
@@ -82,7 +85,10 @@ impl Scorecard {
                 );
             }
         }
-        Ok(Self::new(results, checklists, folder.to_owned()))
+        Ok(Self {
+            hearings: Hearings::read(file)?,
+            ..Self::new(results, checklists, folder.to_owned())
+        })
     }
 
     /// Writes the workbook and, beside it, the JSON files.
@@ -91,12 +97,11 @@ impl Scorecard {
         if !verdicts.exists() {
             xlsx::keep_foreign(workbook)?;
         }
-        replace_json(
-            &verdicts,
-            &self
-                .to_json()
-                .map_err(|error| Error::file(&verdicts, error))?,
-        )?;
+        let json = self
+            .to_json()
+            .map_err(|error| Error::file(&verdicts, error))?;
+        self.hearings.clone().save(&verdicts)?;
+        replace_json(&verdicts, &json)?;
         replace_json(&workbook.with_file_name(SUMMARY), &self.summary())?;
         xlsx::write(self, workbook, id_prefix)
     }

@@ -31,6 +31,8 @@ pub(crate) struct FileIndex {
     root: PathBuf,
     /// By folded file name, each list in the order of the paths.
     by_name: BTreeMap<String, Vec<PathBuf>>,
+    /// Why some files may be lacking.
+    pub(crate) fault: Option<walkdir::Error>,
 }
 
 impl FileIndex {
@@ -72,7 +74,7 @@ impl FileIndex {
             .follow_links(follow_links)
             .sort_by_file_name()
             .into_iter();
-        let mut by_name = BTreeMap::<String, Vec<PathBuf>>::new();
+        let (mut by_name, mut fault) = (BTreeMap::<String, Vec<PathBuf>>::new(), None);
         for entry in walk.filter_entry(|entry| {
             entry.depth() == 0 || (!is_clutter(entry.file_name()) && admits(entry.path()))
         }) {
@@ -84,12 +86,16 @@ impl FileIndex {
                         .push(entry.into_path());
                 }
                 Ok(_) => {}
-                Err(error) => warn!("{error}"),
+                Err(error) => {
+                    warn!("{error}");
+                    fault = Some(error);
+                }
             }
         }
         Self {
             root: root.to_owned(),
             by_name,
+            fault,
         }
     }
 

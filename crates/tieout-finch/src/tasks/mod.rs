@@ -130,6 +130,15 @@ impl Task {
         unknown
     }
 
+    /// It is then judged by that, and needs no reference.
+    pub(crate) fn has_rubric(&self) -> bool {
+        match self.fields.get("rubric") {
+            None | Some(Value::Null) => false,
+            Some(Value::String(text)) => !matches!(text.trim(), "" | "[]"),
+            Some(list) => list.as_array().is_none_or(|items| !items.is_empty()),
+        }
+    }
+
     /// The answer to a question; empty where the reference is files alone.
     pub fn reference_text(&self) -> String {
         text_of(self.nested("reference_outputs", "text"))
@@ -240,7 +249,9 @@ impl TaskSet {
             "reference",
             names_of(task.nested("reference_outputs", "files")),
         );
-        if problems.is_empty() && references.is_empty() && task.reference_text().trim().is_empty() {
+        let has_answer =
+            !references.is_empty() || !task.reference_text().trim().is_empty() || task.has_rubric();
+        if problems.is_empty() && !has_answer {
             problems.push(
                 "the task has no reference; give reference_outputs some \"files\" or a \"text\""
                     .into(),

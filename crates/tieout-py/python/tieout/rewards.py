@@ -8,14 +8,15 @@ path, and `extra_info` holds `source` and `output`, the task's `key` or `instruc
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from tieout import _native
 from tieout._api import score_action
 from tieout._grader import Grade, shared_grader
+from tieout._judge import Judge, judged
 
-__all__ = ["Reward", "compute_score", "compute_scores", "trl_reward", "trl_shaped_reward"]
+__all__ = ["Reward", "compute_score", "compute_scores", "trl_judged_reward", "trl_reward", "trl_shaped_reward"]
 
 _log = logging.getLogger(__name__)
 
@@ -39,10 +40,14 @@ def compute_score(
     extra_info: Mapping[str, Any] | None = None,
     *,
     shaped: bool = False,
+    judge: Judge = None,
     **kwargs: Any,
 ) -> Reward:
-    """verl's reward function. Put `shaped: true` in its `reward_kwargs` for partial credit."""
-    return compute_scores([data_source], [solution_str], [ground_truth], [extra_info], shaped=shaped)[0]
+    """verl's reward function. Put `shaped: true` in its `reward_kwargs` for partial credit.
+
+    With `judge`, the flags of `tieout finch judge`, a model decides the checks that the rules cannot.
+    """
+    return compute_scores([data_source], [solution_str], [ground_truth], [extra_info], shaped=shaped, judge=judge)[0]
 
 
 def compute_scores(
@@ -52,6 +57,7 @@ def compute_scores(
     extra_infos: Sequence[Mapping[str, Any] | None],
     *,
     shaped: bool = False,
+    judge: Judge = None,
     **kwargs: Any,
 ) -> list[Reward]:
     """The same for a whole batch, for a trainer of your own. verl calls `compute_score`. Files are graded in parallel."""
@@ -59,7 +65,7 @@ def compute_scores(
         raise ValueError("the batch's columns differ in length")
     rollouts = list(zip(map(_benchmark, data_sources), solution_strs, ground_truths, extra_infos))
     jobs = [_finch_job(*rollout) for benchmark, *rollout in rollouts if benchmark == "finch"]
-    grades = iter(shared_grader().grade_batch(jobs) if jobs else [])
+    grades = iter(judged(jobs, shared_grader().grade_batch(jobs), judge, shaped) if jobs else [])
     rewards = []
     for benchmark, reply, truth, _ in rollouts:
         result = next(grades) if benchmark == "finch" else _score_reply(reply, truth)
@@ -88,14 +94,25 @@ def trl_shaped_reward(prompts: Sequence[Any], completions: Sequence[Any], **kwar
     return _for_trl(completions, kwargs, shaped=True)
 
 
-def _for_trl(completions: Sequence[Any], columns: Mapping[str, Any], shaped: bool) -> list[float | None]:
+def trl_judged_reward(judge: Judge, *, shaped: bool = False) -> Callable[..., list[float | None]]:
+    """Makes a `trl_reward` in which a model decides the checks that the rules cannot. See `compute_score`."""
+
+    def judged_reward(prompts: Sequence[Any], completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
+        return _for_trl(completions, kwargs, shaped, judge)
+
+    return judged_reward
+
+
+def _for_trl(
+    completions: Sequence[Any], columns: Mapping[str, Any], shaped: bool, judge: Judge = None
+) -> list[float | None]:
     if "ground_truth" not in columns:
         raise ValueError("the dataset needs a ground_truth column")
     count = len(completions)
     sources, extras = columns.get("data_source", ["financegym"] * count), columns.get("extra_info", [None] * count)
     extras = _with_own_outputs(extras, columns)
     replies = [_last_message(completion) for completion in completions]
-    rewards = compute_scores(sources, replies, columns["ground_truth"], extras, shaped=shaped)
+    rewards = compute_scores(sources, replies, columns["ground_truth"], extras, shaped=shaped, judge=judge)
     # TRL leaves a `None` out of its group, which is better than a low reward. Doubt must not buy that.
     return [None if reward["status"] == "ungraded" else reward["score"] for reward in rewards]
 

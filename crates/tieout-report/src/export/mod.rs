@@ -6,9 +6,9 @@ mod tables;
 use std::io;
 use std::path::Path;
 
-pub(crate) use escape::spreadsheet_text;
 use tieout_run::files;
 
+use self::escape::spreadsheet_text;
 use crate::board::Board;
 use crate::{Error, Leaderboard};
 
@@ -44,7 +44,8 @@ fn standings(
 ) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     let header = "benchmark,ranking,model,tier,score,ci95_low,ci95_high,worst_case,best_case,corrected,corrected_low,\
-                  corrected_high,coverage,cost,latency,passed,scored,review,unscored";
+                  corrected_high,coverage,cost,latency,passed,scored,review,unscored,credit,\
+                  credit_ci95_low,credit_ci95_high,credit_high";
     csv.write_record(header.split(','))?;
     for (ranking, board) in leaderboard.rankings.iter().zip(boards) {
         for s in &ranking.models {
@@ -71,7 +72,19 @@ fn standings(
                 .chain([Some(s.coverage), s.cost, s.latency])
                 .map(number);
             let counts = [s.passed, s.scored, s.review, s.unscored].map(|count| count.to_string());
-            csv.write_record(names.into_iter().chain(rates).chain(counts))?;
+            let credit = [
+                s.credit,
+                s.credit_ci95.map(|ci| ci[0]),
+                s.credit_ci95.map(|ci| ci[1]),
+                s.credit_high,
+            ];
+            csv.write_record(
+                names
+                    .into_iter()
+                    .chain(rates)
+                    .chain(counts)
+                    .chain(credit.map(number)),
+            )?;
         }
     }
     csv.flush()
@@ -80,7 +93,7 @@ fn standings(
 fn items(boards: &[Board], out: &mut dyn io::Write) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(
-        "benchmark,ranking,model,item,label,cluster,tags,outcome,decided_by,note,score,passed,scored,unscored"
+        "benchmark,ranking,model,item,label,cluster,tags,outcome,decided_by,note,score,passed,scored,unscored,credit,credit_high"
             .split(','),
     )?;
     for board in boards {
@@ -112,7 +125,10 @@ fn items(boards: &[Board], out: &mut dyn io::Write) -> io::Result<()> {
                         .into_iter()
                         .map(spreadsheet_text)
                         .chain([number(cell.rate())])
-                        .chain(counts),
+                        .chain(counts)
+                        .chain(
+                            [cell.credit.map(|c| c.low), cell.credit.map(|c| c.high)].map(number),
+                        ),
                 )?;
             }
         }

@@ -5,7 +5,7 @@ use crate::{Leaderboard, Ranking, Standing};
 
 type Column = (&'static str, fn(&Standing) -> Option<String>);
 
-const COLUMNS: [Column; 11] = [
+const COLUMNS: [Column; 12] = [
     ("Tier", |s| {
         Some(s.tier.map_or("-".into(), |tier| tier.to_string()))
     }),
@@ -17,6 +17,9 @@ const COLUMNS: [Column; 11] = [
             .zip(s.best_case)
             .filter(|_| s.review + s.unscored > 0)
             .map(|(a, b)| span([a, b]))
+    }),
+    ("Credit", |s| {
+        Some(format!("{} ({})", percent(s.credit?), span(s.credit_ci95?)))
     }),
     ("Corrected", |s| {
         s.corrected

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use tieout_gym::{Action, Reference};
-use tieout_record::{Demonstration, Spread};
+use tieout_record::{Demonstration, Spread, Step};
+use tieout_run::digest;
 
 use super::Site;
 use crate::Error;
@@ -44,6 +45,8 @@ pub fn write_demonstrations(
         site.add_data(&format!("demonstration{position}"), &Value::from(steps))?;
         list.push(json!({
             "id": demonstration.id,
+            // Names the reviewer's mark in the browser, which other folders' pages share.
+            "mark": digest(&json!([demonstration.id, demonstration.steps.iter().map(Step::reference).collect::<Value>()])),
             "task": shown.then_some(&demonstration.task),
             "scenario": shown.then_some(&demonstration.scenario),
             "steps": demonstration.steps.len(),

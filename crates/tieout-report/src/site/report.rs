@@ -1,6 +1,6 @@
 //! The data of the report's front page and grids.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 use tieout_run::digest;
@@ -14,6 +14,8 @@ const SCRIPT: &str = concat!(
     include_str!("../../assets/screen.js"),
     include_str!("../../assets/front.js"),
     include_str!("../../assets/grid.js"),
+    include_str!("../../assets/labels.js"),
+    include_str!("../../assets/checklist.js"),
     include_str!("../../assets/task.js"),
     include_str!("../../assets/step.js"),
     include_str!("../../assets/review.js"),
@@ -73,16 +75,33 @@ fn grid(board: &Board) -> Value {
             .filter(|item| entry.cells[*item].decided_by == PERSON)
             .collect::<Vec<_>>()
     };
-    let models = board
-        .entries
-        .iter()
-        .map(|entry| json!({"name": entry.model, "cells": letters(entry), "by_people": by_people(entry)}));
+    let models = board.entries.iter().map(|entry| {
+        json!({
+            "name": entry.model,
+            "cells": letters(entry),
+            "by_people": by_people(entry),
+            "failures": failed_items(entry),
+            "labelled_as": entry.labelling.model,
+            "outputs": entry.labelling.outputs,
+        })
+    });
     let mut grid = json!({"titles": texts, "models": models.collect::<Value>()});
     grid["items"] = items.into();
     if board.benchmark == Benchmark::Finch {
         grid["review"] = review_lists(board);
     }
     grid
+}
+
+/// For each kind of failure, the items that have it.
+fn failed_items(entry: &Entry) -> BTreeMap<&str, BTreeSet<usize>> {
+    let mut items = BTreeMap::<_, BTreeSet<_>>::new();
+    for (item, cell) in entry.cells.iter().enumerate() {
+        for kind in &cell.failures {
+            items.entry(*kind).or_default().insert(item);
+        }
+    }
+    items
 }
 
 /// Pairs of entry and item. The blind list is shuffled by a hash that ignores verdicts, so that however far down it
@@ -109,5 +128,11 @@ fn review_lists(board: &Board) -> Value {
         .iter()
         .map(|entry| entry.model.as_str())
         .collect();
-    json!({"blind": blind, "queue": pairs().filter(is_doubtful).collect::<Vec<_>>(), "store": digest(&json!([board.basis["dataset"], names]))})
+    json!({
+        "blind": blind,
+        "queue": pairs().filter(is_doubtful).collect::<Vec<_>>(),
+        "given": board.entries.iter().flat_map(|entry| &entry.labelling.given).collect::<Vec<_>>(),
+        // Where the first release kept this board's labels in the browser.
+        "store": digest(&json!([board.basis["dataset"], names])),
+    })
 }

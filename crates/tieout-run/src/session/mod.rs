@@ -314,6 +314,10 @@ impl Session {
         self.gate.stopped(model)
     }
 
+    pub fn is_dry_run(&self) -> bool {
+        self.limits.dry_run
+    }
+
     pub fn tally(&self) -> Tally {
         self.gate.tally()
     }

@@ -180,7 +180,7 @@ pub(crate) fn split_names(given: &[String]) -> Vec<String> {
     names
 }
 
-fn amount(text: &str) -> Result<f64, String> {
+pub(crate) fn amount(text: &str) -> Result<f64, String> {
     let number = text.trim().trim_start_matches('$').parse::<f64>().ok();
     number
         .filter(|number| number.is_finite() && *number >= 0.0)

@@ -11,7 +11,7 @@ use anyhow::Result;
 use indicatif::{HumanBytes, HumanCount};
 use tieout_run::{Model, Session};
 
-pub(crate) use self::args::{CallArgs, Selection, split_names};
+pub(crate) use self::args::{CallArgs, Selection, amount, split_names};
 pub(crate) use self::progress::{Progress, bar};
 
 /// The models of one command, and the session that calls them.

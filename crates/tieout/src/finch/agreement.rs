@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use tieout_finch::{Agreement, load_results, read_labels};
+use serde_json::json;
+use tieout_finch::{Agreement, Labels, load_scorecards};
 use tieout_stats::Estimate;
 
 use super::table::percent;
@@ -14,7 +15,7 @@ use crate::Ending;
 pub(crate) struct Args {
     /// A judged eval set, or one model's folder in it
     eval_set: PathBuf,
-    /// A CSV or xlsx file with the columns model, task_id and label (pass or fail)
+    /// A CSV or xlsx file with the columns model, task_id and label (pass or fail), and perhaps check
     #[arg(long, value_name = "FILE")]
     labels: PathBuf,
     /// Print JSON
@@ -24,12 +25,19 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Ending> {
-        let (results, labels) = (load_results(&self.eval_set)?, read_labels(&self.labels)?);
-        let agreement = Agreement::new(&results, &labels);
-        if agreement.unmatched.len() == labels.len() {
-            let models: Vec<&str> = results
+        let cards = load_scorecards(&self.eval_set)?;
+        let labels = Labels::read(&self.labels, &cards)?;
+        labels
+            .warnings()
+            .iter()
+            .for_each(|warning| tracing::warn!("{warning}"));
+        let agreement = Agreement::of_tasks(&cards, &labels);
+        let [by_rules, by_models] =
+            [true, false].map(|by_rules| Agreement::of_checks(&cards, &labels, by_rules));
+        if labels.all().next().is_none() {
+            let models: Vec<&str> = cards
                 .iter()
-                .map(|results| results.model.as_str())
+                .map(|card| card.results.model.as_str())
                 .collect();
             bail!(
                 "{}: no label is for a judged task; the models are {}",
@@ -37,28 +45,36 @@ impl Args {
                 models.join(", ")
             );
         }
-        if let Some(first) = agreement.unmatched.first() {
-            tracing::warn!(
-                "{} labels, such as {first}, are for no judged task",
-                agreement.unmatched.len()
-            );
-        }
         let mut out = io::stdout().lock();
         if self.json {
-            writeln!(out, "{}", serde_json::to_string_pretty(&agreement)?)?;
-        } else {
-            print(&mut out, &agreement)?;
+            let mut figures = json!(agreement);
+            figures["checks"] = json!({"by_rules": by_rules, "by_models": by_models});
+            writeln!(out, "{figures:#}")?;
+            return Ok(Ending::Done);
+        }
+        let all = [
+            ("tasks", agreement),
+            ("checks that the rules decided", by_rules),
+            ("checks that were left to models", by_models),
+        ];
+        for (position, (what, agreement)) in all
+            .iter()
+            .filter(|(_, agreement)| agreement.has_labels())
+            .enumerate()
+        {
+            write!(out, "{}", if position == 0 { "" } else { "\n" })?;
+            print(&mut out, what, agreement)?;
         }
         Ok(Ending::Done)
     }
 }
 
-fn print(out: &mut impl Write, agreement: &Agreement) -> io::Result<()> {
+fn print(out: &mut impl Write, what: &str, agreement: &Agreement) -> io::Result<()> {
     let counts = agreement.confusion;
     let (compared, undecided) = (counts.total(), agreement.undecided);
     writeln!(
         out,
-        "{compared} labelled tasks are compared; {undecided} more have no pass or fail.\n"
+        "{compared} labelled {what} are compared; {undecided} more have no pass or fail.\n"
     )?;
     writeln!(out, "            label pass  label fail")?;
     writeln!(

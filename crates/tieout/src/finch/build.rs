@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use tieout_finch::{Build, Built, Stages, organize_with_keys};
+use tieout_finch::{Build, Built, Checking, Stages, organize_with_keys};
 use tieout_run::Shard;
 
 use super::keys::KeyOptions;
@@ -86,7 +86,7 @@ pub(crate) struct Pipeline {
     /// The folder that relative paths start from
     #[arg(long, value_name = "DIR")]
     project_root: Option<PathBuf>,
-    /// Go on to the next stage if one fails
+    /// If organizing fails, go on with what the eval set holds, and exit with 3
     #[arg(long)]
     continue_on_error: bool,
     #[command(flatten)]
@@ -167,7 +167,8 @@ impl Pipeline {
             .join(self.root_dir.as_ref().unwrap_or(&self.target_dir))
     }
 
-    pub(super) fn run(&self, shard: Option<Shard>) -> Result<Vec<Built>> {
+    /// The models that were built, and whether every stage ended.
+    pub(super) fn run(&self, shard: Option<Shard>) -> Result<(Vec<Built>, Ending)> {
         let settings = self.prompts.settings(self.base())?;
         let [dataset, outputs, target] =
             [&self.dataset_dir, &self.output_dir, &self.target_dir].map(|p| self.base().join(p));
@@ -181,10 +182,15 @@ impl Pipeline {
             &self.keys.source(self.base()),
         );
         // An earlier run's models may still be in the target, but this run is about those that have outputs now.
-        let organized = self
-            .tolerate(organized.map_err(Into::into))?
-            .filter(|_| self.root_dir.is_none());
-        let models = organized.as_ref().unwrap_or(&self.models.models);
+        let (models, ending) = match organized {
+            Ok(models) if self.root_dir.is_none() => (models, Ending::Done),
+            Ok(_) => (self.models.models.clone(), Ending::Done),
+            Err(error) if self.continue_on_error => {
+                tracing::error!("{error}");
+                (self.models.models.clone(), Ending::Incomplete)
+            }
+            Err(error) => return Err(error.into()),
+        };
         let stages = Stages {
             preprocess: !self.no_prompts,
             source_documents: self.enable_source_non_excel_preprocess,
@@ -195,23 +201,20 @@ impl Pipeline {
         } else {
             self.build()?
         };
-        Ok(self
-            .tolerate(run_stages(&build, &self.root(), models, stages))?
-            .unwrap_or_default())
+        Ok((run_stages(&build, &self.root(), &models, stages)?, ending))
     }
 
     pub(super) fn build(&self) -> Result<Build> {
         self.workers.build(self.prompts.settings(self.base())?)
     }
 
-    fn tolerate<T>(&self, stage: Result<T>) -> Result<Option<T>> {
-        match stage {
-            Err(error) if self.continue_on_error => {
-                tracing::error!("{error:#}");
-                Ok(None)
-            }
-            stage => stage.map(Some),
-        }
+    pub(super) fn checking(&self) -> Result<Checking> {
+        let mut checking = Checking::new(
+            self.workers
+                .inspector(self.prompts.settings(self.base())?)?,
+        );
+        checking.max_images = self.prompts.max_images;
+        Ok(checking)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::error::ErrorKind;
-use tieout_finch::{Build, Input, JudgeKind, Judging, JudgingOptions};
+use tieout_finch::{Build, Checking, Input, JudgeKind, Judging, JudgingOptions, ToolLimits};
 use tieout_run::{Limits, Session};
 
 use super::table::print_results;
@@ -14,7 +14,7 @@ use crate::calls::{CallArgs, Calls, Selection, split_names};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Judging")]
 pub(crate) struct Args {
-    /// rules, llm or cascade [default: llm if a model is named, otherwise rules]
+    /// rules, llm or cascade [default: cascade with --tools, llm if a model is named, otherwise rules]
     #[arg(long, value_name = "KIND")]
     judge: Option<JudgeKind>,
     /// The judging model; name several for a panel
@@ -35,6 +35,15 @@ pub(crate) struct Args {
     /// Ask for new votes although the journal has some; the old ones stay in it
     #[arg(long)]
     no_skip_processed: bool,
+    /// Let the judge of a cascade read, search, trace, recalculate and look at the files
+    #[arg(long)]
+    tools: bool,
+    /// The most tool calls for one vote
+    #[arg(long, value_name = "N", default_value_t = 20, requires = "tools", value_parser = clap::value_parser!(u16).range(1..))]
+    max_steps: u16,
+    /// Once a vote has cost this much, the judge must answer
+    #[arg(long, value_name = "DOLLARS", default_value = "1", requires = "tools", value_parser = crate::calls::amount)]
+    max_vote_cost: f64,
     #[command(flatten)]
     calls: CallArgs,
 }
@@ -53,11 +62,16 @@ impl Args {
             let problem = "a provider is given but no judge; add --model NAME, or --judge rules\n";
             return Err(clap::Error::raw(ErrorKind::MissingRequiredArgument, problem).into());
         }
-        let kind = self.judge.unwrap_or(if names.is_empty() {
-            JudgeKind::Rules
-        } else {
-            JudgeKind::Llm
-        });
+        let kind = match self.judge {
+            Some(kind) => kind,
+            None if self.tools => JudgeKind::Cascade,
+            None if names.is_empty() => JudgeKind::Rules,
+            None => JudgeKind::Llm,
+        };
+        if self.tools && (kind != JudgeKind::Cascade || names.is_empty()) {
+            let problem = "--tools needs --judge cascade and a --model\n";
+            return Err(clap::Error::raw(ErrorKind::ArgumentConflict, problem).into());
+        }
         let calls = (kind != JudgeKind::Rules)
             .then(|| self.calls.start(&names))
             .transpose()?;
@@ -76,10 +90,13 @@ impl Prepared {
         models: &[String],
         selection: Selection,
         build: &Build,
+        mut checking: Checking,
     ) -> Result<Ending> {
         let Self { args, kind, calls } = self;
         let inputs = Input::find(input, &args.jsonl_name, &args.output, models)?;
-        let workbooks: Vec<PathBuf> = inputs.iter().map(|input| input.workbook.clone()).collect();
+        if args.tools {
+            checking.tools = Some(ToolLimits::new(args.max_steps.into(), args.max_vote_cost));
+        }
         let options = JudgingOptions {
             kind,
             votes: args.votes,
@@ -94,7 +111,7 @@ impl Prepared {
             (&*calls.session, &calls.models[..])
         });
 
-        let judging = Judging::open(inputs, options, session, judges, build)?;
+        let judging = Judging::open_with(inputs, options, session, judges, build, Some(&checking))?;
         let progress = calls.as_ref().map(|calls| calls.progress(judging.votes()));
         let results = judging.score(&|| progress.iter().for_each(|progress| progress.advance()))?;
         drop(progress);
@@ -105,8 +122,8 @@ impl Prepared {
             }
             return Ok(Ending::Done);
         }
-        workbooks
-            .iter()
+        judging
+            .workbooks()
             .for_each(|workbook| tracing::info!("wrote {}", workbook.display()));
         Ok(print_results(&results)?)
     }

@@ -11,8 +11,11 @@ mod table;
 use std::path::{Path, PathBuf};
 
 pub use self::options::start_workers_with;
+pub(crate) use self::options::usual_inspector;
 use self::options::{PromptOptions, WorkerOptions};
 pub(crate) use self::table::print_results;
+use tieout_finch::Checking;
+
 use crate::Ending;
 use crate::calls::Selection;
 
@@ -49,6 +52,9 @@ pub(crate) enum Command {
         /// Only these models' outputs, with commas or spaces between them [default: all]
         #[arg(long, value_name = "NAMES", num_args = 1..)]
         models: Vec<String>,
+        /// The most pictures that a judge is sent at once [default: 6 for checks; for a verdict, all that were built]
+        #[arg(long, value_name = "N")]
+        max_images: Option<usize>,
         #[command(flatten)]
         selection: Selection,
         #[command(flatten)]
@@ -66,9 +72,9 @@ pub(crate) enum Command {
         #[command(flatten)]
         judge: Box<judge::Args>,
     },
-    /// Derive each task's answer key by rules, and write it out for a person to correct
+    /// Derive each task's answer key by rules or have a model write it, and write it out for a person to correct
     #[command(after_help = "Example:\n  tieout finch keys --dataset-dir Finch")]
-    Keys(keys::Args),
+    Keys(Box<keys::Args>),
     /// List the tasks of a dataset whose scores could not be trusted, and why
     #[command(after_help = "Example:\n  tieout finch audit --dataset-dir Finch")]
     Audit(audit::Args),
@@ -81,6 +87,9 @@ pub(crate) enum Command {
     /// Does the file work of `audit`, which starts it
     #[command(hide = true)]
     AuditWorker,
+    /// Does the file work of a judge, which starts it
+    #[command(hide = true)]
+    InspectWorker,
 }
 
 impl Command {
@@ -89,16 +98,24 @@ impl Command {
             Self::Organize(args) => args.run(),
             Self::Preprocess(args) => args.run(),
             Self::Prompts(args) => args.run(),
-            Self::Build { pipeline, shard } => Ok(table::print_built(&pipeline.run(shard)?)?),
+            Self::Build { pipeline, shard } => {
+                let (built, ending) = pipeline.run(shard)?;
+                Ok(table::print_built(&built)?.or(ending))
+            }
             Self::Judge {
                 input,
                 models,
+                max_images,
                 selection,
                 judge,
             } => {
                 let build = WorkerOptions::default()
                     .build(PromptOptions::default().settings(Path::new(""))?)?;
-                judge.prepare()?.run(&input, &models, selection, &build)
+                let mut checking = Checking::new(usual_inspector()?);
+                checking.max_images = max_images;
+                judge
+                    .prepare()?
+                    .run(&input, &models, selection, &build, checking)
             }
             Self::Run {
                 selection,
@@ -107,16 +124,24 @@ impl Command {
             } => {
                 // A missing key should show before the build, not after it.
                 let judge = judge.prepare()?;
-                let models: Vec<String> = pipeline
-                    .run(selection.shard)?
-                    .into_iter()
-                    .map(|built| built.model)
-                    .collect();
-                judge.run(&pipeline.root(), &models, selection, &pipeline.build()?)
+                let (built, ending) = pipeline.run(selection.shard)?;
+                let models: Vec<String> = built.into_iter().map(|built| built.model).collect();
+                Ok(judge
+                    .run(
+                        &pipeline.root(),
+                        &models,
+                        selection,
+                        &pipeline.build()?,
+                        pipeline.checking()?,
+                    )?
+                    .or(ending))
             }
             Self::Keys(args) => args.run(),
             Self::Audit(args) => args.run(),
             Self::AuditWorker => Ok(tieout_finch::Audit::serve_jobs().map(|()| Ending::Done)?),
+            Self::InspectWorker => {
+                Ok(tieout_finch::Inspector::serve_jobs().map(|()| Ending::Done)?)
+            }
             Self::Agreement(args) => args.run(),
             Self::Worker => Ok(tieout_finch::serve_jobs().map(|()| Ending::Done)?),
         }

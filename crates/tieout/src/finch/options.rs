@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::Result;
-use tieout_finch::{Build, Settings};
+use tieout_finch::{Build, Inspector, Settings};
 use tieout_run::workers::{Bounds, Launcher};
 
 const WORKER_MEGABYTES: u32 = 1800;
@@ -30,7 +30,7 @@ pub(super) struct PromptOptions {
     max_text_chars: Option<usize>,
     /// The most pictures in one prompt [default: 40]
     #[arg(long, value_name = "N")]
-    max_images: Option<usize>,
+    pub(super) max_images: Option<usize>,
     /// A TOML file of limits, captions and extension sets
     #[arg(long, value_name = "FILE")]
     prompt_settings: Option<PathBuf>,
@@ -70,6 +70,11 @@ impl WorkerOptions {
         Ok(Build::new(settings, launcher, bounds))
     }
 
+    pub(super) fn inspector(&self, settings: Settings) -> Result<Inspector> {
+        let (launcher, bounds) = self.resolve("inspect-worker")?;
+        Ok(Inspector::new(settings, launcher, bounds))
+    }
+
     /// For workers that run this hidden subcommand of `finch`.
     pub(super) fn resolve(&self, subcommand: &str) -> Result<(Launcher, Bounds)> {
         let bounds = Bounds {
@@ -92,4 +97,9 @@ impl WorkerOptions {
         launcher.args.extend(["finch".into(), subcommand.into()]);
         Ok((launcher, bounds))
     }
+}
+
+/// For a command that has no flags for workers.
+pub(crate) fn usual_inspector() -> Result<Inspector> {
+    WorkerOptions::default().inspector(PromptOptions::default().settings(Path::new(""))?)
 }

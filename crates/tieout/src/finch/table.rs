@@ -44,7 +44,7 @@ pub(super) fn print_built(models: &[Built]) -> io::Result<Ending> {
         [built.model.clone(), tasks, done, unchanged, interrupted]
     };
     print_table(
-        ["model", "tasks", "built", "unchanged", "out of time"],
+        ["model", "tasks", "built", "unchanged", "unfinished"],
         models.iter().map(row),
     )?;
     Ok(if models.iter().any(|built| built.interrupted > 0) {

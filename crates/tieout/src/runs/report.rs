@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use tieout_report::{Inputs, write_report};
+use tieout_report::{Inputs, write_report_with};
 
 use crate::Ending;
 
@@ -26,13 +26,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Ending> {
-        let leaderboard = write_report(
+        let leaderboard = write_report_with(
             &Inputs {
                 runs: &self.runs,
                 labels: self.labels.as_deref(),
                 data: &self.data,
             },
             &self.out,
+            Some(&crate::finch::usual_inspector()?),
         )?;
         leaderboard
             .warnings

@@ -13,7 +13,7 @@ fn png(shade: u8) -> Vec<u8> {
         .bytes
 }
 
-fn pdf(text: &str) -> String {
+pub(crate) fn pdf(text: &str) -> String {
     let content = format!("BT/F 12 Tf 72 700 Td({text})Tj ET");
     format!(
         "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n\

@@ -86,3 +86,30 @@ fn a_stored_recording_packs_into_the_same_references() {
             .eq(stored.iter().map(|row| row["reference"].as_str().unwrap()))
     );
 }
+
+#[test]
+fn stored_hearings_open_and_report() {
+    let scratch = with_stored(&["heard"]);
+    let cards = tieout_finch::load_scorecards(&scratch.path("heard")).unwrap();
+    assert_eq!(cards[0].hearings.on("0")[0].uses[0].tool, "read_range");
+    scratch.run("report heard --out report").exits(0);
+}
+
+#[test]
+fn a_stored_batch_of_another_model_is_read_and_kept() {
+    let (scratch, mock) = (
+        with_stored(&["eval_set", "batch"]),
+        Mock::start(|_, _| say("")),
+    );
+    scratch.copy("batch", "eval_set/m");
+    scratch
+        .run(&format!(
+            "finch judge eval_set --judge cascade --model j --base-url {}/v1",
+            mock.url()
+        ))
+        .exits(0);
+    assert_eq!(
+        scratch.json("eval_set/m/batches.json"),
+        scratch.json("batch/batches.json")
+    );
+}

@@ -1,27 +1,50 @@
 //! Finch's verdicts, with people's labels applied, as boards and task pages.
 
+mod page;
+
 use std::collections::BTreeMap;
-use std::fs;
 
 use serde_json::{Value, json};
-use tieout_finch::{Label, Outcome, Results, TaskResult};
+use tieout_finch::{Labels, Marks, Outcome, Scorecard, Settled, TaskResult, output_hash};
 use tieout_stats::{Stratum, corrected};
 
 use crate::Error;
-use crate::board::{Benchmark, Board, Cell, Entry, Item, PERSON, group_by_basis, number_namesakes};
+use crate::board::{
+    Benchmark, Board, Cell, Credit, Entry, Item, Labelling, PERSON, group_by_basis,
+    number_namesakes,
+};
 use crate::site::Site;
 
-/// The `sample` of a label that was given without seeing the model or the verdict, on an item drawn at random.
-const BLIND: &str = "blind";
 /// The note on a verdict whose votes disagree.
 pub(crate) const SPLIT: &str = "split votes";
 
+/// One model's scorecard, with the labels on it.
+#[derive(Clone, Copy)]
+struct Labelled<'a> {
+    card: &'a Scorecard,
+    labels: &'a Labels,
+    /// Among the scorecards that the labels were placed on.
+    position: usize,
+}
+
+impl<'a> Labelled<'a> {
+    fn marks(self, task: &TaskResult) -> Marks<'a> {
+        self.labels.on(self.position, &task.id)
+    }
+}
+
 pub(crate) fn boards(
-    all: Vec<Results>,
-    labels: &[Label],
+    cards: &[Scorecard],
+    labels: &Labels,
     site: &mut Site,
 ) -> Result<Vec<Board>, Error> {
-    let basis = |results: &Results| {
+    let all = cards.iter().enumerate().map(|(position, card)| Labelled {
+        card,
+        labels,
+        position,
+    });
+    let basis = |model: &Labelled| {
+        let results = &model.card.results;
         let judge = &results.judge;
         json!({
             "dataset": results.dataset,
@@ -32,28 +55,23 @@ pub(crate) fn boards(
             "prompt version": judge.prompt_version,
         })
     };
-    let groups = group_by_basis(all, basis, |results| {
-        format!("{}\0{:?}", results.model, results.shard)
+    let groups = group_by_basis(all.collect(), basis, |model| {
+        format!(
+            "{}\0{:?}",
+            model.card.results.model, model.card.results.shard
+        )
     });
     (0..)
         .zip(groups)
-        .map(|(number, (basis, group))| {
-            board(format!("finch{number}"), basis, &group, labels, site)
-        })
+        .map(|(number, (basis, group))| board(format!("finch{number}"), basis, &group, site))
         .collect()
 }
 
-fn board(
-    key: String,
-    basis: Value,
-    group: &[Results],
-    labels: &[Label],
-    site: &mut Site,
-) -> Result<Board, Error> {
+fn board(key: String, basis: Value, group: &[Labelled], site: &mut Site) -> Result<Board, Error> {
     // Ids are numbers in practice, and a shorter number comes first.
     let mut rows = BTreeMap::<(usize, &str), Vec<Option<&TaskResult>>>::new();
-    for (position, results) in group.iter().enumerate() {
-        for task in &results.tasks {
+    for (position, model) in group.iter().enumerate() {
+        for task in &model.card.results.tasks {
             rows.entry((task.id.len(), &task.id))
                 .or_insert_with(|| vec![None; group.len()])[position] = Some(task);
         }
@@ -64,16 +82,31 @@ fn board(
             .flatten()
             .any(|task| task.outcome != Outcome::Excluded)
     });
-    let mut entries: Vec<Entry> = group.iter().map(|results| entry(results, labels)).collect();
+    let mut entries: Vec<Entry> = group.iter().copied().map(entry).collect();
     let mut items = Vec::new();
     for (position, ((_, id), row)) in rows.iter().enumerate() {
         let mut answers = Vec::new();
-        for ((entry, results), task) in entries.iter_mut().zip(group).zip(row) {
-            let label = label_of(labels, &results.model, id, |_| true);
+        for (number, ((entry, model), task)) in entries.iter_mut().zip(group).zip(row).enumerate() {
+            let Some(task) = task else {
+                entry.cells.push(Cell::not_run(1));
+                entry.labelling.outputs.push(String::new());
+                answers.push(Value::Null);
+                continue;
+            };
+            let settled = model
+                .marks(task)
+                .settle(task, model.card.checklists.get(&task.id));
             entry
                 .cells
-                .push(task.map_or(Cell::not_run(1), |task| cell(task, label)));
-            answers.push(task.map(|task| answer(task, label, site)).transpose()?);
+                .push(cell(task, &settled, !model.card.checklists.is_empty()));
+            add_labels(&mut entry.labelling, *model, task);
+            answers.push(page::answer(
+                *model,
+                task,
+                &settled,
+                &format!("{key}-sent{position}-{number}"),
+                site,
+            )?);
         }
         let text = row
             .iter()
@@ -104,6 +137,7 @@ fn board(
             "instruction": text.instruction,
             "constraints": text.constraints,
             "reference_text": text.reference_text,
+            "reference_documents": page::reference_documents(group, &items[position].id),
             "answers": answers,
         });
         site.add_data(&format!("{key}-task{position}"), &page)?;
@@ -121,7 +155,8 @@ fn board(
     })
 }
 
-fn entry(results: &Results, labels: &[Label]) -> Entry {
+fn entry(model: Labelled) -> Entry {
+    let results = &model.card.results;
     let summary = results.summary();
     let mut strata = [Outcome::Pass, Outcome::Fail, Outcome::Review]
         .map(|outcome| {
@@ -131,13 +166,7 @@ fn entry(results: &Results, labels: &[Label]) -> Entry {
                     .iter()
                     .filter(move |task| task.outcome == outcome)
             };
-            let blind = || {
-                tasks().filter_map(|task| {
-                    label_of(labels, &results.model, &task.id, |label| {
-                        label.sample == BLIND
-                    })
-                })
-            };
+            let blind = || tasks().filter_map(|task| model.marks(task).blind(None));
             let assumed = f64::from(outcome == Outcome::Pass);
             Stratum {
                 items: tasks().count(),
@@ -158,10 +187,14 @@ fn entry(results: &Results, labels: &[Label]) -> Entry {
     let votes = results.tasks.iter().flat_map(|task| &task.votes);
     Entry {
         model: results.model.clone(),
+        labelling: Labelling {
+            model: results.model.clone(),
+            ..Labelling::default()
+        },
         withheld: results.refused.is_some(),
         cost: summary.cost,
         seconds: votes
-            .filter(|vote| vote.verdict.is_some())
+            .filter(|vote| vote.error.is_none())
             .map(|vote| vote.seconds)
             .collect(),
         corrected: corrected(&strata).filter(|_| blind_labels > 0),
@@ -171,34 +204,31 @@ fn entry(results: &Results, labels: &[Label]) -> Entry {
     }
 }
 
-fn names(label: &Label, model: &str, task: &str) -> bool {
-    // The review page saves text that looks like a formula with an apostrophe before it.
-    label.is_for(model, task)
-        || label.is_for(
-            &crate::export::spreadsheet_text(model),
-            &crate::export::spreadsheet_text(task),
-        )
+/// The page starts from the labels that it was built with, so that saving it again loses none.
+fn add_labels(labelling: &mut Labelling, model: Labelled, task: &TaskResult) {
+    let output = output_hash(&model.card.folder, &task.id).unwrap_or_default();
+    for mark in model.marks(task).all() {
+        let sample = match mark.check {
+            _ if mark.label.is_blind() => "blind",
+            Some(_) => "task",
+            None => "queue",
+        };
+        let key = [
+            &labelling.model,
+            &task.id,
+            sample,
+            mark.check.as_deref().unwrap_or_default(),
+            &output,
+        ];
+        labelling.given.push((
+            key.map(str::to_owned),
+            if mark.label.passed { "pass" } else { "fail" },
+        ));
+    }
+    labelling.outputs.push(output);
 }
 
-/// The last label given wins.
-fn label_of(
-    labels: &[Label],
-    model: &str,
-    task: &str,
-    counts: impl Fn(&Label) -> bool,
-) -> Option<bool> {
-    labels
-        .iter()
-        .rfind(|label| counts(label) && names(label, model, task))
-        .map(|label| label.passed)
-}
-
-fn cell(task: &TaskResult, label: Option<bool>) -> Cell {
-    let decided = Cell {
-        scored: 1,
-        decided_by: task.decided_by.clone(),
-        ..Cell::default()
-    };
+fn cell(task: &TaskResult, settled: &Settled, has_keys: bool) -> Cell {
     let mut verdicts = task
         .votes
         .iter()
@@ -207,76 +237,51 @@ fn cell(task: &TaskResult, label: Option<bool>) -> Cell {
     let split = verdicts
         .next()
         .is_some_and(|first| verdicts.any(|other| other != first));
-    let decided = Cell {
-        note: if split { SPLIT } else { "" },
-        ..decided
-    };
-    match (task.outcome, label) {
-        (Outcome::Pass, _) => Cell {
-            passed: 1,
-            ..decided
+    let passed = settled.outcome == Outcome::Pass;
+    let credit = match &settled.checklist {
+        Some(checklist) => Credit {
+            low: checklist.credit,
+            high: checklist.credit_high,
         },
-        (Outcome::Fail, _) => decided,
-        (Outcome::Missing, _) => Cell {
+        // An output that could not be assessed is wholly undecided.
+        None => Credit {
+            low: 0.0,
+            high: 1.0,
+        },
+    };
+    let decided = Cell {
+        passed: passed.into(),
+        scored: 1,
+        review: (settled.outcome == Outcome::Review).into(),
+        decided_by: if settled.by_person {
+            PERSON
+        } else {
+            &task.decided_by
+        }
+        .into(),
+        note: if split { SPLIT } else { "" },
+        credit: has_keys.then_some(credit),
+        ..Cell::default()
+    };
+    match settled.outcome {
+        Outcome::Pass | Outcome::Fail | Outcome::Review => decided,
+        Outcome::Missing => Cell {
             invalid: 1,
             note: "no output",
             ..decided
         },
-        (Outcome::Review, Some(passed)) => Cell {
-            passed: passed.into(),
-            decided_by: PERSON.into(),
-            ..decided
-        },
-        (Outcome::Review, None) => Cell {
-            review: 1,
-            ..decided
-        },
-        (Outcome::Unscored, _) => Cell {
+        Outcome::Unscored => Cell {
             unscored: 1,
             ..Cell::default()
         },
-        (Outcome::Excluded, _) => Cell::default(),
+        Outcome::Excluded => Cell::default(),
     }
 }
 
-fn answer(task: &TaskResult, label: Option<bool>, site: &mut Site) -> Result<Value, Error> {
-    let brief = &task.brief;
-    let mut pictures = Vec::new();
-    for picture in &brief.pictures {
-        let mut shown = json!(picture);
-        shown["path"] = site
-            .add_image(&fs::read(&picture.path).map_err(Error::io("read", &picture.path))?)?
-            .into();
-        pictures.push(shown);
-    }
-    Ok(json!({
-        "reason": task.reason,
-        "decided_by": if task.outcome == Outcome::Review && label.is_some() { PERSON } else { &task.decided_by },
-        "label": label,
-        "votes": task.votes,
-        "findings": brief.findings,
-        "findings_total": brief.findings_total,
-        "shown": brief.shown,
-        "gaps": brief.gaps,
-        "output_text": brief.task.output_text,
-        "pictures": pictures,
-    }))
-}
-
-pub(crate) fn label_warnings(all: &[Results], labels: &[Label]) -> Vec<String> {
-    let is_known = |label: &&Label| {
-        all.iter()
-            .any(|r| r.tasks.iter().any(|task| names(label, &r.model, &task.id)))
-    };
-    let mut warnings = Vec::new();
-    if let Some(first) = labels.iter().find(|label| !is_known(label)) {
-        let count = labels.len() - labels.iter().filter(is_known).count();
-        warnings.push(format!(
-            "{count} labels match no task here, the first for {}, task {}",
-            first.model, first.task_id
-        ));
-    }
-    if !labels.is_empty() && labels.iter().all(|label| label.sample != BLIND) {
+pub(crate) fn label_warnings(labels: &Labels) -> Vec<String> {
+    let mut warnings = labels.warnings();
+    let mut whole = labels.all().filter(|mark| mark.check.is_none()).peekable();
+    if whole.peek().is_some() && !whole.any(|mark| mark.label.is_blind()) {
         warnings.push(
             "no label has `blind` in a `sample` column, so no pass rate is corrected for the judge's error".into(),
         );
@@ -300,6 +305,15 @@ fn describe(basis: &Value) -> String {
         Some("rules") => {
             "Outputs were compared with their sources and references by rules, without a model"
                 .into()
+        }
+        Some("cascade")
+            if basis["prompt version"]
+                .as_str()
+                .is_some_and(|version| version.starts_with("checks")) =>
+        {
+            format!(
+                "Rules decided every check of a task's answer key that they could, and {votes} each of the others"
+            )
         }
         Some("cascade") => {
             format!(

@@ -1,0 +1,133 @@
+//! A task's opened files, and finding in them what a model names.
+
+use tieout_compare::{File, Task};
+use tieout_workbook::{Area, Range, Sheet, Workbook};
+
+use crate::Side;
+
+pub(super) struct Sides<'a> {
+    pub(super) source: &'a [File],
+    pub(super) reference: &'a [File],
+    pub(super) output: &'a [File],
+    pub(super) reference_text: &'a str,
+    pub(super) output_text: &'a str,
+}
+
+/// A model's mistake, in words that help it to try again.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Miss {
+    #[error("The {0} has no such {1}. list_sheets names what it has.")]
+    Absent(Side, &'static str),
+    #[error("{0:?} is no range. Write it like 'Sheet name'!B2:D9.")]
+    NoRange(String),
+    #[error("{0:?} is not one cell.")]
+    NoCell(String),
+    #[error("It cannot be drawn: {0}")]
+    Undrawable(#[from] tieout_document::Error),
+}
+
+/// Cells of one of a side's workbooks.
+#[derive(Clone, Copy)]
+pub(super) struct Cells<'a> {
+    pub(super) workbook: &'a Workbook,
+    pub(super) area: Area,
+}
+
+impl<'a> Cells<'a> {
+    pub(super) fn sheet(self) -> &'a Sheet {
+        &self.workbook.sheets[self.area.sheet]
+    }
+}
+
+impl<'a> Sides<'a> {
+    /// With no output.
+    pub(super) fn of_task(task: &'a Task) -> Self {
+        let reference = task.reference();
+        Self {
+            source: task.sources(),
+            reference: &reference.files,
+            reference_text: &reference.text,
+            output: &[],
+            output_text: "",
+        }
+    }
+
+    pub(super) fn files(&self, side: Side) -> &'a [File] {
+        match side {
+            Side::Source => self.source,
+            Side::Reference => self.reference,
+            Side::Output => self.output,
+        }
+    }
+
+    /// The answer in words.
+    pub(super) fn text(&self, side: Side) -> &'a str {
+        match side {
+            Side::Source => "",
+            Side::Reference => self.reference_text,
+            Side::Output => self.output_text,
+        }
+    }
+
+    /// All of a side's files, or the one with this name.
+    pub(super) fn named(&self, side: Side, name: &str) -> impl Iterator<Item = &'a File> {
+        let files = self.files(side).iter();
+        files.filter(move |file| name.is_empty() || file.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The first place that `address` can mean: a range with or without its sheet, a sheet alone, or a defined name.
+    pub(super) fn cells(&self, side: Side, file: &str, address: &str) -> Result<Cells<'a>, Miss> {
+        let range = address.rsplit('!').next().unwrap_or_default();
+        self.places(side, file, address)
+            .next()
+            .ok_or_else(|| match Range::parse(range.trim()) {
+                Some(_) => Miss::Absent(side, "workbook or sheet"),
+                None => Miss::NoRange(address.into()),
+            })
+    }
+
+    pub(super) fn places(
+        &self,
+        side: Side,
+        file: &str,
+        address: &str,
+    ) -> impl Iterator<Item = Cells<'a>> {
+        let workbooks = self.named(side, file).filter_map(File::workbook);
+        workbooks.filter_map(move |workbook| {
+            Some(Cells {
+                workbook,
+                area: area(workbook, address.trim())?,
+            })
+        })
+    }
+}
+
+/// Models quote a sheet's name or do not, whatever it holds.
+pub(super) fn area(workbook: &Workbook, address: &str) -> Option<Area> {
+    let sheet_named = |name: &str| {
+        let unquoted = name
+            .strip_prefix(['\'', '"'])
+            .and_then(|name| name.strip_suffix(['\'', '"']));
+        workbook
+            .sheet_index(name)
+            .or_else(|| workbook.sheet_index(&unquoted?.replace("''", "'")))
+    };
+    if let Some(sheet) = sheet_named(address) {
+        return Some(Area {
+            sheet,
+            range: workbook.sheets[sheet].used_range().unwrap_or_default(),
+        });
+    }
+    match address.rsplit_once('!') {
+        Some((sheet, range)) => Some(Area {
+            sheet: sheet_named(sheet)?,
+            range: Range::parse(range)?,
+        }),
+        None => workbook.areas_of(address, 0).first().copied(),
+    }
+}
+
+/// As a formula would write it.
+pub(super) fn address(sheet: &Sheet, range: impl Into<Range>) -> String {
+    format!("'{}'!{}", sheet.name.replace('\'', "''"), range.into())
+}
