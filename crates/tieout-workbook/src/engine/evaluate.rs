@@ -156,6 +156,9 @@ impl<'a> Engine<'a> {
     /// Evaluates to a value or an array.
     #[inline]
     pub(super) fn values(&mut self, expr: &'a Expr, frame: &Frame<'a>) -> Eval<Operand> {
+        if let Some(number) = self.plain_number(expr, false, frame) {
+            return Ok(Value::Number(number).into());
+        }
         match self.evaluate(expr, frame)? {
             Operand::Value(value) => Ok(value.into()),
             operand => caught(self.dereference(operand, frame)),

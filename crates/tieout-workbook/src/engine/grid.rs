@@ -91,8 +91,13 @@ impl Column {
         lowest + self.slots[lowest..highest].partition_point(|slot| slot.row < row)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn index_of(&self, row: u32) -> Option<usize> {
+        let from_end = self.slots.last()?.row.checked_sub(row)? as usize;
+        let likely = (self.slots.len() - 1).saturating_sub(from_end);
+        if self.slots[likely].row == row {
+            return Some(likely);
+        }
         let index = self.index_from(row);
         (self.slots.get(index)?.row == row).then_some(index)
     }
@@ -173,7 +178,7 @@ impl<'a> Grid<'a> {
         &mut self.sheets[sheet].columns[col as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn slot(&mut self, place: Place) -> Option<&Slot> {
         let column = self.column(place.sheet, place.at.col);
         column.index_of(place.at.row).map(|it| &column.slots[it])

@@ -10,11 +10,11 @@ use arcstr::ArcStr;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
+use super::arithmetic::add_and_snap;
 use super::array::Array;
 use super::calendar::Calendar;
 use super::halt::{Eval, raise};
 use super::operand::Operand;
-use super::operators::add_and_snap;
 use super::typed_text;
 use crate::model::{Area, Value};
 

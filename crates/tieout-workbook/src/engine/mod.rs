@@ -6,6 +6,7 @@
 //! `grid` holds the values, `schedule` and `circles` decide the order, `evaluate` walks one formula, and `functions`
 //! has a file for each family.
 
+mod arithmetic;
 mod array;
 mod calendar;
 mod call;

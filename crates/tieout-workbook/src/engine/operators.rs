@@ -1,9 +1,9 @@
-//! Arithmetic, joining and comparing, of values and of arrays.
+//! The operators, on values of any type and on arrays.
 
 use super::Engine;
-use super::halt::{DIV0, Eval, NUM, caught, raise};
+use super::halt::{Eval, caught, raise};
 use super::operand::{Operand, Shape};
-use super::{convert, order};
+use super::{arithmetic, convert, order};
 use crate::formula::tree::{Comparison, Operator};
 use crate::model::Value;
 
@@ -52,16 +52,7 @@ impl Engine<'_> {
         }
         let left = convert::number(left, self.calendar)?;
         let right = convert::number(right, self.calendar)?;
-        let result = match operator {
-            Operator::Add if is_final => add_and_snap(left, right),
-            Operator::Subtract if is_final => add_and_snap(left, -right),
-            Operator::Add => left + right,
-            Operator::Subtract => left - right,
-            Operator::Multiply => left * right,
-            Operator::Divide => divide(left, right)?,
-            _ => power(left, right)?,
-        };
-        convert::finite(result)
+        arithmetic::apply(operator, left, right, is_final).map(Value::Number)
     }
 
     fn concatenate(&mut self, left: &Value, right: &Value) -> Eval<Value> {
@@ -96,34 +87,4 @@ fn blank_like(other: &Value) -> Value {
         Value::Bool(_) => Value::Bool(false),
         _ => Value::Empty,
     }
-}
-
-/// Excel makes a final sum 0 where all that is left of it is the last few bits.
-pub(super) fn add_and_snap(left: f64, right: f64) -> f64 {
-    let sum = left + right;
-    if sum.abs() < left.abs() * 4.0 * f64::EPSILON {
-        0.0
-    } else {
-        sum
-    }
-}
-
-#[inline]
-pub(super) fn divide(dividend: f64, divisor: f64) -> Eval<f64> {
-    if divisor == 0.0 {
-        Err(DIV0)
-    } else {
-        Ok(dividend / divisor)
-    }
-}
-
-pub(super) fn power(base: f64, exponent: f64) -> Eval<f64> {
-    if base == 0.0 && exponent <= 0.0 {
-        return Err(if exponent == 0.0 { NUM } else { DIV0 });
-    }
-    // An odd root of a negative number is real.
-    if base < 0.0 && exponent.fract() != 0.0 && (1.0 / exponent).abs() % 2.0 == 1.0 {
-        return Ok(-(-base).powf(exponent));
-    }
-    Ok(base.powf(exponent))
 }

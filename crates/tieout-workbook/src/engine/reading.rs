@@ -13,7 +13,7 @@ use crate::model::{Address, Area, Place, Range, Value};
 
 /// Shorter runs of cells are read again each time.
 const LONG_RUN: usize = 32;
-const REMEMBERED_ARRAY: u64 = 8;
+const REMEMBERED_ARRAY: u64 = 3;
 /// A column is indexed once it has been searched this often from the same row.
 const SEARCHES_BEFORE_INDEX: usize = 3;
 

@@ -65,6 +65,22 @@ impl<'a> Engine<'a> {
         Range::new(first.at, end)
     }
 
+    /// Computes a formula without a task, if it is plain arithmetic on cells that are ready.
+    #[inline]
+    pub(super) fn finish_at_once(&mut self, id: FormulaId, place: Place) -> bool {
+        let formula = self.formula(id);
+        let (Role::Cell, Some(tree)) = (&formula.role, formula.tree()) else {
+            return false;
+        };
+        let Some(number) = self.plain_number(tree, true, &Frame::of_cell(formula, place)) else {
+            return false;
+        };
+        if !self.causes.is_empty() {
+            self.causes.remove(&place);
+        }
+        self.write(place, id, Value::Number(number + 0.0), State::Ready)
+    }
+
     /// A value, or an array for a formula that fills a range.
     pub(super) fn run(&mut self, job: Job) -> Eval<Operand> {
         let formula = self.formula(job.formula);
@@ -114,9 +130,6 @@ impl<'a> Engine<'a> {
                     column.set_state(index, state);
                 }
             }
-        }
-        if spills && matches!(state, State::Running(_)) {
-            self.memo.forget();
         }
     }
 
@@ -245,7 +258,6 @@ impl<'a> Engine<'a> {
         if state != State::Ready {
             self.set_states(job, state);
         }
-        self.memo.forget();
         Ok(())
     }
 

@@ -105,6 +105,9 @@ impl<'a> Engine<'a> {
         let (State::Stale, Some(formula)) = (slot.state(), slot.formula) else {
             return;
         };
+        if self.finish_at_once(formula, place) {
+            return;
+        }
         let job = self.job(formula, place);
         let schedule = &mut self.schedule;
         schedule.started = schedule.started.saturating_add(1);

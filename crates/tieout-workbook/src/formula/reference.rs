@@ -1,7 +1,5 @@
 //! One reference inside a formula.
 
-use std::fmt::Write;
-
 use crate::model::{Address, COLUMNS, ROWS, Range, push_column_name};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -111,6 +109,14 @@ impl RelativeRange {
         Range::new(Address::new(top, left), Address::new(bottom, right))
     }
 
+    /// The cell, if it is written as one.
+    #[inline]
+    pub(crate) fn single_at(&self, origin: Address) -> Option<Address> {
+        let ((row, _), (col, _)) = self.rows.zip(self.cols)?;
+        self.single
+            .then(|| Address::new(row.index(origin.row, ROWS), col.index(origin.col, COLUMNS)))
+    }
+
     pub(super) fn column_offsets(&self) -> Option<[Option<i32>; 2]> {
         self.cols
             .map(|(first, last)| [first, last].map(|col| (!col.absolute).then_some(col.value)))
@@ -124,7 +130,7 @@ impl RelativeRange {
             }
             if let Some(row) = row {
                 out.extend(row.absolute.then_some('$'));
-                let _ = write!(out, "{}", row.index(origin.row, ROWS) + 1);
+                out.push_str(itoa::Buffer::new().format(row.index(origin.row, ROWS) + 1));
             }
         };
         corner(

@@ -3,11 +3,11 @@
 use std::ops::Range as Span;
 
 use super::{Call, Function, MANY, Outcome, Param, mixed, number, of_lists, whole};
+use crate::engine::arithmetic::divide;
 use crate::engine::convert;
 use crate::engine::halt::{Eval, Halt, VALUE, raise, require, uncertain};
 use crate::engine::memo::Totals;
 use crate::engine::operand::{Operand, Shape};
-use crate::engine::operators::divide;
 use crate::model::{Area, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[

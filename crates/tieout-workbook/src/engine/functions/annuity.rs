@@ -1,8 +1,8 @@
 //! Loans and annuities: level payments at one rate.
 
 use super::{Call, Function, Outcome, number, plain, solve, toolpak};
+use crate::engine::arithmetic::divide;
 use crate::engine::halt::{Eval, NUM, require, uncertain};
-use crate::engine::operators::divide;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     plain("PMT", 3..=5, |call| {

@@ -1,8 +1,8 @@
 //! Depreciation.
 
 use super::{Call, Function, Outcome, number, plain};
+use crate::engine::arithmetic::divide;
 use crate::engine::halt::{NUM, require, uncertain};
-use crate::engine::operators::divide;
 use crate::number_format::round_half_up;
 
 pub(super) const FUNCTIONS: &[Function] = &[

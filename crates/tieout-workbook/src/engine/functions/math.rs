@@ -6,9 +6,9 @@ use statrs::function::factorial;
 
 use super::aggregate::all_numbers;
 use super::{Call, Function, Outcome, number, of_lists, plain, toolpak};
+use crate::engine::arithmetic::{divide, power};
 use crate::engine::convert::{finite, snap_to_whole};
 use crate::engine::halt::{DIV0, Eval, NUM, VALUE, require, uncertain};
-use crate::engine::operators::{divide, power};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     plain("ABS", 1..=1, |call| apply(call, f64::abs)),

@@ -4,9 +4,9 @@ use super::Param::{Array as Arr, Value as One};
 use super::matrix::{Matrix, inverse};
 use super::statistics::{Of, mean};
 use super::{Call, Function, Outcome, mixed, number};
+use crate::engine::arithmetic::divide;
 use crate::engine::array::Array;
 use crate::engine::halt::{Code, DIV0, Eval, NA, NUM, REF, raise, require, uncertain};
-use crate::engine::operators::divide;
 use crate::model::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[

@@ -41,7 +41,7 @@ pub(super) fn exact(
     scan(engine, line, direction, |value| order::is_same(value, key))
 }
 
-/// The same, but a text may have wildcards, and a blank finds nothing.
+/// The same, but a text may have wildcards, and a blank finds no blank.
 pub(super) fn with_wildcards(
     engine: &mut Engine,
     line: &Operand,
@@ -49,7 +49,11 @@ pub(super) fn with_wildcards(
     direction: Direction,
 ) -> Eval<usize> {
     match key {
-        Value::Empty => Err(NA),
+        // Accounts differ on whether it finds a 0.
+        Value::Empty => {
+            exact(engine, line, &Value::Number(0.0), direction)?;
+            Err(uncertain())
+        }
         Value::Text(text) if Pattern::is_in(text) => {
             let pattern = Pattern::new(text);
             scan(engine, line, direction, |value| {

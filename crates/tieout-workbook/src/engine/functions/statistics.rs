@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 use super::Param::{Array as Arr, Range, Value as One};
 use super::aggregate::{all_numbers, numbers, numbers_of_all_types};
 use super::{Call, Function, MANY, Outcome, mixed, number, of_lists, plain};
+use crate::engine::arithmetic::divide;
 use crate::engine::array::Array;
 use crate::engine::convert::snap_to_whole;
 use crate::engine::halt::{DIV0, Eval, Halt, NA, NUM, require, uncertain};
 use crate::engine::operand::Operand;
-use crate::engine::operators::divide;
 use crate::model::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[
