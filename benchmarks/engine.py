@@ -1,7 +1,6 @@
 """Recalculation against formualizer, IronCalc and LibreOffice, scenarios, and how it grows with the rows.
 
-It needs `cargo build --release --workspace --bin tieout --example timing`. All times are processor seconds of one
-process, but for tieout's own split into loading and calculating, which is by the clock.
+It needs `cargo build --release --workspace --bin tieout --example timing`. All times are processor seconds.
 """
 
 from __future__ import annotations
@@ -20,12 +19,13 @@ from measuring import cpu_and_memory, parser
 from xlsxwriter.utility import xl_col_to_name
 
 STORED_RESULT = re.compile(rb"(<f\b[^>]*/>|</f>)<v\b(?:[^>]*/>|[^>]*>[^<]*</v>)")
-PEER_SECONDS = 120
+PEER_SECONDS = 60
 PEERS = {
     "formualizer": ("formualizer", "load_workbook", "evaluate_all"),
     "IronCalc": ("ironcalc", "load_from_xlsx", "evaluate"),
 }
-PEER_SCRIPT = """import sys, time, {0}
+PEER_SCRIPT = """import resource, sys, time, {0}
+resource.setrlimit(resource.RLIMIT_CPU, (int(sys.argv[2]),) * 2)
 start = time.process_time(); book = {0}.{1}(sys.argv[1]); loaded = time.process_time(); book.{2}()
 print(loaded - start, time.process_time() - loaded, file=sys.stderr)"""
 
@@ -75,15 +75,14 @@ def strip_results(path: Path, copy: Path) -> bool:
 
 
 def ours(timing: Path, path: Path, *cells: str) -> dict[str, float]:
-    """The fastest of three runs, since other work on the machine only adds to the clock."""
-    runs = [json.loads(subprocess.check_output([timing, path, *cells])) for _ in range(3)]
-    return {name: min(run[name] for run in runs) for name in runs[0]}
+    times: dict[str, float] = json.loads(subprocess.check_output([timing, path, *cells]))
+    return times
 
 
 def peer(name: str, path: Path) -> Times | None:
-    command: list[str | Path] = [sys.executable, "-c", PEER_SCRIPT.format(*PEERS[name]), path]
+    command: list[str | Path] = [sys.executable, "-c", PEER_SCRIPT.format(*PEERS[name]), path, str(PEER_SECONDS)]
     try:
-        done = subprocess.run(command, capture_output=True, timeout=PEER_SECONDS, check=True)
+        done = subprocess.run(command, capture_output=True, check=True)
     except subprocess.SubprocessError:
         return None
     load, calculate = map(float, done.stderr.splitlines()[-1].split())
@@ -156,14 +155,14 @@ def main() -> None:
 
         real = sorted((options.data / "workbooks").glob("*.xlsx"))
         real = [scratch / path.name for path in real if strip_results(path, scratch / path.name)]
-        compare("real workbooks", timing, real, office)
-        compare("a million formulas", timing, [scratch / "large.xlsx"], office)
         small, theirs = ours(timing, scratch / "small.xlsx", "Inputs!B1", "Inputs!B3"), office([scratch / "small.xlsx"])
         print(
             f"10,000 formulas: a scenario takes {small['scenario'] * 1000:.2f} ms, and the first",
             f"{small['first_scenario'] * 1000:.2f} ms; LibreOffice loads and calculates in {theirs * 1000:.0f} ms",
             f"({theirs / small['scenario']:.0f}x), or {(theirs + start) * 1000:.0f} ms with its start",
         )
+        compare("a million formulas", timing, [scratch / "large.xlsx"], office)
+        compare("real workbooks", timing, real, office)
         growth(options.binary, scratch)
 
 

@@ -1,8 +1,8 @@
-//! Times the engine for `benchmarks/engine.py`: `timing FILE [INPUT RESULT]` prints seconds as JSON.
+//! Times the engine for `benchmarks/engine.py`: `timing FILE [INPUT RESULT]` prints processor seconds as JSON.
 
 use std::error::Error;
-use std::time::Instant;
 
+use cpu_time::ProcessTime;
 use tieout_workbook::{Scenario, Value, Values, Workbook};
 
 const SCENARIOS: u32 = 200;
@@ -10,7 +10,7 @@ const SCENARIOS: u32 = 200;
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let path = arguments.first().ok_or("name a workbook")?;
-    let start = Instant::now();
+    let start = ProcessTime::now();
     let mut workbook = Workbook::read(path, &std::fs::read(path)?)?;
     let load = start.elapsed();
     workbook.calculate(Values::Computed);
@@ -27,7 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             .value(input)
             .as_number()
             .ok_or("the input is no number")?;
-        let (start, mut scenario, mut first) = (Instant::now(), Scenario::new(&workbook), None);
+        let (start, mut scenario, mut first) = (ProcessTime::now(), Scenario::new(&workbook), None);
         for trial in 1..=SCENARIOS {
             scenario.set(
                 input,
