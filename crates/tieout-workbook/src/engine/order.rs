@@ -154,7 +154,7 @@ impl Pattern {
     }
 
     /// The same, with anything after it.
-    pub(super) fn as_prefix(mut self) -> Self {
+    pub(super) fn followed_by_anything(mut self) -> Self {
         self.0.push(Piece::AnyRun);
         self
     }

@@ -48,7 +48,7 @@ impl Criterion {
             (criterion, &parsed.test)
             && !text.starts_with(['=', '<', '>'])
         {
-            parsed.test = Test::Matches(Pattern::new(text).as_prefix());
+            parsed.test = Test::Matches(Pattern::new(text).followed_by_anything());
         }
         Ok(parsed)
     }

@@ -116,7 +116,7 @@ fn find(call: &mut Call, locate: fn(&str, &str) -> Option<usize>) -> Outcome {
 
 fn search(wanted: &str, text: &str) -> Option<usize> {
     if Pattern::is_in(wanted) {
-        let pattern = Pattern::new(wanted).as_prefix();
+        let pattern = Pattern::new(wanted).followed_by_anything();
         return text
             .char_indices()
             .position(|(at, _)| pattern.matches(&text[at..]));
