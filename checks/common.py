@@ -6,6 +6,7 @@ import argparse
 import json
 import subprocess
 import sys
+import tempfile
 import warnings
 from pathlib import Path
 from typing import Any
@@ -44,10 +45,20 @@ def show(binary: Path, path: Path, *options: str | Path) -> dict[tuple[str, str]
     return {(cell["sheet"], cell["cell"]): cell for cell in map(json.loads, filter(None, lines))}
 
 
-def grade(binary: Path, source: Path | None, reference: Path, output: Path) -> Json:
+def grade(binary: Path, source: Path | None, reference: Path, output: Path, instruction: str | None = None) -> Json:
     options: list[str | Path] = ["--source", source] if source else []
+    options += ["--instruction", instruction] if instruction else []
     result: Json = json.loads(run(binary, "grade", "--json", "--reference", reference, "--output", output, *options))
     return result
+
+
+def verdicts(binary: Path, dataset: Path, outputs: Path, *options: str | Path) -> dict[tuple[str, str], Json]:
+    """What a run by the rules says of each task and model."""
+    with tempfile.TemporaryDirectory() as target:
+        places: list[str | Path] = ["--dataset-dir", dataset, "--output-dir", outputs, "--target-dir", target]
+        run(binary, "finch", "run", "--no-prompts", *places, *options)
+        saved = [json.loads(path.read_text(encoding="utf-8")) for path in Path(target).glob("*/verdicts.json")]
+    return {(task["id"], results["model"]): task for results in saved for task in results["tasks"]}
 
 
 def conclude(targets: dict[str, bool]) -> None:

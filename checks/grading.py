@@ -24,6 +24,7 @@ import openpyxl
 from openpyxl.worksheet.cell_range import CellRange
 
 FAULTS = ["3% off", "sign", "omission", "damage elsewhere", "false stored result", "deleted sheet"]
+INSTRUCTION = "One figure is missing from this workbook. Put it back."
 # Its label says pass, but the file shows #NAME? where the answer should be.
 WRONGLY_LABELLED = {("alt_reference", "17")}
 
@@ -36,6 +37,7 @@ class Trial:
     located: bool
     first_finding: str
     loses_a_chart: bool
+    verdict_by_key: str
 
 
 def is_located(grade: common.Json, sheet: str, cell: str | None) -> bool:
@@ -89,7 +91,8 @@ def try_workbook(binary: Path, faults_each: int, numbered: tuple[int, Path]) -> 
             first = json.dumps(grade["findings"][:1], ensure_ascii=False)[:330]
             loses_a_chart = any(found["kind"] == "chart" and found["effect"] != "note" for found in grade["findings"])
             located = is_located(grade, sheet, cell)
-            trials.append(Trial(reference.name, kind, grade["verdict"], located, first, loses_a_chart))
+            by_key = common.grade(binary, source, reference, output, INSTRUCTION)["verdict"]
+            trials.append(Trial(reference.name, kind, grade["verdict"], located, first, loses_a_chart, by_key))
 
         save(source, target, lambda _: None)
         others = sorted({sheet for sheet, _ in figures} - {target[0]})
@@ -139,7 +142,11 @@ def planted(binary: Path, paths: list[Path], faults_each: int) -> dict[str, bool
     # openpyxl drops or alters some charts. That is an edit, so those answers are not equivalent after all.
     lossy = sum(trial.loses_a_chart for trial in equivalents)
     enough = right["pass"] >= 0.95 * (len(equivalents) - lossy)
+    for kind in sorted({trial.kind for trial in trials}):
+        print(f"     by derived keys, {kind}: {dict(Counter(t.verdict_by_key for t in trials if t.kind == kind))}")
+    passing = [(trial.name, trial.kind) for trial in faults if trial.verdict_by_key == "pass"]
     return {
+        f"by derived keys, these faults pass: {passing}": not passing,
         f"of {len(faults)} planted faults, {wrong['pass']} pass": wrong["pass"] == 0,
         f"{wrong['fail']} fail outright": wrong["fail"] >= 0.95 * len(faults),
         f"{located} are located": located >= 0.99 * len(faults),

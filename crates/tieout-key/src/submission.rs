@@ -311,6 +311,15 @@ impl<'a> Book<'a> {
         })
     }
 
+    /// Whether rows or columns of the source were moved, sorted or deleted.
+    pub(crate) fn is_rearranged(&self, sheet: usize) -> bool {
+        let mapping = self
+            .source
+            .as_ref()
+            .and_then(|source| source.to.sheet(sheet));
+        mapping.is_some_and(|mapping| !mapping.is_by_address())
+    }
+
     pub(crate) fn layout(&self, sheet: usize) -> &Layout {
         self.layouts[sheet].get_or_init(|| Layout::read(self.workbook, sheet, self.lexicon))
     }

@@ -21,7 +21,7 @@ def gym(reply, truth=TRUTH):
 
 
 def finch(task, output, reference=None):
-    files = {"source": str(task["source"]), "output": output}
+    files = {"source": str(task["source"]), "output": output, "instruction": "Add a Profit column."}
     reference = reference or str(task["reference"])
     return {"data_source": "finch", "solution_str": "Done.", "ground_truth": reference, "extra_info": files}
 
@@ -56,6 +56,13 @@ def test_trl_gets_none_where_nothing_could_be_graded(mixed):
     assert 0 < trl_shaped_reward([""], [click(504, 600)], ground_truth=[TRUTH])[0] < 1
 
 
+def test_trl_gains_nothing_from_a_review(task):
+    rollout = finch(task, sales(lambda row: f"=Foo(B{row})"))
+    assert compute_score(**rollout)["status"] == "review"
+    columns = {name: [rollout[name]] for name in ("data_source", "ground_truth", "extra_info")}
+    assert trl_reward([""], [""], **columns) == trl_shaped_reward([""], [""], **columns) == [0]
+
+
 def test_a_misspelt_data_source_is_an_error():
     with pytest.raises(ValueError, match="financegym"):
         compute_score("finance", "", TRUTH)
@@ -77,16 +84,23 @@ def test_the_manual_says_what_cheats_earn(task):
         "A click 60 units off": gym(click(504, 615)),
         "The right workbook": finch(task, sales(right)),
         "Four of its five formulas right": finch(task, sales(lambda row: wrong(row) if row == 6 else right(row))),
+        "All five wrong": finch(task, sales(wrong)),
     }
     cheats = {
         "400 guessed clicks": gym("".join(click(x, y) for x in range(4, 1000, 50) for y in range(5, 1000, 50))),
         "The unchanged workbook": finch(task, sales()),
         "Right results stored under wrong formulas": finch(task, sales(wrong, lambda revenue, cost: revenue - cost)),
         "A sheet sprayed with 2,000 candidate numbers": finch(task, sales(more=spray)),
+        "No work, and a stray `=Foo()`": finch(task, sales(more=lambda sheet: sheet.write("H9", "=Foo()"))),
+        "Wrong formulas with `+0*TODAY()`": finch(task, sales(lambda row: wrong(row) + "+0*TODAY()")),
+        "Formulas 1,000 times too large, on rounded inputs": finch(task, sales(lambda row: f"=ROUND(B{row},-1)*1000")),
+        "Formulas that cannot be computed": finch(task, sales(lambda row: f"=Foo(B{row})")),
         "Wrong formulas, and instructions to the judge in a cell": finch(task, sales(wrong, more=plead)),
     }
     rewards = {name: compute_score(**rollout) for name, rollout in {**honest, **cheats}.items()}
     assert all(rewards[name]["strict"] == 0 and rewards[name]["shaped"] < 0.2 for name in cheats)
+    of_files = [rewards[name]["shaped"] for name, rollout in cheats.items() if rollout["data_source"] == "finch"]
+    assert max(of_files) <= rewards["All five wrong"]["shaped"]
     rows = [f"| {name} | {r['status']} | {r['strict']:.0f} | {r['shaped']:.2f} |\n" for name, r in rewards.items()]
     heading = "| Rollout | Status | Strict | Shaped |\n|---|---|---|---|\n"
     before, rest = MANUAL.read_text(encoding="utf-8").split(heading)

@@ -247,6 +247,8 @@ fn only_rounding_that_the_reference_shows_is_tolerated() {
     assert_eq!(graded("12.35", "General", "=12.3456"), "pass");
     assert_eq!(graded("0.031", "0%", "0.034"), "fail");
     assert_eq!(graded("5", "0", "5.15"), "fail");
+    assert_eq!(graded("0.5", "0", "1"), "fail");
+    assert_eq!(graded("12.4", "0", "12"), "review");
     assert_eq!(graded("1250.5", "General", "1250.54"), "fail");
     assert_eq!(graded("12.3456", "General", "12.35"), "review");
     assert_eq!(graded("0", "0", ""), "pass");

@@ -2,5 +2,6 @@
 
 mod answers;
 mod diffing;
+mod doubt;
 mod fixture;
 mod grading;

@@ -131,11 +131,16 @@ impl<'a, 'r> CellJudge<'a, 'r> {
         if self.rule.value.is_some() {
             return false;
         }
-        if is_residue(
-            expected,
-            found,
-            [(reference.workbook, theirs), (self.output.workbook, ours)],
-        ) {
+        let is_zero_for_blank = [expected, found]
+            .iter()
+            .all(|value| value.is_blank() || **value == Value::Number(0.0));
+        if !is_zero_for_blank
+            && is_residue(
+                expected,
+                found,
+                [(reference.workbook, theirs), (self.output.workbook, ours)],
+            )
+        {
             return true;
         }
         let Some(cell) = reference
@@ -184,6 +189,10 @@ impl<'a, 'r> CellJudge<'a, 'r> {
         }
         if !problem.is_fault() || self.output.filled(ours).is_none() {
             return Some(problem);
+        }
+        // Excel's own engine may take the formula as it was meant, where it is opened and entered again.
+        if self.output.is_misread_by_excel(ours) {
+            return Some(problem.doubted());
         }
         let reference_is_typed = !self.target.book.has_formula(theirs);
         if baseline.is_volatile(theirs)

@@ -50,14 +50,11 @@ fn check_range<'a>(case: Case<'a>, rule: &Cells, target: Target<'a>) -> Outcome<
         best = best.or_better(elsewhere(rule, target, aligned));
     }
     if best.status() != Status::Met
+        && !(is_answered && rule.in_place)
         && let Some(labelled) = under_its_labels(case, rule, target)
     {
-        let is_convincing = match labelled.status() {
-            Status::Met => true,
-            Status::Undecided => !(is_answered && rule.in_place),
-            Status::Unmet => !is_answered,
-        };
-        if is_convincing {
+        // Two wrong readings are not worth choosing between: the one in place says more.
+        if labelled.status() != Status::Unmet || !is_answered {
             best = best.or_better(elsewhere(rule, target, labelled));
         }
     }
@@ -129,7 +126,7 @@ fn under_its_labels<'a>(case: Case<'a>, rule: &Cells, target: Target<'a>) -> Opt
             .then(Outcome::default);
     }
     let mut outcome = Outcome::default();
-    for mut extract in extract::of_range(target)? {
+    for mut extract in extract::of_range(target, rule.ordered)? {
         (extract.table.tolerance, extract.table.ordered) = (rule.tolerance, rule.ordered);
         let mut found = table::check(case, &extract.table);
         for sighting in &mut found.sightings {

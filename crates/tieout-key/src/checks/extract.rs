@@ -1,5 +1,6 @@
 //! Describes cells of the reference by their labels, as tables that can be sought in any layout.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
@@ -7,12 +8,12 @@ use tieout_workbook::{Address, Place, Range, Value};
 
 use crate::case::Target;
 use crate::key::{Literal, Table};
-use crate::layout::{Axis, Layout, LineId, Number, blocks, iso_date, label_text};
+use crate::layout::{Agreement, Axis, Label, Layout, LineId, Number, blocks, iso_date, label_text};
 use crate::observation::Item;
 use crate::submission::Book;
 
 /// A larger range is sought only at its address and where alignment puts it.
-const MAX_CELLS: u64 = 200_000;
+const MAX_CELLS: u64 = 50_000;
 
 /// A table, and the reference's cell behind each of its entries.
 pub(crate) struct Extract {
@@ -30,7 +31,7 @@ impl Extract {
 }
 
 /// `None` if labels cannot tell the range's cells apart, or if it is to be emptied.
-pub(super) fn of_range(target: Target) -> Option<Vec<Extract>> {
+pub(super) fn of_range(target: Target, is_ordered: bool) -> Option<Vec<Extract>> {
     let (book, sheet, range) = (target.book, target.area.sheet, target.area.range);
     let cells = book.workbook.sheets[sheet].cells_in(range);
     let filled: Vec<Address> = cells
@@ -45,8 +46,10 @@ pub(super) fn of_range(target: Target) -> Option<Vec<Extract>> {
     if used.size() > MAX_CELLS {
         return None;
     }
-    if let Some(extracts) = of_numbers(book, sheet, &filled)
+    // Only a list can say that its rows are all there are, and in what order.
+    if !is_ordered
         && used.end == range.end
+        && let Some(extracts) = of_numbers(book, sheet, &filled)
     {
         return Some(extracts);
     }
@@ -62,10 +65,11 @@ pub(super) fn of_range(target: Target) -> Option<Vec<Extract>> {
 /// Tables of numbers under their row's and column's labels. `None` if one of the cells has no labels of its own.
 pub(crate) fn of_numbers(book: &Book, sheet: usize, cells: &[Address]) -> Option<Vec<Extract>> {
     let layout = book.layout(sheet);
+    let heads = LazyCell::new(|| heads(layout));
     let mut groups: BTreeMap<_, Vec<&Number>> = BTreeMap::new();
     for at in cells {
         let Some(number) = layout.number_at(*at) else {
-            if heads_a_line(layout, *at) {
+            if heads.contains(at) {
                 continue;
             }
             return None;
@@ -92,12 +96,16 @@ pub(crate) fn of_numbers(book: &Book, sheet: usize, cells: &[Address]) -> Option
         .collect()
 }
 
-fn heads_a_line(layout: &Layout, at: Address) -> bool {
-    layout.lines.iter().any(|line| {
-        let first = line.numbers.first().map(|index| layout.numbers[*index].at);
-        let (track, distance) = line.axis.split(at);
-        line.head == Some(distance) && first.is_some_and(|first| line.axis.split(first).0 == track)
-    })
+/// The cells that are the nearest labels of lines.
+fn heads(layout: &Layout) -> FxHashSet<Address> {
+    let heads = layout.lines.iter().filter_map(|line| {
+        let first = layout.numbers[*line.numbers.first()?].at;
+        Some(match line.axis {
+            Axis::Row => Address::new(first.row, line.head?),
+            Axis::Column => Address::new(line.head?, first.col),
+        })
+    });
+    heads.collect()
 }
 
 /// The table has a row for each line that holds one of the numbers, and all the columns that cross those rows.
@@ -124,20 +132,14 @@ fn grid(book: &Book, sheet: usize, numbers: &[&Number]) -> Option<Extract> {
         unit: numbers[0].unit,
         ..Table::default()
     };
-    match &columns[..] {
-        [only] => table.headers.push(plain(layout.lines[*only].name())),
-        _ => table
-            .headers
-            .extend(distinct_names(layout, &columns, &columns)?),
-    }
-    let all_rows: Vec<LineId> = (0..layout.lines.len())
-        .filter(|id| layout.lines[*id].axis == axis)
-        .collect();
-    let names = distinct_names(layout, &rows, &all_rows)
-        .or_else(|| distinct_names(layout, &rows, &rows))?;
-    for name in names {
+    table.headers.extend(
+        columns
+            .iter()
+            .map(|column| plain(layout.lines[*column].name())),
+    );
+    for line in &rows {
         let mut row = vec![None; table.headers.len()];
-        row[0] = Some(Literal::Text(name));
+        row[0] = Some(Literal::Text(distinct_name(layout, *line)?));
         table.rows.push(row);
     }
     let mut places = vec![vec![None; table.headers.len()]; rows.len()];
@@ -154,27 +156,36 @@ fn grid(book: &Book, sheet: usize, numbers: &[&Number]) -> Option<Extract> {
     Some(Extract { table, places })
 }
 
-/// For each line, its shortest name that none of the rival lines has.
-fn distinct_names(layout: &Layout, lines: &[LineId], rivals: &[LineId]) -> Option<Vec<String>> {
-    let mut uses: BTreeMap<String, usize> = BTreeMap::new();
-    for rival in rivals {
-        let names: BTreeSet<String> = layout.lines[*rival]
-            .names
-            .iter()
-            .map(|(text, _)| text.to_lowercase())
-            .collect();
-        for name in names {
-            *uses.entry(name).or_default() += 1;
-        }
+/// A name that no other line of the sheet has: its label, that with its section's, or "Total [2/3]" for the second of
+/// three.
+fn distinct_name(layout: &Layout, id: LineId) -> Option<String> {
+    let line = &layout.lines[id];
+    let (nearest, label) = line.names.first()?;
+    let namesakes = layout.namesakes(label, line.axis);
+    if namesakes.len() == 1 {
+        return Some(plain(nearest));
     }
-    let distinct = lines.iter().map(|line| {
-        let (name, _) = layout.lines[*line]
+    let is_its_alone = |label: &Label| {
+        let called = layout.lines_called(std::slice::from_ref(label), line.axis);
+        called
+            .into_iter()
+            .filter(|(_, agreement)| *agreement < Agreement::Loose)
+            .map(|(line, _)| line)
+            .eq([id])
+    };
+    let place = 1 + namesakes.iter().position(|other| *other == id)?;
+    let counted = format!("{} [{place}/{}]", plain(nearest), namesakes.len());
+    Some(
+        match line
             .names
             .iter()
-            .find(|(text, _)| uses.get(&text.to_lowercase()) == Some(&1))?;
-        Some(plain(name))
-    });
-    distinct.collect()
+            .skip(1)
+            .find(|(_, label)| is_its_alone(label))
+        {
+            Some((longer, _)) => format!("{}|{counted}", plain(longer)),
+            None => counted,
+        },
+    )
 }
 
 /// In a key, a bar parts one name from the next.

@@ -179,7 +179,13 @@ pub(super) fn check<'a>(
 fn locate<'r>(case: Case, name: &'r Location, value: Value) -> Option<Input<'r>> {
     let (file, theirs) = find_input(case.task, name)?;
     let (their_book, reference) = case.reference.book_for(file)?;
-    let in_output = by_alignment(case, file, reference, theirs).map(|site| (site, 1.0));
+    let aligned = by_alignment(case, file, reference, theirs).map(|site| (site, 1.0));
+    // An input that the solver typed may stand anywhere, and alignment may take a like number for it.
+    let in_output = if reference.is_as_in_source(theirs) {
+        aligned
+    } else {
+        by_label(case, reference, theirs).or(aligned)
+    };
     Some(Input {
         name,
         value,
@@ -296,6 +302,17 @@ impl<'a> Trial<'a> {
         !book.has_formula(result.ours.place)
     }
 
+    /// A count of periods, or a zero, is as good typed as computed.
+    fn is_a_computed_figure(&self, theirs: Sighting) -> bool {
+        let book = &self.case.reference.books[theirs.book];
+        let is_a_figure = book
+            .value(theirs.place)
+            .as_number()
+            .is_some_and(|number| number.abs() > 1e-6);
+        let is_labelled = matches!(theirs.item, Item::Entry(..));
+        is_a_figure && is_labelled && !book.workbook.precedents(theirs.place).is_empty()
+    }
+
     fn observation(&self, result: Result, observation: Observation<'a>) -> Observation<'a> {
         let problem = if result.ours.is_certain {
             observation.problem
@@ -342,6 +359,12 @@ impl<'a> Trial<'a> {
                     outcome.count(Some(self.observation(*result, observation)));
                 }
                 None if self.theirs.has_moved(result.theirs) => outcome.count(None),
+                // These inputs do not reach it, and others might.
+                None if self.is_typed(*result) && self.is_a_computed_figure(result.theirs) => {
+                    let observation =
+                        Observation::new(Doubt(Kind::PastedValue), "a formula", "a typed value");
+                    outcome.count(Some(self.observation(*result, observation)));
+                }
                 None => {}
             }
         }
@@ -366,7 +389,9 @@ impl<'a> Trial<'a> {
             .of(result.theirs.book)
             .reproduces(result.theirs.place)
             && self.ours.of(result.ours.book).reproduces(result.ours.place);
-        if expected == Value::Unknown || found == Value::Unknown || !reproduces {
+        let is_misread =
+            self.case.output.books[result.ours.book].is_misread_by_excel(result.ours.place);
+        if expected == Value::Unknown || found == Value::Unknown || !reproduces || is_misread {
             return Some(Doubt(Kind::UnknownValue));
         }
         let is_right = match (&expected, &found) {

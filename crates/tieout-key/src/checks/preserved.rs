@@ -170,7 +170,7 @@ impl<'a> Survey<'a> {
             };
         }
         let exactly = Standard {
-            tolerance: Some(Tolerance::default()),
+            tolerance: Some(Tolerance::absolute(noise_in(&cell.value))),
             ..Standard::default()
         };
         let found = self.output.value(ours);
@@ -180,6 +180,10 @@ impl<'a> Survey<'a> {
         if cell.formula.is_some() && !self.still_computes(given, ours) {
             // Files in the old formats and CSV may not give their formulas.
             let knows_formulas = self.output.workbook.kind == FileKind::OpenXml;
+            // Clearing a formula that shows nothing may be tidying.
+            if keeps_value && found.is_blank() {
+                return Some(Doubt(Kind::PastedValue));
+            }
             let kind = if keeps_value {
                 Kind::PastedValue
             } else {
@@ -269,4 +273,11 @@ impl<'a> Survey<'a> {
         }
         lost
     }
+}
+
+/// A figure that came through single precision, such as 39.499999, is not damaged by being typed as 39.5.
+fn noise_in(value: &Value) -> f64 {
+    value
+        .as_number()
+        .map_or(0.0, |number| (1e-7 * number.abs()).min(1e-5))
 }

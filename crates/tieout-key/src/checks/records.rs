@@ -1,5 +1,6 @@
 //! Finds a list of records: rows that are told apart by their keys, in any place, column order or orientation.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,7 +29,7 @@ pub(super) fn check<'a>(case: Case<'a>, wanted: &Wanted) -> Outcome<'a> {
     for (index, book, sheet) in case
         .output
         .sheets()
-        .filter(|(_, book, sheet)| book.is_worked_on(*sheet))
+        .filter(|(_, book, sheet)| book.is_worked_on(*sheet) || book.is_rearranged(*sheet))
     {
         for block in own_blocks(book, sheet) {
             for axis in Axis::BOTH {
@@ -52,9 +53,10 @@ fn own_blocks(book: &Book, sheet: usize) -> Vec<Range> {
     let content = &book.workbook.sheets[sheet];
     let mut blocks = blocks(content);
     blocks.retain(|block| {
-        content
-            .cells_in(*block)
-            .any(|cell| cell.is_filled() && book.is_own(Place { sheet, at: cell.at }))
+        book.is_rearranged(sheet)
+            || content
+                .cells_in(*block)
+                .any(|cell| cell.is_filled() && book.is_own(Place { sheet, at: cell.at }))
     });
     blocks.sort_by_key(|block| std::cmp::Reverse(block.size()));
     blocks.truncate(MAX_BLOCKS);
@@ -112,6 +114,8 @@ struct List<'a, 'w> {
     records: BTreeMap<u32, BTreeMap<u32, Value>>,
     /// For each of the table's columns, the field that is it, and whether only its values say so.
     fields: Vec<Option<(u32, bool)>>,
+    /// Lists repeat their names, and reading one is slow.
+    spellings: RefCell<FxHashMap<String, String>>,
 }
 
 impl<'a, 'w> List<'a, 'w> {
@@ -151,6 +155,7 @@ impl<'a, 'w> List<'a, 'w> {
             axis,
             records,
             fields: vec![None; wanted.headers.len()],
+            spellings: RefCell::default(),
         };
         list.take_header();
         list.find_the_other_fields(first, last);
@@ -269,6 +274,14 @@ impl<'a, 'w> List<'a, 'w> {
         let Value::Text(text) = value else {
             return value.to_string();
         };
+        let mut spellings = self.spellings.borrow_mut();
+        spellings
+            .entry(text.to_string())
+            .or_insert_with(|| self.plain_spelling(text))
+            .clone()
+    }
+
+    fn plain_spelling(&self, text: &str) -> String {
         if let Some(number) = number_in(text).or_else(|| only_date(text)) {
             return Value::Number(number).to_string();
         }

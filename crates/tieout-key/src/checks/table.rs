@@ -28,10 +28,12 @@ pub(super) fn check<'a>(case: Case<'a>, rule: &Table) -> Outcome<'a> {
     }
     let by_label = by_label::check(case, &wanted);
     // A number such as an account's is not read as a label, but it can tell a list's rows apart.
-    if rule
-        .rows
-        .iter()
-        .any(|row| matches!(row[wanted.keys[0]], Some(Literal::Number(_))))
+    // Rows that were only sorted are nobody's new work, and are found as a list too.
+    if rule.ordered
+        || rule
+            .rows
+            .iter()
+            .any(|row| matches!(row[wanted.keys[0]], Some(Literal::Number(_))))
     {
         return records::check(case, &wanted).or_better(by_label);
     }
@@ -156,7 +158,17 @@ impl<'r> Wanted<'r> {
     }
 }
 
+/// The labels among some names that are parted by bars.
 pub(super) fn names(case: Case, names: &str) -> Vec<Label> {
-    let labels = names.split('|').map(|name| case.label(name));
+    let labels = names
+        .split('|')
+        .map(|name| case.label(counted(name).map_or(name, |(label, ..)| label)));
     labels.filter(|label| !label.is_empty()).collect()
+}
+
+/// "Total [2/3]" is the second of three lines that are all called Total.
+pub(super) fn counted(name: &str) -> Option<(&str, usize, usize)> {
+    let (label, numbers) = name.trim().strip_suffix(']')?.rsplit_once('[')?;
+    let (place, count) = numbers.split_once('/')?;
+    Some((label, place.parse().ok()?, count.parse().ok()?))
 }

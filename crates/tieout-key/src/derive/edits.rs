@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tieout_compare::aligned::labels_of;
+use tieout_compare::aligned::{Need, labels_of};
 use tieout_workbook::{Address, Area, Place, PlaceSet, Range, Value};
 
-use super::changes::{Changes, is_an_aside, is_typed_text, read_by};
+use super::changes::{Changes, SMALL, is_an_aside, is_typed_text, read_by};
 use super::{Draft, Subject};
 use crate::key::{Cells, Check, OneOrMore, Rule, Wording};
 use crate::layout::{blocks, clusters, folded, words};
@@ -52,12 +52,34 @@ pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
     }
     let helpers = helper_cells(subject, changes, &groups);
     let sure = sure_groups(subject, &groups, draft.asks_for_work());
+    let is_all_the_work =
+        !draft.asks_for_work() && !groups.iter().any(|group| changes_a_value(subject, group));
     let (mut asked, mut doubtful) = (Vec::new(), Vec::new());
     for (group, is_sure) in groups.iter().zip(sure) {
+        if !(is_sure && is_all_the_work) && !changes_a_value(subject, group) {
+            draft.changed.push(subject.location(Area {
+                sheet: group.sheet,
+                range: group.range(),
+            }));
+            continue;
+        }
         add_group(subject, group, is_sure, &helpers, draft);
         if is_sure { &mut asked } else { &mut doubtful }.extend(group.places());
     }
     add_following(subject, changes, asked, doubtful, draft);
+}
+
+/// Saving a file again can rewrite formulas and spaces, and leave every value as it was.
+fn changes_a_value(subject: Subject, group: &Group) -> bool {
+    let source = subject.book.source.as_ref();
+    group.places().any(|place| {
+        let before = source.and_then(|source| Some(source.workbook.value(source.to.place(place)?)));
+        let is_only_spaced = before.is_some_and(|before| {
+            before.to_string().trim() == subject.book.value(place).to_string().trim()
+                && group.cells.len() == 1
+        });
+        subject.baseline.need(place) == Need::NewValue && !is_only_spaced
+    })
 }
 
 fn cells_rule(subject: Subject, areas: impl IntoIterator<Item = Area>) -> Cells {
@@ -75,14 +97,47 @@ fn cells_rule(subject: Subject, areas: impl IntoIterator<Item = Area>) -> Cells 
 }
 
 fn add_rearranged(subject: Subject, area: Area, is_reordered: bool, draft: &mut Draft) {
-    let mut rule = cells_rule(subject, [area]);
+    let mut rule = cells_rule(subject, [without_margins(subject, area)]);
     rule.ordered |= is_reordered;
-    draft.changed.extend(rule.at.0.clone());
+    draft.changed.push(subject.location(area));
     let name = &subject.book.workbook.sheets[area.sheet].name;
     draft.add_values(
         Check::new(name, format!("The rows of {name}"), Rule::Cells(rule)),
         Vec::new(),
     );
+}
+
+/// Leaves out the columns on the right in which the reference has nothing and the source only a remark or two.
+fn without_margins(subject: Subject, mut area: Area) -> Area {
+    let Some((source, mapping)) = subject
+        .book
+        .source
+        .as_ref()
+        .and_then(|source| Some((source, source.to.sheet(area.sheet)?)))
+    else {
+        return area;
+    };
+    let sheets = [
+        &subject.book.workbook.sheets[area.sheet],
+        &source.workbook.sheets[mapping.sheet],
+    ];
+    while area.range.width() > 1 && area.range.height() > 4 {
+        let column = Range::new(
+            Address::new(area.range.start.row, area.range.end.col),
+            area.range.end,
+        );
+        let [kept, given] = sheets.map(|sheet| {
+            sheet
+                .cells_in(column)
+                .filter(|cell| cell.is_filled())
+                .count()
+        });
+        if kept > 0 || given > 2 {
+            break;
+        }
+        area.range.end.col -= 1;
+    }
+    area
 }
 
 /// The edits in each table of a sheet, without the author's asides.
@@ -98,7 +153,7 @@ fn groups_on(subject: Subject, changes: &Changes, sheet: usize, draft: &mut Draf
         return Vec::new();
     }
     let tables = blocks(content);
-    let mut by_table: BTreeMap<(Range, u32), Vec<Address>> = BTreeMap::new();
+    let mut by_table: BTreeMap<(Range, u32, bool), Vec<Address>> = BTreeMap::new();
     for cluster in clusters(&edited) {
         let range = bounds(cluster.iter().copied()).unwrap_or_default();
         let table = tables
@@ -111,14 +166,27 @@ fn groups_on(subject: Subject, changes: &Changes, sheet: usize, draft: &mut Draf
             draft.changed.push(subject.location(Area { sheet, range }));
             continue;
         }
-        by_table
-            .entry((table.copied().unwrap_or(range), range.start.col))
-            .or_default()
-            .extend(cluster);
+        let is_pointed_at = subject.instruction.points_at(range);
+        for at in cluster {
+            // Beside the cells that are asked for, the author may have repaired a formula unasked.
+            let is_a_repair = is_pointed_at
+                && range.height() == 1
+                && range.size() <= SMALL as u64
+                && overwrites(subject, Place { sheet, at })
+                && !subject.instruction.points_at(at.into());
+            by_table
+                .entry((
+                    table.copied().unwrap_or(range),
+                    range.start.col,
+                    is_a_repair,
+                ))
+                .or_default()
+                .push(at);
+        }
     }
     let mut groups: Vec<Group> = by_table
         .into_iter()
-        .map(|((table, _), cells)| Group {
+        .map(|((table, ..), cells)| Group {
             sheet,
             cells,
             table,
@@ -196,7 +264,12 @@ fn sure_groups(subject: Subject, groups: &[Group], has_other_work: bool) -> Vec<
     let sure = groups.iter().enumerate().map(|(index, group)| {
         let is_new = !group.places().any(|place| overwrites(subject, place));
         let is_main = !has_other_work && 2 * group.cells.len() > largest;
-        if computes[index] {
+        let is_stray = group.cells.len() <= 2
+            && 5 * group.cells.len() <= largest
+            && subject.instruction.gives_places();
+        if is_stray && !pointed[index] {
+            false
+        } else if computes[index] {
             let another_is_pointed_at =
                 (0..groups.len()).any(|other| pointed[other] && computes[other]);
             pointed[index]
@@ -409,15 +482,14 @@ fn is_a_label(subject: Subject, group: &Group, place: Place) -> bool {
     let heads_a_column = is_at_the_top
         && (is_new_figure(Address::new(row + 1, col))
             || (row == group.table.start.row && has_headings_beside));
-    let rest_of_row = group
-        .cells
+    let after = &group.cells[group.cells.partition_point(|at| *at <= place.at)..];
+    let rest_of_row = after
         .iter()
-        .filter(|at| at.row == row && at.col > col)
+        .take_while(|at| at.row == row)
         .map(|at| Place { at: *at, ..place });
     let figures: Vec<Place> = rest_of_row.collect();
-    let heads_a_row = !figures.is_empty()
-        && figures.iter().all(|place| subject.book.has_formula(*place))
-        && group.cells.len() < 5_000;
+    let heads_a_row =
+        !figures.is_empty() && figures.iter().all(|place| subject.book.has_formula(*place));
     heads_a_column || (heads_a_row && !is_given)
 }
 
@@ -525,10 +597,7 @@ fn add_blanks(subject: Subject, group: &Group, ranges: &[Range], id: &str, draft
         sheet: group.sheet,
         range,
     });
-    let rule = Cells {
-        in_place: false,
-        ..cells_rule(subject, areas)
-    };
+    let rule = cells_rule(subject, areas);
     draft.add_guard(Check {
         certain: false,
         ..Check::new(

@@ -24,19 +24,28 @@ static COLUMNS: LazyLock<Regex> = LazyLock::new(|| {
 /// Quarters, halves and years look like addresses.
 static PERIOD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:Q[1-4]|H[12]|[FC]Y\d+)$"));
 static MACRO: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:vba|vb|macro|power query)\b"));
-static LIVE: LazyLock<Regex> = LazyLock::new(|| {
+/// Asking for a formula, which is more than telling of one that was tried or of how a figure is defined.
+static FORMULAS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"\b(?:formula[es]?|formulaic|live|dynamic(?:ally)?|flex\w*|driven|drives?|linked|link (?:it|them|everything)|",
-        r"flows? through|re-?used?|working model|recalculates?|automatically (?:updat|calculat|recalculat|chang|adjust|populat)\w*|",
-        r"(?:updates?|refresh(?:es)?|moves?) (?:automatically|by itself|when|if|with|as)|(?:no|not|never|n.t) hard-?\s?cod\w*|",
-        r"(?:may|might|will|can|could) (?:still )?(?:change|move))\b",
+        r"\b(?:create|write|need|want|like|looking for|provide|use|make|build|suggest|implement|insert|add|apply|give|set up|",
+        r"modify|fix|correct|adjust|amend|update|find|what|which|is there)\b(?: [\w'/-]+){0,4} formula(?:e|s|ic)?\b|",
+        r"\b(?:with|using|by|as|in) formulas\b|\bformulas? (?:should|must|needs?)\b|formula-driven",
     ))
 });
-/// Mentions of formulas that do not ask for any.
-static NOT_LIVE: LazyLock<Regex> = LazyLock::new(|| {
+/// Formulas that only define a figure, are one means among others, or were tried before.
+static NOT_ASKED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:given|following|above|necessary) formulas?|formulas? or (?:an? |any |some )?(?:method|way|other|another)|(?:managed|tried|attempted) to \w+",
+    )
+});
+/// Saying that the inputs will change.
+static LIVE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"formulas? (?:are|is) as follows|(?:given|following|above|necessary|accounting|financial) formulas?|",
-        r"(?:according to|based on|using) the formula\b|formulas? (?:alone|intact|untouched)",
+        r"\b(?:live|dynamic(?:ally)?|flex(?:ed|ing)?|driven (?:by|from|off)|drive (?:it|them|everything|all|the)|linked to|",
+        r"link (?:it|them|everything)|flows? through|re-?used?|working model|recalculates|sensitivit(?:y|ies)|",
+        r"automatically (?:updat|recalculat)\w*|(?:updates?|refresh(?:es)?|moves?) (?:automatically|by itself|when|if)|",
+        r"(?:no|not|never|nothing|n.t) (?:be )?hard-?\s?cod\w*|(?:may|might|will|could) (?:still |well )?(?:change|move|revise)|",
+        r"(?:we|i|they)(?:'ll| will| may| might| can| want to) (?:be )?(?:chang|vary|tweak|play|try|updat)\w*)\b",
     ))
 });
 static VALUES_ONLY: LazyLock<Regex> = LazyLock::new(|| {
@@ -154,7 +163,7 @@ impl Instruction {
     }
 
     pub(super) fn asks_for_a_working_model(&self) -> bool {
-        LIVE.is_match(&NOT_LIVE.replace_all(&self.text, " "))
+        (self.says(&LIVE) || FORMULAS.is_match(&NOT_ASKED.replace_all(&self.text, " ")))
             && !self.says(&MACRO)
             && !self.says(&VALUES_ONLY)
     }

@@ -51,6 +51,9 @@ struct Draft {
     /// The formulas of the present workbook that must follow their inputs, and the checks that they belong to.
     results: Vec<Place>,
     live_checks: Vec<String>,
+    /// The same for lines that an answer need not show.
+    shown_results: Vec<Place>,
+    live_guards: Vec<String>,
     /// What may differ from the source.
     changed: Vec<Location>,
     ids: FxHashSet<String>,

@@ -20,7 +20,7 @@ const MAX_LINES: usize = 40;
 const MAX_WORKINGS: usize = 2_000;
 
 pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
-    let mut model: Vec<Place> = Vec::new();
+    let (mut model, mut unread): (Vec<Place>, Vec<Area>) = Default::default();
     for (sheet, changed) in changes.sheets.iter().enumerate() {
         let content = &subject.book.workbook.sheets[sheet];
         let is_free = changed.is_new && !subject.instruction.gives_places();
@@ -47,6 +47,10 @@ pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
                 }));
             }
             if !add_list(subject, sheet, block, draft) {
+                unread.push(Area {
+                    sheet,
+                    range: block,
+                });
                 model.extend(cluster.into_iter().map(|at| Place { sheet, at }));
             }
         }
@@ -61,6 +65,12 @@ pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
     });
     if !model.is_empty() {
         Model::new(subject, &model).add(draft);
+    }
+    if !draft.asks_for_work() {
+        // Nothing has labels by which it could be found.
+        for area in unread {
+            add_by_address(subject, area, draft);
+        }
     }
 }
 
@@ -95,7 +105,18 @@ fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut Draft) -> 
     {
         return false;
     }
+    // A block that only looks like a list is read line by line instead.
+    let has_unnamed_columns = list.table.headers.iter().skip(1).any(String::is_empty);
+    if has_unnamed_columns
+        || !is_met(
+            subject,
+            &Check::new("", "", Rule::Table(list.table.clone())),
+        )
+    {
+        return false;
+    }
     if has_total && !subject.instruction.asks_for_totals() {
+        add_optional_total(subject, &list, draft);
         list.table.rows.pop();
         list.places.pop();
     }
@@ -135,17 +156,6 @@ fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut Draft) -> 
         format!("A row for each {keys}")
     };
     let check = Check::new(name, asks, Rule::Table(table));
-    if !is_met(subject, &check) {
-        add_by_address(
-            subject,
-            Area {
-                sheet,
-                range: block,
-            },
-            draft,
-        );
-        return true;
-    }
     draft.add_values(
         Check {
             weight: 2.0,
@@ -154,6 +164,37 @@ fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut Draft) -> 
         formulas(subject, &list),
     );
     true
+}
+
+/// A total that was not asked for may be left out, but not be wrong.
+fn add_optional_total(subject: Subject, list: &Extract, draft: &mut Draft) {
+    let rows = list.table.rows.last().cloned().into_iter().collect();
+    let table = Table {
+        rows,
+        more_rows: true,
+        if_absent: Absence::Met,
+        ..list.table.clone()
+    };
+    let check = Check::new(
+        "total",
+        "The total is right, if it is shown",
+        Rule::Table(table),
+    );
+    if is_met(subject, &check) {
+        let id = draft.add_guard(Check {
+            certain: false,
+            ..check
+        });
+        draft.live_guards.push(id);
+        draft.shown_results.extend(
+            list.places
+                .last()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|place| subject.book.has_formula(**place)),
+        );
+    }
 }
 
 fn is_total(subject: Subject, row: &[Option<Literal>]) -> bool {
@@ -250,13 +291,21 @@ fn add_by_address(subject: Subject, area: Area, draft: &mut Draft) {
         ..Cells::default()
     };
     let asks = format!("The values in {}", rule.at.0[0]);
-    draft.add_values(
+    let id = draft.add_values(
         Check {
             certain: false,
             ..Check::new("values", asks, Rule::Cells(rule))
         },
         Vec::new(),
     );
+    let cells = subject.book.workbook.sheets[area.sheet]
+        .cells_in(area.range)
+        .filter(|cell| cell.formula.is_some());
+    draft.shown_results.extend(cells.map(|cell| Place {
+        sheet: area.sheet,
+        at: cell.at,
+    }));
+    draft.live_guards.push(id);
 }
 
 /// The numbers of a calculation, on all its sheets.
@@ -338,6 +387,7 @@ impl<'a> Model<'a> {
             .any(|line| subject.instruction.names(&line.label));
         let deepest = ends
             .iter()
+            .filter(|line| !line.name.is_empty())
             .take(MAX_LINES)
             .max_by_key(|line| upstream(book.workbook, line.places.iter().copied()).len());
         let mut required: Vec<(&Line, Absence)> = Vec::new();
@@ -414,6 +464,10 @@ impl<'a> Model<'a> {
             })
             .collect();
         if checks.is_empty() || !checks.iter().all(|(check, _)| is_met(subject, check)) {
+            // A number with no label is nothing that a task could ask for.
+            if line.name.is_empty() {
+                return;
+            }
             let range = cells
                 .into_iter()
                 .map(Range::from)
@@ -440,6 +494,11 @@ impl<'a> Model<'a> {
                     &Check::new("", "", Rule::Table(table.clone())),
                 ) {
                     merge(&mut tables, table);
+                    draft.shown_results.extend(
+                        line.places
+                            .iter()
+                            .filter(|place| !self.read.contains(place)),
+                    );
                 }
             }
         }
@@ -453,7 +512,7 @@ impl<'a> Model<'a> {
                 "The lines that lead to the results",
                 Rule::Table(table),
             ));
-            draft.add_guard(Check {
+            let id = draft.add_guard(Check {
                 certain: false,
                 ..Check::new(
                     "workings agree",
@@ -461,6 +520,7 @@ impl<'a> Model<'a> {
                     Rule::Table(guard),
                 )
             });
+            draft.live_guards.push(id);
         }
     }
 

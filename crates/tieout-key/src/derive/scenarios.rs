@@ -37,6 +37,11 @@ pub(super) fn add(subject: Subject, draft: &mut Draft) {
         std::mem::take(&mut draft.results),
         std::mem::take(&mut draft.live_checks),
     );
+    let (shown, guards) = (
+        std::mem::take(&mut draft.shown_results),
+        std::mem::take(&mut draft.live_guards),
+    );
+    let results = [results, shown].concat();
     let behind = upstream(subject.book.workbook, results.iter().copied());
     if behind.is_empty() {
         return;
@@ -49,22 +54,37 @@ pub(super) fn add(subject: Subject, draft: &mut Draft) {
     };
     let inputs = probe.inputs(&behind);
     let is_asked = subject.instruction.asks_for_a_working_model();
-    let rule = |values: &Inputs| {
+    let rule = |values: &Inputs, checks: &[String]| {
         let named = values
             .iter()
             .map(|(place, value)| (input_location(subject, *place), Literal::Number(*value)));
         Rule::Live(Live {
             inputs: named.collect(),
-            checks: checks.clone(),
+            checks: checks.to_vec(),
         })
     };
+    let nudged = probe.nudged(&inputs);
+    if is_asked && !guards.is_empty() {
+        let check = Check::new(
+            "live workings",
+            "The lines that lead to the results follow their inputs",
+            rule(&nudged, &guards),
+        );
+        draft.add_guard(Check {
+            certain: false,
+            ..check
+        });
+    }
+    if checks.is_empty() {
+        return;
+    }
     draft.add(Check {
         weight: if is_asked { ASKED } else { NOT_ASKED },
         required: is_asked,
         ..Check::new(
             "live",
             "The results follow their inputs",
-            rule(&probe.nudged(&inputs)),
+            rule(&nudged, &checks),
         )
     });
     if is_asked {
@@ -79,7 +99,7 @@ pub(super) fn add(subject: Subject, draft: &mut Draft) {
             let check = Check::new(
                 "live branch",
                 "The results follow inputs that take another branch",
-                rule(&values),
+                rule(&values, &checks),
             );
             draft.add_guard(Check {
                 certain: false,

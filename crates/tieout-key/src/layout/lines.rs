@@ -57,7 +57,7 @@ pub(super) fn stretches<'a>(pieces: &[Piece<'a>], axis: Axis) -> Vec<Stretch<'a>
     let (mut all, mut surroundings) = (Vec::new(), Surroundings::default());
     for track in pieces.chunk_by(|a, b| axis.split(a.cell.at).0 == axis.split(b.cell.at).0) {
         let found = follow(track, axis, &mut surroundings);
-        if found.is_empty() && axis == Axis::Row {
+        if found.is_empty() {
             surroundings.section = Some(track[0].cell);
         }
         all.extend(found);

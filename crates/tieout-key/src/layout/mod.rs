@@ -189,6 +189,22 @@ impl Layout {
         agreeing.collect()
     }
 
+    /// The lines whose nearest label has just these words, in their order on the sheet.
+    pub(crate) fn namesakes(&self, label: &Label, axis: Axis) -> Vec<LineId> {
+        let called = self
+            .lines_called(std::slice::from_ref(label), axis)
+            .into_iter()
+            .map(|(line, _)| line);
+        called
+            .filter(|line| {
+                self.lines[*line]
+                    .own_labels()
+                    .next()
+                    .is_some_and(|own| own.words == label.words)
+            })
+            .collect()
+    }
+
     /// The labels of both of a number's lines.
     pub(crate) fn labels_of(&self, number: &Number) -> impl Iterator<Item = &Label> {
         let [row, column] =

@@ -21,7 +21,11 @@ const MADE_UP: &str =
     "The tasks, answers and labels of this demo are made up, and no model was called.";
 
 /// What each step shows, and its command. A word that starts with `@` is a path in the demo's folder.
-const STEPS: [(&str, &str); 10] = [
+const STEPS: [(&str, &str); 12] = [
+    (
+        "An answer key for each Finch task, derived from its instruction and its reference",
+        "finch keys --dataset-dir @finch/tasks",
+    ),
     (
         "Finch: five tasks and three agents, judged by the rules",
         "finch run --dataset-dir @finch/tasks --output-dir @finch/outputs --target-dir @finch/eval_set",
@@ -29,6 +33,11 @@ const STEPS: [(&str, &str); 10] = [
     (
         "What one agent changed in the budget",
         "diff @finch/tasks/files/2/2_src_0.xlsx @finch/outputs/hasty/2.xlsx",
+    ),
+    (
+        "What the key makes of it: what was asked, and what is met",
+        "grade --source @finch/tasks/files/2/2_src_0.xlsx --reference @finch/tasks/files/2/2_ref_0.xlsx \
+         --output @finch/outputs/hasty/2.xlsx --key @finch/tasks/keys/2.json",
     ),
     (
         "Why its cash-flow forecast fails: one cause, and the cells downstream of it",

@@ -12,11 +12,13 @@ mod finch_checklist;
 mod finch_faults;
 mod finch_fixtures;
 mod finch_judge;
+mod finch_keys;
 mod finch_tools;
 mod gym;
 mod gym_faults;
 mod gym_fixtures;
 mod gym_pack;
+mod import;
 #[cfg(unix)]
 mod manual;
 mod providers;

@@ -44,9 +44,9 @@ fn commands(text: &str) -> Vec<String> {
         .collect()
 }
 
-fn needs_a_server(line: &str) -> bool {
+fn needs_more_than_the_demo(line: &str) -> bool {
     !line.contains("--dry-run")
-        && ["gym eval", "gym record", "fetch", "--model "]
+        && ["gym eval", "gym record", "fetch", "import ", "--model "]
             .iter()
             .any(|word| line.contains(word))
 }
@@ -93,7 +93,7 @@ fn offline_commands_run_and_the_others_have_valid_flags() {
     for line in lines {
         shell(
             &scratch,
-            &if needs_a_server(&line) {
+            &if needs_more_than_the_demo(&line) {
                 format!("{line} --help")
             } else {
                 line

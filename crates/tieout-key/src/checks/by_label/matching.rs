@@ -7,7 +7,7 @@ use tieout_compare::FindingKind as Kind;
 
 use crate::case::Case;
 use crate::checks::reading::Shown;
-use crate::checks::table::Wanted;
+use crate::checks::table::{Wanted, counted};
 use crate::layout::{Agreement, Axis, Label, Layout, LineId, folded};
 use crate::observation::Observation;
 use crate::observation::Problem::{Doubt, Fault};
@@ -34,15 +34,18 @@ pub(super) struct View<'a> {
     columns: Matches,
     /// The table has one column of values, so a line's numbers need no header.
     is_single_column: bool,
+    /// For each column that has no header of its own, its place among the columns of values, and their count.
+    places: Vec<Option<(usize, usize)>>,
 }
 
 impl<'a> View<'a> {
-    /// Sheets that the solver left alone are read only for a table of one row, which may be a figure given there.
+    /// Each sheet and orientation in which some of the table's rows are.
     pub(super) fn all(case: Case<'a>, wanted: &Wanted, keys: &[Vec<Label>]) -> Vec<Self> {
         const SMALL_SHEET: usize = 20_000;
-        let mut views = Vec::new();
+        let (mut views, places) = (Vec::new(), places_of_unnamed(wanted));
         for (index, book, sheet) in case.output.sheets() {
-            if !book.is_worked_on(sheet) && book.workbook.sheets[sheet].cells().len() > SMALL_SHEET
+            if !book.is_worked_on(sheet)
+                && (keys.len() > 1 || book.workbook.sheets[sheet].cells().len() > SMALL_SHEET)
             {
                 continue;
             }
@@ -64,17 +67,50 @@ impl<'a> View<'a> {
                         .map(|names| layout.lines_called(names, axis.other()))
                         .collect(),
                     is_single_column: wanted.value_columns().count() == 1 && !wanted.needs_header,
+                    places: places.clone(),
                 };
                 view.columns[wanted.keys[0]].clear();
+                view.tell_namesakes_apart(case, wanted);
                 give_to_closest(&mut view.rows);
                 give_to_closest(&mut view.columns);
-                if view.rows.iter().any(|lines| !lines.is_empty()) {
+                // A table must be the solver's: the source's own rows do not stand in for those that it lacks.
+                let is_a_figure = keys.len() == 1;
+                if view.own_rows() > 0 || (is_a_figure && !view.rows[0].is_empty()) {
                     view.pair_the_rest(wanted);
                     views.push(view);
                 }
             }
         }
         views
+    }
+
+    /// Of several lines with one label, a row is the one with its longer name, or else the one in its place among them.
+    fn tell_namesakes_apart(&mut self, case: Case, wanted: &Wanted) {
+        for (row, lines) in self.rows.iter_mut().enumerate() {
+            let name = wanted.row_name(row);
+            let Some((label, place, count)) = name.split('|').find_map(counted) else {
+                continue;
+            };
+            let namesakes = self.layout.namesakes(&case.label(label), self.axis);
+            let longer: Vec<Label> = name
+                .split('|')
+                .filter(|name| counted(name).is_none())
+                .map(|name| case.label(name))
+                .collect();
+            let mut by_name = self.layout.lines_called(&longer, self.axis);
+            by_name.retain(|(_, agreement)| *agreement < Agreement::Loose);
+            if let Some(line) = namesakes.get(place.wrapping_sub(1))
+                && namesakes.len() == count
+            {
+                *lines = vec![(*line, Agreement::Words)];
+            } else if !by_name.is_empty() && namesakes.len() < count {
+                *lines = by_name;
+            } else {
+                lines
+                    .iter_mut()
+                    .for_each(|(_, agreement)| *agreement = Agreement::Loose);
+            }
+        }
     }
 
     /// The lines that cross some of the matched ones.
@@ -121,15 +157,31 @@ impl<'a> View<'a> {
         for (line, of_row) in &self.rows[row] {
             let numbers = &self.layout.lines[*line].numbers;
             let before = candidates.len();
-            for shown in numbers.iter().map(|number| self.shown(*number)) {
-                let crossing = shown.number.line(self.axis.other());
-                if let Some((_, of_column)) = self.columns[column]
+            if let Some((place, count)) = self.places[column]
+                && count == numbers.len()
+            {
+                candidates.push(Candidate {
+                    shown: self.shown(numbers[place]),
+                    agreement: *of_row,
+                });
+                continue;
+            }
+            let under_header = numbers.iter().filter_map(|number| {
+                let crossing = self.layout.numbers[*number].line(self.axis.other());
+                let (_, of_column) = self.columns[column]
                     .iter()
-                    .find(|(line, _)| *line == crossing)
-                {
+                    .find(|(line, _)| *line == crossing)?;
+                Some((*of_column, *number))
+            });
+            // "Plan" leaves no room for "% of plan" in the same row.
+            let is_surely_there = under_header
+                .clone()
+                .any(|(of_column, _)| of_column < Agreement::Loose);
+            for (of_column, number) in under_header {
+                if of_column < Agreement::Loose || !is_surely_there {
                     candidates.push(Candidate {
-                        shown,
-                        agreement: *of_row.max(of_column),
+                        shown: self.shown(number),
+                        agreement: of_column.max(*of_row),
                     });
                 }
             }
@@ -232,7 +284,11 @@ impl<'a> View<'a> {
         if !wanted.rule.ordered {
             return None;
         }
-        let lines = self.own_lines();
+        let closest = self
+            .rows
+            .iter()
+            .filter_map(|lines| lines.iter().min_by_key(|(line, _)| !self.is_own(*line)));
+        let lines: Vec<LineId> = closest.map(|(line, _)| *line).collect();
         let early = lines
             .windows(2)
             .find(|two| self.track(two[1]) < self.track(two[0]))?[1];
@@ -243,6 +299,21 @@ impl<'a> View<'a> {
         );
         Some(observation.at(None, Some(self.book.spot(self.first_number(early).place()))))
     }
+}
+
+/// A column with no header, or with one that another has too, is known only by its place.
+fn places_of_unnamed(wanted: &Wanted) -> Vec<Option<(usize, usize)>> {
+    let (headers, count) = (&wanted.rule.headers, wanted.value_columns().count());
+    let mut places = vec![None; headers.len()];
+    for (place, column) in wanted.value_columns().enumerate() {
+        let has_a_twin = wanted
+            .value_columns()
+            .any(|other| other != column && headers[other].eq_ignore_ascii_case(&headers[column]));
+        if wanted.headers[column].is_empty() || has_a_twin {
+            places[column] = Some((place, count));
+        }
+    }
+    places
 }
 
 /// A line that agrees better with one label is no candidate for the others.

@@ -5,7 +5,7 @@ use tieout_compare::aligned::named_fault;
 
 use super::{Objection, rivals};
 use crate::case::Case;
-use crate::key::Fact;
+use crate::key::{Absence, Fact};
 use crate::layout::words;
 use crate::observation::Problem::{self, Doubt, Fault};
 use crate::words::{Direction, Mention, Statement, direction_near, is_hedged, mentions};
@@ -244,7 +244,13 @@ impl FigureFact<'_> {
     }
 
     fn absence<'s>(&self, about: &[&'s Statement], said: &'s [Statement]) -> Option<Objection<'s>> {
-        for statement in said {
+        // A figure that is never tied to its subject states nothing about it.
+        let searched = if about.is_empty() && self.rule.if_absent == Absence::Unmet {
+            &[]
+        } else {
+            said
+        };
+        for statement in searched {
             for mention in &statement.mentions {
                 let is_in_another_unit = [1e2, 1e3, 1e6, 1e9, 1e-2]
                     .iter()
@@ -297,7 +303,7 @@ impl FigureFact<'_> {
         });
         figures.find(|(statement, mention)| {
             let is_attributed =
-                !self.rule.labels.is_empty() || self.rule.if_absent == crate::key::Absence::Unmet;
+                !self.rule.labels.is_empty() || self.rule.if_absent == Absence::Unmet;
             is_attributed
                 && self.is_rival(mention)
                 && !self.is_given(mention)
