@@ -183,6 +183,8 @@ fn locate<'r>(case: Case, name: &'r Location, value: Value) -> Option<Input<'r>>
     // An input that the solver typed may stand anywhere, and alignment may take a like number for it.
     let in_output = if reference.is_as_in_source(theirs) {
         aligned
+    } else if has_a_twin(reference, theirs) {
+        return None;
     } else {
         by_label(case, reference, theirs).or(aligned)
     };
@@ -192,6 +194,29 @@ fn locate<'r>(case: Case, name: &'r Location, value: Value) -> Option<Input<'r>>
         in_reference: (their_book, theirs),
         in_output: in_output.or_else(|| by_label(case, reference, theirs))?,
     })
+}
+
+/// Whether another typed number has the same labels and value. No one could tell which of the two an output means.
+fn has_a_twin(book: &Book, input: Place) -> bool {
+    let layout = book.layout(input.sheet);
+    let Some(number) = layout.number_at(input.at) else {
+        return false;
+    };
+    let row = &layout.lines[number.row];
+    let siblings = &layout.lines[number.column].numbers;
+    siblings
+        .iter()
+        .map(|index| &layout.numbers[*index])
+        .filter(|other| other.at != input.at && layout.lines[other.row].name() == row.name())
+        .map(|other| Place {
+            sheet: input.sheet,
+            at: other.at,
+        })
+        .any(|other| {
+            !row.name().is_empty()
+                && !book.has_formula(other)
+                && book.value(other) == book.value(input)
+        })
 }
 
 fn by_alignment(case: Case, file: usize, reference: &Book, theirs: Place) -> Option<Site> {

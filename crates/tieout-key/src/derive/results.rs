@@ -37,7 +37,12 @@ pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
                 .pivots
                 .iter()
                 .any(|pivot| pivot.range.intersection(block).is_some());
-            if !(is_free || is_pivot) || is_an_aside(subject, changes, sheet, &cluster) {
+            if !(is_free || is_pivot) {
+                continue;
+            }
+            if is_an_aside(subject, changes, sheet, &cluster)
+                && !is_part_of_a_table(subject, sheet, &cluster)
+            {
                 continue;
             }
             if is_pivot && !changed.is_new {
@@ -72,6 +77,16 @@ pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
             add_by_address(subject, area, draft);
         }
     }
+}
+
+/// Blank rows and columns may set a total apart. Its labels show that it is no scratch sum.
+fn is_part_of_a_table(subject: Subject, sheet: usize, cells: &[Address]) -> bool {
+    let layout = subject.book.layout(sheet);
+    cells.iter().all(|at| {
+        layout
+            .number_at(*at)
+            .is_some_and(|number| layout.labels_of(number).count() == 2)
+    })
 }
 
 fn formulas(subject: Subject, extract: &Extract) -> Vec<Place> {

@@ -79,3 +79,38 @@ fn inputs_that_the_model_itself_holds_are_found_by_their_labels() {
     expect_book(&task, "Volume|Price|Sales\n4100|12.5|=A2*B2", "pass");
     expect_book(&task, "Volume|Price|Sales\n4100|12.5|=A2*12.5", "fail");
 }
+
+const LIVE: &str = "Build this model, and keep it live.";
+
+#[test]
+fn inputs_that_cannot_be_told_apart_may_change_places() {
+    let model = |first: &str, second: &str| {
+        format!(
+            "Role|Salary\nManager|75000\nClerk|50000\nClerk|50000\n\n\
+             Team cost|=B2+{first}\nSpare cost|={second}*1.2"
+        )
+    };
+    let task = derived("", file(book(&model("B3", "B4"))), LIVE);
+    expect_book(&task, &model("B4", "B3"), "pass");
+}
+
+#[test]
+fn a_total_that_stands_apart_is_still_a_result() {
+    let model = |total: &str| {
+        format!(
+            "Asset|North|South||Both\nCash|410|220||=B@+C@\nStock|930|115||=B@+C@\n\n\n\
+             Total assets||||{total}"
+        )
+    };
+    let task = derived("", file(book(&model("=E2+E3"))), LIVE);
+    expect_book(&task, &model("=SUM(B2:C3)"), "pass");
+    expect_book(&task, &model("1675"), "fail");
+}
+
+#[test]
+fn guesses_under_a_column_with_no_heading_do_not_pass() {
+    let model = "Opening|400|350\nRepaid|50|70\nClosing|=B1-B2|=C1-C2";
+    let task = derived("", file(book(model)), LIVE);
+    expect_book(&task, model, "pass");
+    expect_book(&task, &format!("{model}\n\nClosing||=C3*1.1"), "review");
+}

@@ -152,20 +152,44 @@ impl<'a> View<'a> {
         !self.rows[row].is_empty() && !self.columns[column].is_empty()
     }
 
+    fn crossing_track(&self, number: usize) -> u32 {
+        self.axis.split(self.layout.numbers[number].at).1
+    }
+
+    /// Where a column that is known only by its place crosses those of a row's lines that are complete.
+    fn unnamed_tracks(&self, row: usize, column: usize) -> Vec<u32> {
+        let Some((place, count)) = self.places[column] else {
+            return Vec::new();
+        };
+        self.rows[row]
+            .iter()
+            .map(|(line, _)| &self.layout.lines[*line].numbers)
+            .filter(|numbers| numbers.len() == count)
+            .map(|numbers| self.crossing_track(numbers[place]))
+            .collect()
+    }
+
     pub(super) fn candidates(&self, row: usize, column: usize) -> Vec<Candidate<'a>> {
         let mut candidates = Vec::new();
+        let unnamed = self.unnamed_tracks(row, column);
         for (line, of_row) in &self.rows[row] {
             let numbers = &self.layout.lines[*line].numbers;
             let before = candidates.len();
-            if let Some((place, count)) = self.places[column]
-                && count == numbers.len()
-            {
+            let in_place = match self.places[column] {
+                Some((place, count)) if count == numbers.len() => Some(&numbers[place]),
+                // A shorter line with the same label is a rival where it has a number in the same column.
+                _ => numbers
+                    .iter()
+                    .find(|number| unnamed.contains(&self.crossing_track(**number))),
+            };
+            if let Some(number) = in_place {
                 candidates.push(Candidate {
-                    shown: self.shown(numbers[place]),
+                    shown: self.shown(*number),
                     agreement: *of_row,
                 });
                 continue;
             }
+
             let under_header = numbers.iter().filter_map(|number| {
                 let crossing = self.layout.numbers[*number].line(self.axis.other());
                 let (_, of_column) = self.columns[column]
