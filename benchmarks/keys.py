@@ -80,7 +80,9 @@ def warm_grader(folder: Path, scratch: Path) -> None:
         times.append(min(seconds(partial(grade, instruction=task["instruction_en"])) for _ in range(5)))
         ratios.append(processor_seconds(partial(recalculate, output, scratch)) / times[-1])
     print(f"A warm grade with live checks, over {len(times)} desk tasks: {1000 * statistics.median(times):.1f} ms")
-    print(f"One recalculation takes {statistics.median(ratios):.0f} times as long, and at least {min(ratios):.0f} times")
+    print(
+        f"One recalculation takes {statistics.median(ratios):.0f} times as long, and at least {min(ratios):.0f} times"
+    )
 
 
 def seconds(work: Callable[[], object]) -> float:

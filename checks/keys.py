@@ -7,6 +7,7 @@ import json
 import shutil
 import tempfile
 from collections import Counter
+from copy import copy
 from pathlib import Path
 
 import common
@@ -76,7 +77,9 @@ def desk(binary: Path, folder: Path) -> Targets:
     labels = rows_of(folder / "labels.tsv")
     right, wrong = ([row for row in labels if row["label"] == label] for label in ("pass", "fail"))
     derived = common.verdicts(binary, folder / "tasks", folder / "outputs")
-    written = common.verdicts(binary, folder / "tasks", folder / "outputs", "--keys", Path(__file__).parent / "desk_keys")
+    written = common.verdicts(
+        binary, folder / "tasks", folder / "outputs", "--keys", Path(__file__).parent / "desk_keys"
+    )
     by_rules, by_hand = tally(derived, labels), tally(written, labels)
     pairs = [(good, bad) for good in right for bad in wrong if good["task"] == bad["task"]]
     ranked = sum(
@@ -84,7 +87,9 @@ def desk(binary: Path, folder: Path) -> Targets:
         for good, bad in pairs
     )
     return {
-        f"desk, derived keys: {share(by_rules['pass', 'pass'], len(right))} right answers pass": by_rules["pass", "pass"]
+        f"desk, derived keys: {share(by_rules['pass', 'pass'], len(right))} right answers pass": by_rules[
+            "pass", "pass"
+        ]
         >= 0.7 * len(right),
         f"{by_rules['pass', 'fail']} fail, and {by_rules['fail', 'pass']} wrong ones pass": not (
             by_rules["pass", "fail"] or by_rules["fail", "pass"]
@@ -93,7 +98,7 @@ def desk(binary: Path, folder: Path) -> Targets:
         f"a right answer has more credit than a wrong one in {share(ranked, len(pairs))}": ranked >= 0.95 * len(pairs),
         f"written keys: {share(by_hand['pass', 'pass'], len(right))} right answers pass": by_hand["pass", "pass"]
         >= 0.9 * len(right),
-        f"{share(by_hand['fail', 'fail'], len(wrong))} wrong ones fail": by_hand["fail", "fail"] == len(wrong),
+        f"and {share(by_hand['fail', 'fail'], len(wrong))} wrong ones fail": by_hand["fail", "fail"] == len(wrong),
     }
 
 
@@ -109,7 +114,7 @@ def strip(reference: Path, source: Path, what: str, out: Path) -> None:
             sheet.conditional_formatting = given[sheet.title].conditional_formatting
             for cell in (cell for row in sheet.iter_rows() for cell in row):
                 old = given[sheet.title][cell.coordinate]
-                cell.font, cell.fill, cell.number_format = old.font.copy(), old.fill.copy(), old.number_format
+                cell.font, cell.fill, cell.number_format = copy(old.font), copy(old.fill), old.number_format
     out.parent.mkdir(parents=True, exist_ok=True)
     book.save(out)
 
@@ -168,7 +173,8 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", default=["spreadsheetbench", "desk", "pairs", "ib-bench"])
     parser.add_argument("--max-bytes", type=int, help="leave out SpreadsheetBench's larger tasks, for a quick run")
     options = parser.parse_args()
-    parts, targets = [part for part in options.parts if (options.data / part).is_dir()], {}
+    parts = [part for part in options.parts if (options.data / part).is_dir()]
+    targets: Targets = {}
     with tempfile.TemporaryDirectory() as name:
         binary, data, scratch = options.binary, options.data, Path(name)
         if "spreadsheetbench" in parts:

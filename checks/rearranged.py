@@ -93,7 +93,7 @@ def write(model: Model, path: Path, place: Callable[[At], At], scaled: frozenset
     if scaled:
         sheet["A1"] = "All amounts in thousands"
     for at, cell in model.items():
-        content = REFERENCE.sub(follow, cell.content) if cell.is_formula else cell.content
+        content: Any = REFERENCE.sub(follow, cell.content) if cell.is_formula else cell.content
         if at in scaled:
             content = f"=({content[1:]})/1000" if cell.is_formula else content / 1000
         if styled and isinstance(content, str):
@@ -127,7 +127,7 @@ def is_an_amount(cell: Cell) -> bool:
 
 
 def depth(model: Model, at: At) -> int:
-    seen, waiting = set(), [at]
+    seen, waiting = set[At](), [at]
     while waiting:
         new = {read for read in reads(model[waiting.pop()]) if read in model} - seen
         seen |= new
@@ -146,7 +146,9 @@ def faults(model: Model) -> dict[str, Model]:
     spoilt = {"typed": model | {at: replace(cell, content=cell.value)}}
     unlike = [other for other in figures if other[0] != at[0] and abs(model[other].value / cell.value - 1) > 0.05]
     used = next((one for one in reads(cell) if one in figures), None)
-    if used and (other := next((x for x in unlike if x not in reads(cell) and model[x].value != model[used].value), None)):
+    if used and (
+        other := next((x for x in unlike if x not in reads(cell) and model[x].value != model[used].value), None)
+    ):
         names = [f"{get_column_letter(column)}{row}" for row, column in (used, other)]
         spoilt["precedent"] = model | {at: replace(cell, content=f"{cell.content}-{names[0]}+{names[1]}")}
     others = [label_of(model, other) for other in unlike if other[1] == at[1]]

@@ -113,3 +113,17 @@ fn a_stored_batch_of_another_model_is_read_and_kept() {
         scratch.json("batch/batches.json")
     );
 }
+
+#[test]
+fn a_stored_key_and_its_assessments_give_the_same_credit() {
+    let scratch = with_stored(&["keyed_tasks", "keyed_set"]);
+    let credit = |set: &str| scratch.json(&format!("{set}/m/summary.json"))["credit"].clone();
+    scratch.run("finch judge keyed_set").exits(0);
+    assert_eq!(credit("keyed_set"), 0.75);
+    scratch.run("report keyed_set --out report").exits(0);
+    scratch.copy("keyed_set/m/0/0.csv", "out/m/0.csv");
+    scratch
+        .run("finch run --dataset-dir keyed_tasks --output-dir out --target-dir again")
+        .exits(0);
+    assert_eq!(credit("again"), 0.75);
+}
