@@ -162,7 +162,7 @@ impl Look {
     }
 
     fn in_words(&self, aspect: Aspect) -> String {
-        let name = Json::from(serde_json::json!(aspect))
+        let name = serde_json::json!(aspect)
             .as_str()
             .unwrap_or_default()
             .replace('_', " ");

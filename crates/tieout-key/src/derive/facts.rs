@@ -57,7 +57,7 @@ fn add_criterion(id: &str, asks: &str, draft: &mut Draft) {
 }
 
 /// Years and numbers that the instruction gives are not what is being asked.
-fn figures<'s>(statement: &'s Statement) -> impl Iterator<Item = &'s Mention> {
+fn figures(statement: &Statement) -> impl Iterator<Item = &Mention> {
     statement
         .mentions
         .iter()
