@@ -56,7 +56,7 @@ pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
         !draft.asks_for_work() && !groups.iter().any(|group| changes_a_value(subject, group));
     let (mut asked, mut doubtful) = (Vec::new(), Vec::new());
     for (group, is_sure) in groups.iter().zip(sure) {
-        if !(is_sure && is_all_the_work) && !changes_a_value(subject, group) {
+        if !(changes_a_value(subject, group) || (is_sure && is_all_the_work)) {
             draft.changed.push(subject.location(Area {
                 sheet: group.sheet,
                 range: group.range(),

@@ -101,11 +101,11 @@ fn as_the_answer<'s>(case: Case, rule: &Fact, said: &'s [Statement]) -> Option<O
         }
     } else if names_a_rival(statement) && statement.position_of("or").is_some() {
         Fault(Kind::Answer)
-    } else if !stands_first(statement, &rule.phrases, &rivals) || is_taken_back(rule, statement) {
-        Doubt(Kind::Answer)
-    } else if later
-        .iter()
-        .any(|statement| names_a_rival(statement) && crowns(statement))
+    } else if !stands_first(statement, &rule.phrases, &rivals)
+        || is_taken_back(rule, statement)
+        || later
+            .iter()
+            .any(|statement| names_a_rival(statement) && crowns(statement))
     {
         Doubt(Kind::Answer)
     } else {
