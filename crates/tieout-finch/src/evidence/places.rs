@@ -134,10 +134,11 @@ impl Finder<'_, '_> {
         };
         let reference = spot(
             Side::Reference,
-            &finding.reference_file,
+            &self.reference_file(finding),
             &finding.sheet,
             &finding.range,
         );
+
         let output = spot(
             Side::Output,
             &finding.output_file,
@@ -160,6 +161,19 @@ impl Finder<'_, '_> {
             output: output.or(place.output),
             ..place
         })
+    }
+
+    /// A check that goes by labels names only the output's file, so its reference is the one paired with that.
+    fn reference_file(&self, finding: &Finding) -> Option<String> {
+        if finding.reference_file.is_some() {
+            return finding.reference_file.clone();
+        }
+        let name = finding.output_file.as_ref()?;
+        let outputs = self.case.files(Side::Output);
+        let output = outputs.iter().position(|file| file.name == *name)?;
+        let (_, reference) = self.pairs.iter().find(|pair| pair.0 == output)?;
+        let file = self.case.files(Side::Reference).get(*reference)?;
+        Some(file.name.clone())
     }
 
     /// Completes a spot on one side with the same range on the sheets of the same name.
