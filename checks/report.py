@@ -18,7 +18,7 @@ def browse(page: Page) -> None:
     page.keyboard.type("cash-flow forecast")
     expect(rows).to_have_count(1)
     rows.locator("a.outcome.f").first.click()
-    expect(page.locator("table.findings")).to_be_visible()
+    expect(page.locator("table.findings").first).to_be_visible()
     page.locator(".picture img").first.evaluate("image => image.decode()")
     page.get_by_role("link", name="FinanceGym steps").click()
     expect(page.locator("#count")).to_contain_text("steps")

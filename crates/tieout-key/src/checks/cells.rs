@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 use tieout_compare::FindingKind as Kind;
 use tieout_compare::aligned::Need;
@@ -54,7 +55,8 @@ fn check_range<'a>(case: Case<'a>, rule: &Cells, target: Target<'a>) -> Outcome<
         && let Some(labelled) = under_its_labels(case, rule, target)
     {
         // Two wrong readings are not worth choosing between: the one in place says more.
-        if labelled.status() != Status::Unmet || !is_answered {
+        let is_wrong = labelled.status() == Status::Unmet || flips_part_of_a_line(case, &labelled);
+        if !is_wrong || !is_answered {
             best = best.or_better(elsewhere(rule, target, labelled));
         }
     }
@@ -105,6 +107,32 @@ fn nowhere(target: Target) -> Outcome {
             observation.at(Some(target.book.spot(corner(target))), None),
         ))
     }
+}
+
+/// Costs may be shown negative only as a whole line, and the cells that are checked may be just a part of theirs.
+fn flips_part_of_a_line(case: Case, labelled: &Outcome) -> bool {
+    let flipped: FxHashSet<(usize, Place)> = labelled
+        .sightings
+        .iter()
+        .filter(|seen| seen.factor < 0.0)
+        .map(|seen| (seen.book, seen.place))
+        .collect();
+    flipped.iter().any(|&(index, place)| {
+        let book = &case.output.books[index];
+        let layout = book.layout(place.sheet);
+        let is_wholly_flipped = |line: usize| {
+            let numbers = &layout.lines[line].numbers;
+            numbers.len() > 1
+                && numbers.iter().all(|number| {
+                    let at = layout.numbers[*number].at;
+                    let other = Place { at, ..place };
+                    flipped.contains(&(index, other)) || book.value(other).as_number() == Some(0.0)
+                })
+        };
+        layout.number_at(place.at).is_some_and(|number| {
+            !is_wholly_flipped(number.row) && !is_wholly_flipped(number.column)
+        })
+    })
 }
 
 fn under_its_labels<'a>(case: Case<'a>, rule: &Cells, target: Target<'a>) -> Option<Outcome<'a>> {

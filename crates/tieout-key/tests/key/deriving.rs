@@ -124,3 +124,15 @@ fn a_formula_of_the_source_must_not_be_flattened() {
     expect_book(&task, &with_total(answer.clone(), "=B2+B3+B4"), "pass");
     expect_book(&task, &with_total(answer, "6910"), "fail");
 }
+
+#[test]
+fn one_cost_may_not_change_its_sign_alone() {
+    let plan = |last: &str| format!("Line|2024|2025\nRevenue|9100|9900\nCost of sales|5200|{last}");
+    let task = derived(
+        &plan(""),
+        file(book(&plan("5650"))),
+        "One figure is missing. Put it back.",
+    );
+    expect_book(&task, &plan("5650"), "pass");
+    expect_book(&task, &plan("-5650"), "fail");
+}
