@@ -60,11 +60,11 @@ const ERROR_WORDS: &[(FaultKind, &[&str])] = &[
     (FaultKind::TooLong, &["context_length_exceeded", "context length", "context window", "prompt is too long"]),
     (FaultKind::TooLong, &["input is too long", "exceeds the maximum number of tokens", "too many images"]),
     (FaultKind::TooLong, &["payload_too_large", "request_too_large"]),
-    // OpenAI answers 429 to a request that is larger than a whole minute's quota (Aider's issue 1880).
+    // OpenAI answers 429 to a request that is larger than a whole minute's quota.
     (FaultKind::TooLong, &["request too large"]),
     // llama.cpp's server, and vLLM's `multimodal/processing`.
     (FaultKind::TooLong, &["exceed_context_size", "context size", "maximum model length", "at most * image(s)"]),
-    // llama.cpp, started without an image projector (its issue 13566).
+    // llama.cpp, started without an image projector.
     (FaultKind::Refused, &["mmproj", "image input is not supported"]),
     // The error pages of Azure and OpenRouter.
     (FaultKind::Filtered, &["content_filter\"", "content_policy", "responsibleaipolicy", "\"error_type\":\"refusal\""]),
