@@ -6,8 +6,10 @@ Usage: python checks/render.py DATA BINARY
 import subprocess
 import sys
 import tempfile
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from xml.etree import ElementTree
 
 from PIL import Image
 
@@ -15,10 +17,21 @@ DRAWN = {".xlsx", ".xlsm", ".xls", ".pdf", ".docx"}
 WITH_TEXT = {".pdf", ".docx", ".doc", ".pptx"}
 
 
+def least_text(path: Path) -> int:
+    """How many characters a document must give. A short memo has no more than its own."""
+    if path.suffix.lower() != ".docx":
+        return 500
+    with zipfile.ZipFile(path) as package:
+        body = ElementTree.fromstring(package.read("word/document.xml"))
+    return min(500, sum(len(run.text or "") for run in body.iterfind(".//{*}t")))
+
+
 def problem(binary: Path, path: Path) -> str | None:
     if path.suffix.lower() in WITH_TEXT:
         shown = subprocess.run([binary, "show", path], capture_output=True, text=True, check=False)
-        if shown.returncode != 0 or (len(shown.stdout) < 500 and "scan" not in shown.stdout + shown.stderr):
+        if shown.returncode != 0 or (
+            len(shown.stdout) < least_text(path) and "scan" not in shown.stdout + shown.stderr
+        ):
             return f"{path}: no text. {shown.stderr}"
     if path.suffix.lower() not in DRAWN:
         return None
