@@ -8,7 +8,9 @@ use tieout_workbook::{Address, Place, Range, Value};
 
 use crate::case::Target;
 use crate::key::{Literal, Table};
-use crate::layout::{Agreement, Axis, Label, Layout, LineId, Number, blocks, iso_date, label_text};
+use crate::layout::{
+    Agreement, Axis, Label, Layout, LineId, Number, blocks, bounds, iso_date, label_text,
+};
 use crate::observation::Item;
 use crate::submission::Book;
 
@@ -38,11 +40,7 @@ pub(super) fn of_range(target: Target, is_ordered: bool) -> Option<Vec<Extract>>
         .filter(|cell| !cell.value.is_blank())
         .map(|cell| cell.at)
         .collect();
-    let used = filled
-        .iter()
-        .copied()
-        .map(Range::from)
-        .reduce(Range::union)?;
+    let used = bounds(filled.iter().copied())?;
     if used.size() > MAX_CELLS {
         return None;
     }

@@ -8,7 +8,7 @@ use tieout_workbook::{Address, Area, Place, PlaceSet, Range, Value};
 use super::changes::{Changes, SMALL, is_an_aside, is_typed_text, read_by};
 use super::{Draft, Subject};
 use crate::key::{Cells, Check, OneOrMore, Rule, Wording};
-use crate::layout::{blocks, clusters, folded, words};
+use crate::layout::{blocks, bounds, clusters, folded, words};
 
 /// With more groups of edits than this on a sheet, they are one check.
 const MAX_GROUPS: usize = 6;
@@ -35,10 +35,6 @@ impl Group {
     fn range(&self) -> Range {
         bounds(self.cells.iter().copied()).unwrap_or_default()
     }
-}
-
-fn bounds(cells: impl Iterator<Item = Address>) -> Option<Range> {
-    cells.map(Range::from).reduce(Range::union)
 }
 
 pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {

@@ -10,7 +10,7 @@ use super::{Draft, Subject};
 use crate::checks::colour::Shade;
 use crate::checks::looks::{Look, appearances};
 use crate::key::{Aspect, Check, Looks, OneOrMore, Rule};
-use crate::layout::{blocks, clusters};
+use crate::layout::{blocks, bounds, clusters};
 
 /// With more ranges than this, a check names the first: the rest are more of the same.
 const MAX_RANGES: usize = 200;
@@ -215,12 +215,7 @@ fn ranges(subject: Subject, sheet: usize, cells: &[Address], aspect: Aspect) -> 
         Vec::new()
     };
     for cluster in clusters(cells) {
-        let Some(mut range) = cluster
-            .iter()
-            .copied()
-            .map(Range::from)
-            .reduce(Range::union)
-        else {
+        let Some(mut range) = bounds(cluster.iter().copied()) else {
             continue;
         };
         let table = tables

@@ -8,9 +8,14 @@ pub(crate) fn blocks(sheet: &Sheet) -> Vec<Range> {
     let filled: Vec<Address> = sheet.filled_cells().map(|cell| cell.at).collect();
     let mut blocks: Vec<Range> = Vec::new();
     for cluster in clusters(&filled) {
-        blocks.extend(cluster.into_iter().map(Range::from).reduce(Range::union));
+        blocks.extend(bounds(cluster));
     }
     blocks
+}
+
+/// The smallest rectangle that holds all the cells.
+pub(crate) fn bounds(cells: impl IntoIterator<Item = Address>) -> Option<Range> {
+    cells.into_iter().map(Range::from).reduce(Range::union)
 }
 
 /// Groups addresses that touch, also at a corner. Each group is sorted.

@@ -11,7 +11,7 @@ mod unit;
 
 use std::rc::Rc;
 
-pub(crate) use blocks::{blocks, clusters};
+pub(crate) use blocks::{blocks, bounds, clusters};
 pub(crate) use documents::tables_in;
 pub(crate) use label::{Agreement, Label};
 pub use lexicon::read_synonyms;
