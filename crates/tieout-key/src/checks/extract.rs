@@ -95,7 +95,7 @@ pub(crate) fn of_numbers(book: &Book, sheet: usize, cells: &[Address]) -> Option
 }
 
 /// The cells that are the nearest labels of lines.
-fn heads(layout: &Layout) -> FxHashSet<Address> {
+pub(crate) fn heads(layout: &Layout) -> FxHashSet<Address> {
     let heads = layout.lines.iter().filter_map(|line| {
         let first = layout.numbers[*line.numbers.first()?].at;
         Some(match line.axis {

@@ -7,7 +7,7 @@ use tieout_workbook::{FileKind, Place, Value};
 use super::values::{Standard, compare, compare_numbers};
 use crate::case::Case;
 use crate::key::{Table, Tolerance};
-use crate::layout::{Number, number_in};
+use crate::layout::{Number, is_year, number_in};
 use crate::observation::Problem::{self, Doubt, Fault};
 use crate::submission::Book;
 
@@ -83,11 +83,26 @@ impl<'a> Shown<'a> {
                 Some(problem) => problems.push(problem),
             }
         }
+        if self.may_be_in_another_unit(expected, found, rule) {
+            return Reading::Not(problems[0].doubted());
+        }
         let doubt = problems
             .iter()
             .take(factors.len())
             .find(|problem| !problem.is_fault());
         Reading::Not(doubt.copied().unwrap_or(problems[0]))
+    }
+
+    /// Whether the number is right in a unit that a reader might take it in, though the rules do not.
+    fn may_be_in_another_unit(self, expected: f64, found: f64, rule: &Table) -> bool {
+        // No title rescales a year.
+        if is_year(found) && found == expected {
+            return true;
+        }
+        self.number.rival_unit.is_some_and(|unit| {
+            let factor = unit / rule.unit.unwrap_or(1.0);
+            self.compare(expected, found, factor, rule.tolerance).is_none()
+        })
     }
 
     fn compare(

@@ -12,6 +12,9 @@ use crate::layout::Label;
 
 /// A block whose rows stand each for itself, such as a customer or an invoice, is required whole.
 pub(super) fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut Draft) -> bool {
+    if holds_only_labels(subject, sheet, block) {
+        return false;
+    }
     let Some(mut list) = extract::of_list(subject.book, sheet, block, block) else {
         return false;
     };
@@ -41,7 +44,7 @@ pub(super) fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut
         return false;
     }
     if has_total && !subject.instruction.asks_for_totals() {
-        add_optional_total(subject, &list, draft);
+        add_optional_total(subject, sheet, &list, draft);
         list.table.rows.pop();
         list.places.pop();
     }
@@ -73,7 +76,12 @@ pub(super) fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut
     let asked: Vec<usize> = (0..list.table.headers.len())
         .filter(|column| unasked.iter().all(|(other, _)| other != column))
         .collect();
-    let table = only_columns(&list.table, &asked);
+    let mut table = only_columns(&list.table, &asked);
+    // It may take the other columns to tell this list from another. An answer without them is not wrong.
+    let certain = is_met(subject, &Check::new("", "", Rule::Table(table.clone())));
+    if !certain {
+        table = list.table.clone();
+    }
     let keys = list.table.key_columns.join(" and ");
     let asks = if keys.is_empty() {
         format!("The table on {name}")
@@ -84,6 +92,7 @@ pub(super) fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut
     draft.add_values(
         Check {
             weight: 2.0,
+            certain,
             ..check
         },
         formulas(subject, &list),
@@ -91,34 +100,48 @@ pub(super) fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut
     true
 }
 
+/// An empty column may part a model's labels from its numbers.
+fn holds_only_labels(subject: Subject, sheet: usize, block: Range) -> bool {
+    let layout = subject.book.layout(sheet);
+    let heads = extract::heads(layout).into_iter();
+    let has_numbers = layout.numbers.iter().any(|number| block.contains(number.at));
+    block.width() == 1 && !has_numbers && 2 * heads.filter(|at| block.contains(*at)).count() > block.height() as usize
+}
+
 /// A total that was not asked for may be left out, but not be wrong.
-fn add_optional_total(subject: Subject, list: &Extract, draft: &mut Draft) {
-    let rows = list.table.rows.last().cloned().into_iter().collect();
-    let table = Table {
-        rows,
-        more_rows: true,
-        if_absent: Absence::Met,
+fn add_optional_total(subject: Subject, sheet: usize, list: &Extract, draft: &mut Draft) {
+    let places = list.places.last().into_iter().flatten().flatten().copied();
+    let formulas: Vec<Place> = places.filter(|place| subject.book.has_formula(*place)).collect();
+    let as_a_row = Table {
+        rows: list.table.rows.last().cloned().into_iter().collect(),
         ..list.table.clone()
     };
-    let check = Check::new(
-        "total",
-        "The total is right, if it is shown",
-        Rule::Table(table),
-    );
-    if is_met(subject, &check) {
-        let id = draft.add_guard(Check {
-            certain: false,
-            ..check
-        });
+    let mut checks = vec![optional_total(as_a_row)];
+    if !is_met(subject, &checks[0]) {
+        // Other lists have totals too, so it needs a longer name.
+        let cells: Vec<Address> = formulas.iter().map(|place| place.at).collect();
+        let extracts = extract::of_numbers(subject.book, sheet, &cells).unwrap_or_default();
+        checks = extracts.into_iter().map(|extract| optional_total(extract.table)).collect();
+        checks.retain(|check| is_met(subject, check));
+    }
+    if !checks.is_empty() {
+        draft.shown_results.extend(formulas);
+    }
+    for check in checks {
+        let id = draft.add_guard(check);
         draft.live_guards.push(id);
-        draft.shown_results.extend(
-            list.places
-                .last()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(|place| subject.book.has_formula(**place)),
-        );
+    }
+}
+
+fn optional_total(table: Table) -> Check {
+    let rule = Rule::Table(Table {
+        more_rows: true,
+        if_absent: Absence::Met,
+        ..table
+    });
+    Check {
+        certain: false,
+        ..Check::new("total", "The total is right, if it is shown", rule)
     }
 }
 

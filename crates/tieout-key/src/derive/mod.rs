@@ -99,12 +99,18 @@ impl Draft {
 
     /// Adds a check of required values, with the formulas behind them.
     fn add_values(&mut self, check: Check, formulas: Vec<Place>) -> String {
-        let is_live = check.certain && !formulas.is_empty();
+        let is_certain = check.certain;
         let id = self.add(check);
         self.values.push(id.clone());
-        if is_live {
+        if formulas.is_empty() {
+            return id;
+        }
+        if is_certain {
             self.results.extend(formulas);
             self.live_checks.push(id.clone());
+        } else {
+            self.shown_results.extend(formulas);
+            self.live_guards.push(id.clone());
         }
         id
     }

@@ -151,38 +151,31 @@ impl<'a> Model<'a> {
 
     fn add_line(&self, line: &Line, if_absent: Absence, draft: &mut Draft) {
         let (subject, sheet) = (self.subject, line.places[0].sheet);
-        let cells: Vec<Address> = line.places.iter().map(|place| place.at).collect();
-        let extracts = extract::of_numbers(subject.book, sheet, &cells).unwrap_or_default();
-        let checks: Vec<(Check, Vec<Place>)> = extracts
-            .into_iter()
-            .map(|mut extract| {
-                extract.table.if_absent = if_absent;
-                let formulas = formulas(subject, &extract);
-                let weight = if if_absent == Absence::Unmet {
-                    1.0
-                } else {
-                    0.3
-                };
-                (
-                    Check {
-                        weight,
-                        ..Check::new(&line.name, &line.name, simplest(extract.table))
-                    },
-                    formulas,
-                )
-            })
-            .collect();
-        if checks.is_empty() || !checks.iter().all(|(check, _)| is_met(subject, check)) {
-            // A number with no label is nothing that a task could ask for.
-            if line.name.is_empty() {
-                return;
-            }
-            let range = bounds(cells).unwrap_or_default();
-            return add_by_address(subject, Area { sheet, range }, draft);
+        let mut cells: Vec<Address> = line.places.iter().map(|place| place.at).collect();
+        let mut extracts = self.found_by_labels(sheet, &cells);
+        // A number with no label is nothing that a task could ask for.
+        if extracts.is_none() && !line.name.is_empty() {
+            let range = bounds(cells.iter().copied()).unwrap_or_default();
+            add_by_address(subject, Area { sheet, range }, draft);
+            // An address cannot tell that a label was swapped or repeated, so labels check all that they can.
+            cells.retain(|at| self.found_by_labels(sheet, &[*at]).is_some());
+            extracts = self.found_by_labels(sheet, &cells);
         }
-        for (check, formulas) in checks {
-            draft.add_values(check, formulas);
+        let weight = if if_absent == Absence::Unmet { 1.0 } else { 0.3 };
+        for mut extract in extracts.unwrap_or_default() {
+            extract.table.if_absent = if_absent;
+            let formulas = formulas(subject, &extract);
+            let check = Check::new(&line.name, &line.name, simplest(extract.table));
+            draft.add_values(Check { weight, ..check }, formulas);
         }
+    }
+
+    /// Tables for some cells, if they find those cells in the reference itself.
+    fn found_by_labels(&self, sheet: usize, cells: &[Address]) -> Option<Vec<Extract>> {
+        let extracts = extract::of_numbers(self.subject.book, sheet, cells)?;
+        let mut rules = extracts.iter().map(|extract| simplest(extract.table.clone()));
+        let are_found = rules.all(|rule| is_met(self.subject, &Check::new("", "", rule)));
+        are_found.then_some(extracts)
     }
 
     /// The other lines earn credit if they are there, and are doubted if they are there and differ.

@@ -96,19 +96,12 @@ pub(super) fn add_by_address(subject: Subject, area: Area, draft: &mut Draft) {
         ..Cells::default()
     };
     let asks = format!("The values in {}", rule.at.0[0]);
-    let id = draft.add_values(
-        Check {
-            certain: false,
-            ..Check::new("values", asks, Rule::Cells(rule))
-        },
-        Vec::new(),
-    );
-    let cells = subject.book.workbook.sheets[area.sheet]
-        .cells_in(area.range)
-        .filter(|cell| cell.formula.is_some());
-    draft.shown_results.extend(cells.map(|cell| Place {
-        sheet: area.sheet,
-        at: cell.at,
-    }));
-    draft.live_guards.push(id);
+    let sheet = area.sheet;
+    let cells = subject.book.workbook.sheets[sheet].cells_in(area.range);
+    let formulas = cells.filter(|cell| cell.formula.is_some());
+    let check = Check {
+        certain: false,
+        ..Check::new("values", asks, Rule::Cells(rule))
+    };
+    draft.add_values(check, formulas.map(|cell| Place { sheet, at: cell.at }).collect());
 }

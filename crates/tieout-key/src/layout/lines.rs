@@ -40,6 +40,8 @@ pub(super) struct Stretch<'a> {
     pub stacked: Vec<&'a Cell>,
     /// Labels that also apply: a merged header, a section's title, an earlier period.
     pub context: Vec<&'a Cell>,
+    /// The title of its section, or the corner of its table.
+    pub section: Option<&'a Cell>,
     pub numbers: Vec<Address>,
 }
 
@@ -103,6 +105,7 @@ fn follow<'a>(
         if !is_open {
             found.push(Stretch {
                 context: surroundings.context(&stacked, period, axis),
+                section: surroundings.section,
                 stacked: stacked.clone(),
                 numbers: Vec::new(),
             });

@@ -17,7 +17,7 @@ pub(crate) use label::{Agreement, Label};
 pub use lexicon::read_synonyms;
 pub(crate) use lexicon::{Lexicon, folded, words};
 pub(crate) use lines::Axis;
-pub(crate) use period::{iso_date, only_date};
+pub(crate) use period::{is_year, iso_date, only_date};
 pub(crate) use piece::{is_placeholder, label_text, number_in, read_value};
 use rustc_hash::FxHashMap;
 use tieout_workbook::{Address, Cell, Value, Workbook};
@@ -42,6 +42,8 @@ pub(crate) struct Line {
     pub head: Option<u32>,
     /// Indexes into [`Layout::numbers`].
     pub numbers: Vec<usize>,
+    /// The title of its section, or the corner of its table.
+    pub section: Option<Rc<Label>>,
     unit: Option<f64>,
 }
 
@@ -52,6 +54,8 @@ pub(crate) struct Number {
     pub column: LineId,
     /// What the sheet says that it is counted in.
     pub unit: Option<f64>,
+    /// The unit of a title, where the number's own label names only a currency: "($)" may or may not overrule it.
+    pub rival_unit: Option<f64>,
 }
 
 #[derive(Default)]
@@ -76,6 +80,11 @@ impl Line {
 
     pub(crate) fn is_total(&self) -> bool {
         self.own_labels().next().is_some_and(|label| label.is_total)
+    }
+
+    pub(crate) fn is_in_section(&self, names: &[Label]) -> bool {
+        let section = self.section.as_deref();
+        section.is_some_and(|section| names.iter().any(|name| name.means(section)))
     }
 
     /// A label further off than the nearest, such as a title, agrees only loosely.
@@ -134,14 +143,15 @@ impl Layout {
                 .filter_map(|at| Some((*at, *column_of.get(at)?)))
             {
                 let stated = layout.lines[row].unit.or(layout.lines[column].unit);
-                let unit = stated.or_else(|| unit_above(&titles, at.row));
+                let of_title = unit_above(&titles, at.row);
                 layout.lines[row].numbers.push(layout.numbers.len());
                 layout.lines[column].numbers.push(layout.numbers.len());
                 layout.numbers.push(Number {
                     at,
                     row,
                     column,
-                    unit,
+                    unit: stated.or(of_title),
+                    rival_unit: if stated == Some(1.0) { of_title } else { None },
                 });
             }
         }
@@ -268,6 +278,7 @@ impl LabelReader<'_> {
             own_names,
             head: stretch.stacked.last().map(|cell| axis.split(cell.at).1),
             numbers: Vec::new(),
+            section: stretch.section.map(|cell| self.read(cell).1),
             unit,
         }
     }

@@ -19,7 +19,7 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
-pub(super) fn is_year(number: f64) -> bool {
+pub(crate) fn is_year(number: f64) -> bool {
     number.fract() == 0.0 && (1950.0..2100.0).contains(&number)
 }
 

@@ -23,6 +23,16 @@ pub(super) struct Candidate<'a> {
     pub agreement: Agreement,
 }
 
+/// How a column is told from the others where its header does not do that.
+#[derive(Clone, Copy)]
+enum ColumnPlace {
+    ByHeader,
+    /// It has no header, and is this one of so many columns of values.
+    AmongAll(usize, usize),
+    /// It is this one of so many with its header.
+    AmongTwins(usize, usize),
+}
+
 pub(super) struct View<'a> {
     index: usize,
     book: &'a Book<'a>,
@@ -34,15 +44,16 @@ pub(super) struct View<'a> {
     columns: Matches,
     /// The table has one column of values, so a line's numbers need no header.
     is_single_column: bool,
-    /// For each column that has no header of its own, its place among the columns of values, and their count.
-    places: Vec<Option<(usize, usize)>>,
+    places: Vec<ColumnPlace>,
+    /// For each row that is known only by its place among its namesakes, the others. They may have changed places.
+    namesakes: Vec<Vec<LineId>>,
 }
 
 impl<'a> View<'a> {
     /// Each sheet and orientation in which some of the table's rows are.
     pub(super) fn all(case: Case<'a>, wanted: &Wanted, keys: &[Vec<Label>]) -> Vec<Self> {
         const SMALL_SHEET: usize = 20_000;
-        let (mut views, places) = (Vec::new(), places_of_unnamed(wanted));
+        let (mut views, places) = (Vec::new(), column_places(wanted));
         for (index, book, sheet) in case.output.sheets() {
             if !book.is_worked_on(sheet)
                 && (keys.len() > 1 || book.workbook.sheets[sheet].cells().len() > SMALL_SHEET)
@@ -68,8 +79,10 @@ impl<'a> View<'a> {
                         .collect(),
                     is_single_column: wanted.value_columns().count() == 1 && !wanted.needs_header,
                     places: places.clone(),
+                    namesakes: vec![Vec::new(); keys.len()],
                 };
                 view.columns[wanted.keys[0]].clear();
+                view.keep_to_its_section(wanted);
                 view.tell_namesakes_apart(case, wanted);
                 give_to_closest(&mut view.rows);
                 give_to_closest(&mut view.columns);
@@ -82,6 +95,18 @@ impl<'a> View<'a> {
             }
         }
         views
+    }
+
+    /// Tables with the same rows differ in their corner, which is the header of the keys.
+    fn keep_to_its_section(&mut self, wanted: &Wanted) {
+        let corner = &wanted.headers[wanted.keys[0]];
+        for lines in &mut self.rows {
+            let mut under_corner = lines.clone();
+            under_corner.retain(|(line, _)| self.layout.lines[*line].is_in_section(corner));
+            if !under_corner.is_empty() {
+                *lines = under_corner;
+            }
+        }
     }
 
     /// Of several lines with one label, a row is the one with its longer name, or else the one in its place among them.
@@ -99,16 +124,21 @@ impl<'a> View<'a> {
                 .collect();
             let mut by_name = self.layout.lines_called(&longer, self.axis);
             by_name.retain(|(_, agreement)| *agreement < Agreement::Loose);
-            if let Some(line) = namesakes.get(place.wrapping_sub(1))
+            let in_place = namesakes.get(place.wrapping_sub(1));
+            if by_name.len() == 1 && namesakes.len() == count {
+                *lines = by_name;
+                self.namesakes[row].extend(in_place);
+            } else if let Some(line) = in_place
                 && namesakes.len() == count
             {
                 *lines = vec![(*line, Agreement::Words)];
+                self.namesakes[row] = namesakes;
             } else if !by_name.is_empty() && namesakes.len() < count {
                 *lines = by_name;
             } else {
-                lines
-                    .iter_mut()
-                    .for_each(|(_, agreement)| *agreement = Agreement::Loose);
+                for (_, agreement) in lines {
+                    *agreement = Agreement::Loose;
+                }
             }
         }
     }
@@ -156,72 +186,78 @@ impl<'a> View<'a> {
         self.axis.split(self.layout.numbers[number].at).1
     }
 
-    /// Where a column that is known only by its place crosses those of a row's lines that are complete.
-    fn unnamed_tracks(&self, row: usize, column: usize) -> Vec<u32> {
-        let Some((place, count)) = self.places[column] else {
-            return Vec::new();
+    /// A line's numbers that stand under a column's header, each with how well that agrees.
+    fn under_header(&self, line: LineId, column: usize) -> Vec<(usize, Agreement)> {
+        let mut found = Vec::new();
+        for number in &self.layout.lines[line].numbers {
+            let crossing = self.layout.numbers[*number].line(self.axis.other());
+            let header = self.columns[column].iter().find(|(line, _)| *line == crossing);
+            found.extend(header.map(|(_, agreement)| (*number, *agreement)));
+        }
+        // "Plan" leaves no room for "% of plan" in the same row.
+        if found.iter().any(|(_, agreement)| *agreement < Agreement::Loose) {
+            found.retain(|(_, agreement)| *agreement < Agreement::Loose);
+        }
+        found
+    }
+
+    /// A line's number in a column that is known by its place, if the line has one for each place.
+    fn in_place(&self, line: LineId, column: usize) -> Option<usize> {
+        let (numbers, place, count) = match self.places[column] {
+            ColumnPlace::ByHeader => return None,
+            ColumnPlace::AmongAll(place, count) => (self.layout.lines[line].numbers.clone(), place, count),
+            ColumnPlace::AmongTwins(place, count) => {
+                let under_header = self.under_header(line, column).into_iter();
+                (under_header.map(|(number, _)| number).collect(), place, count)
+            }
         };
-        self.rows[row]
-            .iter()
-            .map(|(line, _)| &self.layout.lines[*line].numbers)
-            .filter(|numbers| numbers.len() == count)
-            .map(|numbers| self.crossing_track(numbers[place]))
-            .collect()
+        (numbers.len() == count).then(|| numbers[place])
+    }
+
+    /// Where a column that is known by its place crosses a row's complete lines, or else those of the other rows.
+    fn tracks_in_place(&self, row: usize, column: usize) -> Vec<u32> {
+        const NEAR_ROWS: usize = 50;
+        if matches!(self.places[column], ColumnPlace::ByHeader) {
+            return Vec::new();
+        }
+        for lines in [&self.rows[row]].into_iter().chain(self.rows.iter().take(NEAR_ROWS)) {
+            let numbers = lines.iter().filter_map(|(line, _)| self.in_place(*line, column));
+            let tracks: Vec<u32> = numbers.map(|number| self.crossing_track(number)).collect();
+            if !tracks.is_empty() {
+                return tracks;
+            }
+        }
+        Vec::new()
     }
 
     pub(super) fn candidates(&self, row: usize, column: usize) -> Vec<Candidate<'a>> {
+        let tracks = self.tracks_in_place(row, column);
+        let namesakes = self.namesakes[row].iter().map(|line| (*line, Agreement::Loose));
         let mut candidates = Vec::new();
-        let unnamed = self.unnamed_tracks(row, column);
-        for (line, of_row) in &self.rows[row] {
-            let numbers = &self.layout.lines[*line].numbers;
-            let before = candidates.len();
-            let in_place = match self.places[column] {
-                Some((place, count)) if count == numbers.len() => Some(&numbers[place]),
-                // A shorter line with the same label is a rival where it has a number in the same column.
-                _ => numbers
-                    .iter()
-                    .find(|number| unnamed.contains(&self.crossing_track(**number))),
-            };
-            if let Some(number) = in_place {
+        for (line, of_row) in self.rows[row].iter().copied().chain(namesakes) {
+            for (number, of_column) in self.numbers_in_column(line, column, &tracks) {
                 candidates.push(Candidate {
-                    shown: self.shown(*number),
-                    agreement: *of_row,
+                    shown: self.shown(number),
+                    agreement: of_column.max(of_row),
                 });
-                continue;
-            }
-
-            let under_header = numbers.iter().filter_map(|number| {
-                let crossing = self.layout.numbers[*number].line(self.axis.other());
-                let (_, of_column) = self.columns[column]
-                    .iter()
-                    .find(|(line, _)| *line == crossing)?;
-                Some((*of_column, *number))
-            });
-            // "Plan" leaves no room for "% of plan" in the same row.
-            let is_surely_there = under_header
-                .clone()
-                .any(|(of_column, _)| of_column < Agreement::Loose);
-            for (of_column, number) in under_header {
-                if of_column < Agreement::Loose || !is_surely_there {
-                    candidates.push(Candidate {
-                        shown: self.shown(number),
-                        agreement: of_column.max(*of_row),
-                    });
-                }
-            }
-            if candidates.len() == before && self.is_single_column {
-                let agreement = if numbers.len() == 1 {
-                    *of_row
-                } else {
-                    Agreement::Loose
-                };
-                candidates.extend(numbers.iter().map(|number| Candidate {
-                    shown: self.shown(*number),
-                    agreement,
-                }));
             }
         }
         candidates
+    }
+
+    fn numbers_in_column(&self, line: LineId, column: usize, tracks: &[u32]) -> Vec<(usize, Agreement)> {
+        let numbers = &self.layout.lines[line].numbers;
+        // A shorter line with the same label is a rival where it has a number in the same column.
+        let in_track = numbers.iter().find(|number| tracks.contains(&self.crossing_track(**number)));
+        if let Some(number) = self.in_place(line, column).or(in_track.copied()) {
+            return vec![(number, Agreement::Words)];
+        }
+        let under_header = self.under_header(line, column);
+        if !under_header.is_empty() || !self.is_single_column {
+            return under_header;
+        }
+        let agreement = if numbers.len() == 1 { Agreement::Words } else { Agreement::Loose };
+        numbers.iter().map(|number| (*number, agreement)).collect()
     }
 
     fn first_number(&self, line: LineId) -> Shown<'a> {
@@ -325,16 +361,21 @@ impl<'a> View<'a> {
     }
 }
 
-/// A column with no header, or with one that another has too, is known only by its place.
-fn places_of_unnamed(wanted: &Wanted) -> Vec<Option<(usize, usize)>> {
-    let (headers, count) = (&wanted.rule.headers, wanted.value_columns().count());
-    let mut places = vec![None; headers.len()];
+fn column_places(wanted: &Wanted) -> Vec<ColumnPlace> {
+    let count = wanted.value_columns().count();
+    let mut places = vec![ColumnPlace::ByHeader; wanted.headers.len()];
     for (place, column) in wanted.value_columns().enumerate() {
-        let has_a_twin = wanted
+        let Some(header) = wanted.headers[column].first() else {
+            places[column] = ColumnPlace::AmongAll(place, count);
+            continue;
+        };
+        let twins: Vec<usize> = wanted
             .value_columns()
-            .any(|other| other != column && headers[other].eq_ignore_ascii_case(&headers[column]));
-        if wanted.headers[column].is_empty() || has_a_twin {
-            places[column] = Some((place, count));
+            .filter(|other| wanted.headers[*other].first().is_some_and(|name| name.agreement(header) == Some(Agreement::Words)))
+            .collect();
+        if twins.len() > 1 {
+            let place = twins.partition_point(|twin| *twin < column);
+            places[column] = ColumnPlace::AmongTwins(place, twins.len());
         }
     }
     places
