@@ -9,7 +9,7 @@ use tieout_workbook::{Address, Place, Range, Value};
 use crate::case::Target;
 use crate::key::{Literal, Table};
 use crate::layout::{
-    Agreement, Axis, Label, Layout, LineId, Number, blocks, bounds, iso_date, label_text,
+    Agreement, Axis, Label, Layout, LineId, Number, blocks, bounds, iso_date, label_text, number_in,
 };
 use crate::observation::Item;
 use crate::submission::Book;
@@ -312,9 +312,14 @@ fn key_columns(book: &Book, sheet: usize, body: Range) -> Vec<u32> {
 }
 
 pub(crate) fn literal(book: &Book, place: Place) -> Option<Literal> {
-    let is_date = book
-        .filled(place)
-        .is_some_and(|cell| book.workbook.is_date(cell));
+    // A CSV file has its dates as text.
+    let is_date = book.filled(place).is_some_and(|cell| {
+        book.workbook.is_date(cell)
+            || cell
+                .value
+                .as_text()
+                .is_some_and(|text| number_in(text).is_none())
+    });
     match book.value(place) {
         Value::Number(serial) if is_date && serial > 366.0 => Some(Literal::Text(iso_date(serial))),
         Value::Number(number) => Some(Literal::Number(number)),

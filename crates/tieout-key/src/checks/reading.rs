@@ -99,10 +99,12 @@ impl<'a> Shown<'a> {
         if is_year(found) && found == expected {
             return true;
         }
-        self.number.rival_unit.is_some_and(|unit| {
-            let factor = unit / rule.unit.unwrap_or(1.0);
-            self.compare(expected, found, factor, rule.tolerance).is_none()
-        })
+        let mut factors = [1e3, 1e6, 1e-3, 1e-6].into_iter();
+        self.number.has_two_units
+            && factors.any(|factor| {
+                self.compare(expected, found, factor, rule.tolerance)
+                    .is_none()
+            })
     }
 
     fn compare(

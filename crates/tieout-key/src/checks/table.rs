@@ -1,12 +1,13 @@
 //! `table` and `figure`. A figure is a table with one entry.
 
+use tieout_compare::FindingKind;
 use tieout_workbook::{Place, Value};
 
 use super::{by_label, extract, records};
 use crate::case::Case;
 use crate::key::{Figure, Literal, Table};
 use crate::layout::{Label, label_text, only_date};
-use crate::observation::Outcome;
+use crate::observation::{Outcome, Problem};
 
 /// A table with its labels read and its dates as numbers.
 pub(super) struct Wanted<'r> {
@@ -27,17 +28,26 @@ pub(super) fn check<'a>(case: Case<'a>, rule: &Table) -> Outcome<'a> {
         return records::check(case, &wanted);
     }
     let by_label = by_label::check(case, &wanted);
-    // A number such as an account's is not read as a label, but it can tell a list's rows apart.
     // Rows that were only sorted are nobody's new work, and are found as a list too.
     if rule.ordered
-        || rule
-            .rows
-            .iter()
-            .any(|row| matches!(row[wanted.keys[0]], Some(Literal::Number(_))))
+        || wanted.has_numbers_for_keys()
+        || wanted.has_dates()
+        || lacks_labels(rule, &by_label)
     {
         return records::check(case, &wanted).or_better(by_label);
     }
     by_label
+}
+
+/// Whether a list's numbers are all there and none has its label before it, as when its keys are its last column.
+fn lacks_labels(rule: &Table, outcome: &Outcome) -> bool {
+    let mut problems = outcome
+        .observations
+        .iter()
+        .map(|observation| observation.problem);
+    !rule.key_columns.is_empty()
+        && outcome.right == 0
+        && problems.any(|problem| problem == Problem::Doubt(FindingKind::Wording))
 }
 
 pub(super) fn check_figure<'a>(case: Case<'a>, rule: &Figure) -> Outcome<'a> {
@@ -141,6 +151,20 @@ impl<'r> Wanted<'r> {
             let first = names.split('|').next().unwrap_or_default().trim();
             (!first.is_empty()).then(|| first.to_owned())
         })
+    }
+
+    /// A number such as an account's is not read as a label, but it can tell a list's rows apart.
+    fn has_numbers_for_keys(&self) -> bool {
+        let mut keys = self.rule.rows.iter().map(|row| &row[self.keys[0]]);
+        keys.any(|key| matches!(key, Some(Literal::Number(_))))
+    }
+
+    /// A date before a number is read as that number's label, but in a list it is a value.
+    fn has_dates(&self) -> bool {
+        let rows = self.rule.rows.iter();
+        let mut values = rows.flat_map(|row| self.value_columns().map(move |column| &row[column]));
+        !self.rule.key_columns.is_empty()
+            && values.any(|value| matches!(value, Some(Literal::Text(_))))
     }
 
     fn is_numbers_by_one_key(&self) -> bool {

@@ -12,7 +12,7 @@ use crate::layout::Label;
 
 /// A block whose rows stand each for itself, such as a customer or an invoice, is required whole.
 pub(super) fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut Draft) -> bool {
-    if holds_only_labels(subject, sheet, block) {
+    if holds_only_labels(subject, sheet, block) || is_labelled_from_outside(subject, sheet, block) {
         return false;
     }
     let Some(mut list) = extract::of_list(subject.book, sheet, block, block) else {
@@ -78,8 +78,8 @@ pub(super) fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut
         .collect();
     let mut table = only_columns(&list.table, &asked);
     // It may take the other columns to tell this list from another. An answer without them is not wrong.
-    let certain = is_met(subject, &Check::new("", "", Rule::Table(table.clone())));
-    if !certain {
+    let is_found = is_met(subject, &Check::new("", "", Rule::Table(table.clone())));
+    if !is_found {
         table = list.table.clone();
     }
     let keys = list.table.key_columns.join(" and ");
@@ -92,7 +92,7 @@ pub(super) fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut
     draft.add_values(
         Check {
             weight: 2.0,
-            certain,
+            certain: is_found && !may_be_labels(subject, sheet, block),
             ..check
         },
         formulas(subject, &list),
@@ -100,18 +100,41 @@ pub(super) fn add_list(subject: Subject, sheet: usize, block: Range, draft: &mut
     true
 }
 
-/// An empty column may part a model's labels from its numbers.
+/// An empty column may part a model's labels from its numbers. The block is then no list of its own.
 fn holds_only_labels(subject: Subject, sheet: usize, block: Range) -> bool {
+    let heads = extract::heads(subject.book.layout(sheet)).into_iter();
+    let heads = heads.filter(|at| block.contains(*at)).count();
+    !has_numbers(subject, sheet, block) && 2 * heads > block.height() as usize
+}
+
+/// The other half of such a model: its first column has numbers, and their labels lie further left.
+fn is_labelled_from_outside(subject: Subject, sheet: usize, block: Range) -> bool {
     let layout = subject.book.layout(sheet);
-    let heads = extract::heads(layout).into_iter();
-    let has_numbers = layout.numbers.iter().any(|number| block.contains(number.at));
-    block.width() == 1 && !has_numbers && 2 * heads.filter(|at| block.contains(*at)).count() > block.height() as usize
+    let first_column = Range::new(block.start, Address::new(block.end.row, block.start.col));
+    let numbers = first_column
+        .addresses()
+        .filter_map(|at| layout.number_at(at));
+    let labelled = numbers.filter(|number| !layout.lines[number.row].name().is_empty());
+    2 * labelled.count() > block.height() as usize
+}
+
+/// Words to the left of another block may be a list, or only more of that block's labels.
+fn may_be_labels(subject: Subject, sheet: usize, block: Range) -> bool {
+    let beside = Range::new(block.start, Address::new(block.end.row, block.end.col + 4));
+    !has_numbers(subject, sheet, block) && has_numbers(subject, sheet, beside)
+}
+
+fn has_numbers(subject: Subject, sheet: usize, range: Range) -> bool {
+    let numbers = &subject.book.layout(sheet).numbers;
+    numbers.iter().any(|number| range.contains(number.at))
 }
 
 /// A total that was not asked for may be left out, but not be wrong.
 fn add_optional_total(subject: Subject, sheet: usize, list: &Extract, draft: &mut Draft) {
     let places = list.places.last().into_iter().flatten().flatten().copied();
-    let formulas: Vec<Place> = places.filter(|place| subject.book.has_formula(*place)).collect();
+    let formulas: Vec<Place> = places
+        .filter(|place| subject.book.has_formula(*place))
+        .collect();
     let as_a_row = Table {
         rows: list.table.rows.last().cloned().into_iter().collect(),
         ..list.table.clone()
@@ -121,7 +144,10 @@ fn add_optional_total(subject: Subject, sheet: usize, list: &Extract, draft: &mu
         // Other lists have totals too, so it needs a longer name.
         let cells: Vec<Address> = formulas.iter().map(|place| place.at).collect();
         let extracts = extract::of_numbers(subject.book, sheet, &cells).unwrap_or_default();
-        checks = extracts.into_iter().map(|extract| optional_total(extract.table)).collect();
+        checks = extracts
+            .into_iter()
+            .map(|extract| optional_total(extract.table))
+            .collect();
         checks.retain(|check| is_met(subject, check));
     }
     if !checks.is_empty() {

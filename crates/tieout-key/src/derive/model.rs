@@ -161,7 +161,11 @@ impl<'a> Model<'a> {
             cells.retain(|at| self.found_by_labels(sheet, &[*at]).is_some());
             extracts = self.found_by_labels(sheet, &cells);
         }
-        let weight = if if_absent == Absence::Unmet { 1.0 } else { 0.3 };
+        let weight = if if_absent == Absence::Unmet {
+            1.0
+        } else {
+            0.3
+        };
         for mut extract in extracts.unwrap_or_default() {
             extract.table.if_absent = if_absent;
             let formulas = formulas(subject, &extract);
@@ -173,7 +177,9 @@ impl<'a> Model<'a> {
     /// Tables for some cells, if they find those cells in the reference itself.
     fn found_by_labels(&self, sheet: usize, cells: &[Address]) -> Option<Vec<Extract>> {
         let extracts = extract::of_numbers(self.subject.book, sheet, cells)?;
-        let mut rules = extracts.iter().map(|extract| simplest(extract.table.clone()));
+        let mut rules = extracts
+            .iter()
+            .map(|extract| simplest(extract.table.clone()));
         let are_found = rules.all(|rule| is_met(self.subject, &Check::new("", "", rule)));
         are_found.then_some(extracts)
     }

@@ -10,7 +10,7 @@ use super::{Draft, Subject};
 use crate::checks::extract::Extract;
 use crate::checks::run;
 use crate::key::{Cells, Check, OneOrMore, Rule};
-use crate::layout::{bounds, clusters};
+use crate::layout::{Number, bounds, clusters};
 use crate::score::Status;
 
 pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
@@ -68,14 +68,24 @@ pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
     }
 }
 
-/// Blank rows and columns may set a total apart. Its labels show that it is no scratch sum.
+/// Blank rows and columns may set a total apart. Its labels show that it is no scratch sum: a row's and a column's, or
+/// those of several rows.
 fn is_part_of_a_table(subject: Subject, sheet: usize, cells: &[Address]) -> bool {
     let layout = subject.book.layout(sheet);
-    cells.iter().all(|at| {
-        layout
-            .number_at(*at)
-            .is_some_and(|number| layout.labels_of(number).count() == 2)
-    })
+    let numbers: Vec<&Number> = cells
+        .iter()
+        .filter_map(|at| layout.number_at(*at))
+        .collect();
+    let mut rows: Vec<&str> = numbers
+        .iter()
+        .map(|number| layout.lines[number.row].name())
+        .collect();
+    rows.retain(|name| !name.is_empty());
+    rows.dedup();
+    let have_both = numbers
+        .iter()
+        .all(|number| layout.labels_of(number).count() == 2);
+    numbers.len() == cells.len() && (have_both || rows.len() > 1)
 }
 
 pub(super) fn formulas(subject: Subject, extract: &Extract) -> Vec<Place> {
@@ -103,5 +113,8 @@ pub(super) fn add_by_address(subject: Subject, area: Area, draft: &mut Draft) {
         certain: false,
         ..Check::new("values", asks, Rule::Cells(rule))
     };
-    draft.add_values(check, formulas.map(|cell| Place { sheet, at: cell.at }).collect());
+    draft.add_values(
+        check,
+        formulas.map(|cell| Place { sheet, at: cell.at }).collect(),
+    );
 }

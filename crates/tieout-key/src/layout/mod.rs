@@ -54,8 +54,8 @@ pub(crate) struct Number {
     pub column: LineId,
     /// What the sheet says that it is counted in.
     pub unit: Option<f64>,
-    /// The unit of a title, where the number's own label names only a currency: "($)" may or may not overrule it.
-    pub rival_unit: Option<f64>,
+    /// Its own label states one unit and a title another, as "Cost ($)" does under "in thousands".
+    pub has_two_units: bool,
 }
 
 #[derive(Default)]
@@ -151,7 +151,8 @@ impl Layout {
                     row,
                     column,
                     unit: stated.or(of_title),
-                    rival_unit: if stated == Some(1.0) { of_title } else { None },
+                    has_two_units: stated
+                        .is_some_and(|own| states_another_unit(&titles, at.row, own)),
                 });
             }
         }
@@ -227,6 +228,14 @@ impl Layout {
 fn unit_above(titles: &[(u32, f64)], row: u32) -> Option<f64> {
     let above = titles.partition_point(|(stated_in, _)| *stated_in <= row);
     titles.get(above.saturating_sub(1)).map(|(_, unit)| *unit)
+}
+
+fn states_another_unit(titles: &[(u32, f64)], row: u32, own: f64) -> bool {
+    const NEAREST: usize = 2;
+    let above = titles.partition_point(|(stated_in, _)| *stated_in <= row);
+    titles[above.saturating_sub(NEAREST)..above]
+        .iter()
+        .any(|(_, unit)| *unit != own)
 }
 
 struct LabelReader<'a> {

@@ -72,17 +72,22 @@ fn is_in_a_run(sheet: &Sheet, at: Address, number: f64) -> bool {
     if !(0.0..2100.0).contains(&number) {
         return false;
     }
-    [(0, 1), (0, -1), (1, 0), (-1, 0)]
-        .into_iter()
-        .any(|(down, across)| {
-            let neighbour = at
-                .row
-                .checked_add_signed(down)
-                .zip(at.col.checked_add_signed(across));
-            let other =
-                neighbour.and_then(|(row, col)| sheet.value(Address::new(row, col)).as_number());
-            other.is_some_and(|other| (other - number).abs() == 1.0)
-        })
+    [(0, 1), (0, -1), (1, 0), (-1, 0)].into_iter().any(|step| {
+        let mut next = neighbour(at, step);
+        // Published statements put a narrow empty column between their years.
+        if is_year(number) && next.is_some_and(|next| sheet.value(next).is_blank()) {
+            next = next.and_then(|next| neighbour(next, step));
+        }
+        let other = next.and_then(|next| sheet.value(next).as_number());
+        other.is_some_and(|other| (other - number).abs() == 1.0)
+    })
+}
+
+fn neighbour(at: Address, (down, across): (i32, i32)) -> Option<Address> {
+    Some(Address::new(
+        at.row.checked_add_signed(down)?,
+        at.col.checked_add_signed(across)?,
+    ))
 }
 
 /// The number that a text spells, such as `(1,250)`, `12.5%`, `2.3x` or full-width digits.

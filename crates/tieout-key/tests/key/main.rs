@@ -8,4 +8,5 @@ mod fixture;
 mod layouts;
 mod looks;
 mod reading;
+mod repeats;
 mod scoring;

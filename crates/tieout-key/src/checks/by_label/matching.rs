@@ -191,11 +191,16 @@ impl<'a> View<'a> {
         let mut found = Vec::new();
         for number in &self.layout.lines[line].numbers {
             let crossing = self.layout.numbers[*number].line(self.axis.other());
-            let header = self.columns[column].iter().find(|(line, _)| *line == crossing);
+            let header = self.columns[column]
+                .iter()
+                .find(|(line, _)| *line == crossing);
             found.extend(header.map(|(_, agreement)| (*number, *agreement)));
         }
         // "Plan" leaves no room for "% of plan" in the same row.
-        if found.iter().any(|(_, agreement)| *agreement < Agreement::Loose) {
+        if found
+            .iter()
+            .any(|(_, agreement)| *agreement < Agreement::Loose)
+        {
             found.retain(|(_, agreement)| *agreement < Agreement::Loose);
         }
         found
@@ -205,10 +210,16 @@ impl<'a> View<'a> {
     fn in_place(&self, line: LineId, column: usize) -> Option<usize> {
         let (numbers, place, count) = match self.places[column] {
             ColumnPlace::ByHeader => return None,
-            ColumnPlace::AmongAll(place, count) => (self.layout.lines[line].numbers.clone(), place, count),
+            ColumnPlace::AmongAll(place, count) => {
+                (self.layout.lines[line].numbers.clone(), place, count)
+            }
             ColumnPlace::AmongTwins(place, count) => {
                 let under_header = self.under_header(line, column).into_iter();
-                (under_header.map(|(number, _)| number).collect(), place, count)
+                (
+                    under_header.map(|(number, _)| number).collect(),
+                    place,
+                    count,
+                )
             }
         };
         (numbers.len() == count).then(|| numbers[place])
@@ -220,8 +231,13 @@ impl<'a> View<'a> {
         if matches!(self.places[column], ColumnPlace::ByHeader) {
             return Vec::new();
         }
-        for lines in [&self.rows[row]].into_iter().chain(self.rows.iter().take(NEAR_ROWS)) {
-            let numbers = lines.iter().filter_map(|(line, _)| self.in_place(*line, column));
+        for lines in [&self.rows[row]]
+            .into_iter()
+            .chain(self.rows.iter().take(NEAR_ROWS))
+        {
+            let numbers = lines
+                .iter()
+                .filter_map(|(line, _)| self.in_place(*line, column));
             let tracks: Vec<u32> = numbers.map(|number| self.crossing_track(number)).collect();
             if !tracks.is_empty() {
                 return tracks;
@@ -232,7 +248,9 @@ impl<'a> View<'a> {
 
     pub(super) fn candidates(&self, row: usize, column: usize) -> Vec<Candidate<'a>> {
         let tracks = self.tracks_in_place(row, column);
-        let namesakes = self.namesakes[row].iter().map(|line| (*line, Agreement::Loose));
+        let namesakes = self.namesakes[row]
+            .iter()
+            .map(|line| (*line, Agreement::Loose));
         let mut candidates = Vec::new();
         for (line, of_row) in self.rows[row].iter().copied().chain(namesakes) {
             for (number, of_column) in self.numbers_in_column(line, column, &tracks) {
@@ -245,10 +263,17 @@ impl<'a> View<'a> {
         candidates
     }
 
-    fn numbers_in_column(&self, line: LineId, column: usize, tracks: &[u32]) -> Vec<(usize, Agreement)> {
+    fn numbers_in_column(
+        &self,
+        line: LineId,
+        column: usize,
+        tracks: &[u32],
+    ) -> Vec<(usize, Agreement)> {
         let numbers = &self.layout.lines[line].numbers;
         // A shorter line with the same label is a rival where it has a number in the same column.
-        let in_track = numbers.iter().find(|number| tracks.contains(&self.crossing_track(**number)));
+        let in_track = numbers
+            .iter()
+            .find(|number| tracks.contains(&self.crossing_track(**number)));
         if let Some(number) = self.in_place(line, column).or(in_track.copied()) {
             return vec![(number, Agreement::Words)];
         }
@@ -256,7 +281,11 @@ impl<'a> View<'a> {
         if !under_header.is_empty() || !self.is_single_column {
             return under_header;
         }
-        let agreement = if numbers.len() == 1 { Agreement::Words } else { Agreement::Loose };
+        let agreement = if numbers.len() == 1 {
+            Agreement::Words
+        } else {
+            Agreement::Loose
+        };
         numbers.iter().map(|number| (*number, agreement)).collect()
     }
 
@@ -371,7 +400,11 @@ fn column_places(wanted: &Wanted) -> Vec<ColumnPlace> {
         };
         let twins: Vec<usize> = wanted
             .value_columns()
-            .filter(|other| wanted.headers[*other].first().is_some_and(|name| name.agreement(header) == Some(Agreement::Words)))
+            .filter(|other| {
+                wanted.headers[*other]
+                    .first()
+                    .is_some_and(|name| name.agreement(header) == Some(Agreement::Words))
+            })
             .collect();
         if twins.len() > 1 {
             let place = twins.partition_point(|twin| *twin < column);
