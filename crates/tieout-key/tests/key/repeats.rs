@@ -37,7 +37,7 @@ fn columns_with_one_header_are_told_apart_by_their_order() {
     let reference = "Code|Name|FY25|FY25|Sum\nA1|Roof|10|25|=C@+D@\nB2|Yard|40|55|=C@+D@";
     let task = model(reference);
     expect_book(&task, &reference.replace("=C@+D@", "=D@+C@"), "pass");
-    expect_book(&task, &reference.replace("10|25", "25|10"), "fail");
+    expect_book(&task, &reference.replace("10|25", "25|10"), "review");
 }
 
 #[test]
