@@ -117,6 +117,7 @@ fn read_archive(what: &'static str, bytes: &[u8], contents: &mut Contents) -> Re
 }
 
 /// A docx file, laid out as a PDF when its pages are first wanted.
+#[cfg_attr(not(feature = "word-pages"), expect(dead_code))]
 pub(crate) struct Word {
     bytes: Arc<[u8]>,
     too_long: bool,
@@ -144,23 +145,34 @@ impl Word {
     }
 
     fn lay_out(&self) -> Result<Pdf, Error> {
-        let failed = |detail: String| Error::Failed(format!("lay out the pages: {detail}"));
         if self.too_long {
-            return Err(failed(format!(
+            return Err(not_laid_out(format!(
                 "the document has more than {MAX_LAID_OUT_CHARS} characters"
             )));
         }
-        let pdf = rdocx::Document::from_bytes(&self.bytes)
-            .and_then(|word| {
-                if self.needs_system_fonts {
-                    word.to_pdf()
-                } else {
-                    word.to_pdf_deterministic()
-                }
-            })
-            .map_err(|error| failed(error.to_string()))?;
-        Pdf::read(pdf)
-            .map(|(pdf, ..)| pdf)
-            .map_err(|error| failed(error.to_string()))
+        let bytes = self.pdf_bytes()?;
+        let (pdf, ..) = Pdf::read(bytes).map_err(not_laid_out)?;
+        Ok(pdf)
     }
+
+    #[cfg(feature = "word-pages")]
+    fn pdf_bytes(&self) -> Result<Vec<u8>, Error> {
+        let word = rdocx::Document::from_bytes(&self.bytes).map_err(not_laid_out)?;
+        if self.needs_system_fonts {
+            word.to_pdf().map_err(not_laid_out)
+        } else {
+            word.to_pdf_deterministic().map_err(not_laid_out)
+        }
+    }
+
+    #[cfg(not(feature = "word-pages"))]
+    fn pdf_bytes(&self) -> Result<Vec<u8>, Error> {
+        Err(not_laid_out(
+            "this tieout was built without them; install it again with `--features word-pages`",
+        ))
+    }
+}
+
+fn not_laid_out(detail: impl std::fmt::Display) -> Error {
+    Error::Failed(format!("lay out the pages: {detail}"))
 }

@@ -12,12 +12,14 @@ mod demonstration;
 mod narration;
 mod pack;
 mod privacy;
+#[cfg(feature = "recorder")]
 mod recorder;
 mod recording;
 mod source;
 
 pub use demonstration::{Demonstration, Finding, Removal, Spread, Step};
 pub use pack::{Pack, PackOptions, Packed, WrittenFile, pack};
+#[cfg(feature = "recorder")]
 pub use recorder::{RecordOptions, record};
 pub use source::Source;
 pub use tieout_run::Error;

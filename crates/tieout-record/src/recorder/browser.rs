@@ -7,7 +7,6 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use chromiumoxide::detection::{DetectionOptions, default_executable};
 use tempfile::TempDir;
 
 use super::{RecordOptions, SCREEN};
@@ -28,6 +27,27 @@ const QUIET: [&str; 8] = [
     "--disable-features=Translate",
 ];
 
+/// Names on PATH, then the usual places on Linux, macOS and Windows.
+const PROGRAMS: [&str; 17] = [
+    "chrome",
+    "chrome-browser",
+    "google-chrome-stable",
+    "chromium",
+    "chromium-browser",
+    "msedge",
+    "microsoft-edge",
+    "microsoft-edge-stable",
+    "google-chrome",
+    "/opt/chromium.org/chromium/chrome",
+    "/opt/google/chrome/chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+    r"C:\Program Files (x86)\Google\Chrome\Application\chrome.exe",
+    r"C:\Program Files (x86)\Microsoft\Edge\Application\msedge.exe",
+];
+
 pub(super) struct Browser {
     pub(super) endpoint: String,
     process: Child,
@@ -36,16 +56,11 @@ pub(super) struct Browser {
 
 impl Browser {
     pub(super) fn start(options: &RecordOptions) -> Result<Self, Error> {
-        let program: PathBuf = options
-            .browser
-            .clone()
-            .map_or_else(|| default_executable(DetectionOptions::default()), Ok)
-            .map_err(|_| {
-                Error::Settings(
-                    "Chromium is not on PATH; install it, or give its program with --browser"
-                        .into(),
-                )
-            })?;
+        let Some(program) = options.browser.clone().or_else(installed_browser) else {
+            return Err(Error::Settings(
+                "Chromium is not on PATH; install it, or give its program with --browser".into(),
+            ));
+        };
         let profile = tempfile::tempdir().map_err(Error::io("make a profile for", &program))?;
         let mut command = Command::new(&program);
         command
@@ -106,6 +121,11 @@ impl Browser {
             ),
         ))
     }
+}
+
+fn installed_browser() -> Option<PathBuf> {
+    let chosen = std::env::var_os("CHROME").and_then(|program| which::which(program).ok());
+    chosen.or_else(|| PROGRAMS.iter().find_map(|name| which::which(name).ok()))
 }
 
 impl Drop for Browser {

@@ -3,14 +3,10 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use chromiumoxide::Connection;
-use chromiumoxide::error::CdpError;
-use chromiumoxide::types::{CallId, EventMessage, Message, Method, MethodId, Response};
-use futures_util::StreamExt;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::SCREEN;
+use super::connection::{CallId, Connection, Message};
 use super::log::{Log, now};
 use crate::Error;
 use crate::recording::Event;
@@ -22,35 +18,13 @@ const QUALITY: u8 = 90;
 /// Seconds after input or a load at which a picture is asked for, because a busy stream can drop its last frame.
 const REFRESH: f64 = 0.2;
 
-/// An event as plain JSON. The library's own such type loses the session.
-#[derive(Debug, Deserialize)]
-struct Notice {
-    method: String,
-    #[serde(default, rename = "sessionId")]
-    session: String,
-    #[serde(default)]
-    params: Value,
-}
-
-impl Method for Notice {
-    fn identifier(&self) -> MethodId {
-        self.method.clone().into()
-    }
-}
-
-impl EventMessage for Notice {
-    fn session_id(&self) -> Option<&str> {
-        Some(&self.session)
-    }
-}
-
 enum Awaited {
     Opening,
     Picture { tab: String },
 }
 
 struct Watcher<'a> {
-    connection: Connection<Notice>,
+    connection: Connection,
     log: &'a mut Log,
     /// Until the first tab has been sent there.
     url: Option<&'a str>,
@@ -68,9 +42,7 @@ pub(super) async fn watch(
     log: &mut Log,
     ready: impl FnOnce(),
 ) -> Result<(), Error> {
-    let connection = Connection::connect(endpoint)
-        .await
-        .map_err(|error| Error::Network(format!("cannot reach the browser: {error}")))?;
+    let connection = Connection::open(endpoint).await?;
     let (tabs, awaited, refresh_at) = Default::default();
     let mut watcher = Watcher {
         connection,
@@ -85,7 +57,10 @@ pub(super) async fn watch(
     watcher.hold_new_targets("");
     let watched = watcher.run(ready).await;
     watcher.send("", "Browser.close", json!({}));
-    let closed = async { while let Some(Ok(_)) = watcher.connection.next().await {} };
+    let closed = async {
+        watcher.connection.flush().await;
+        while watcher.connection.next().await.is_some() {}
+    };
     let _ = tokio::time::timeout(Duration::from_secs(2), closed).await;
     watched
 }
@@ -110,12 +85,12 @@ impl Watcher<'_> {
         let mut ticks = tokio::time::interval(Duration::from_millis(50));
         let mut interrupt = std::pin::pin!(interruption());
         while self.url.is_some() || !self.tabs.is_empty() {
+            self.connection.flush().await;
             tokio::select! {
                 message = self.connection.next() => match message {
-                    Some(Ok(Message::Event(notice))) => self.notice(notice)?,
-                    Some(Ok(Message::Response(response))) => self.response(response)?,
-                    Some(Err(CdpError::InvalidMessage(..))) => {}
-                    Some(Err(_)) | None => break,
+                    Some(response @ Message { id: Some(id), .. }) => self.response(id, response)?,
+                    Some(notice) => self.notice(notice)?,
+                    None => break,
                 },
                 _ = ticks.tick() => self.tick()?,
                 () = &mut interrupt => break,
@@ -128,12 +103,9 @@ impl Watcher<'_> {
         Ok(())
     }
 
-    /// The empty session is the browser's own. Commands are carried out in order, so none needs to be waited for.
-    fn send(&mut self, session: &str, method: &'static str, params: Value) -> Option<CallId> {
-        let session = (!session.is_empty()).then(|| session.to_owned().into());
-        self.connection
-            .submit_command(method.into(), session, params)
-            .ok()
+    /// Commands are carried out in order, so none needs to be waited for.
+    fn send(&mut self, session: &str, method: &str, params: Value) -> CallId {
+        self.connection.queue(session, method, params)
     }
 
     fn hold_new_targets(&mut self, session: &str) {
@@ -144,14 +116,13 @@ impl Watcher<'_> {
         );
     }
 
-    fn notice(
-        &mut self,
-        Notice {
+    fn notice(&mut self, notice: Message) -> Result<(), Error> {
+        let Message {
             method,
             session,
             mut params,
-        }: Notice,
-    ) -> Result<(), Error> {
+            ..
+        } = notice;
         let tab = self.tabs.get(&session).cloned().unwrap_or_default();
         let subject = params["sessionId"].as_str().unwrap_or_default().to_owned();
         match method.as_str() {
@@ -232,27 +203,23 @@ impl Watcher<'_> {
         self.send(session, "Runtime.runIfWaitingForDebugger", json!({}));
         if let Some(url) = self.url.take_if(|_| kind == "page") {
             let call = self.send(session, "Page.navigate", json!({"url": url}));
-            self.awaited
-                .extend(call.map(|call| (call, Awaited::Opening)));
+            self.awaited.insert(call, Awaited::Opening);
         }
     }
 
-    fn response(&mut self, response: Response) -> Result<(), Error> {
-        let mut result = response.result.unwrap_or_default();
-        match self.awaited.remove(&response.id) {
+    fn response(&mut self, call: CallId, response: Message) -> Result<(), Error> {
+        let mut result = response.result;
+        match self.awaited.remove(&call) {
             Some(Awaited::Opening) => {
-                match response
-                    .error
-                    .map(|error| error.message)
-                    .or(result["errorText"].as_str().map(str::to_owned))
+                if let Some(problem) = response.error["message"]
+                    .as_str()
+                    .or(result["errorText"].as_str())
                 {
-                    Some(problem) => {
-                        return Err(Error::Network(format!(
-                            "the page cannot be opened: {problem}"
-                        )));
-                    }
-                    None => self.opened = true,
+                    return Err(Error::Network(format!(
+                        "the page cannot be opened: {problem}"
+                    )));
                 }
+                self.opened = true;
             }
             Some(Awaited::Picture { tab }) => match result.get_mut("data").map(Value::take) {
                 // Dated by its arrival, so that it can never pass for older than it is.
@@ -280,8 +247,7 @@ impl Watcher<'_> {
                 "Page.captureScreenshot",
                 json!({"format": "jpeg", "quality": QUALITY}),
             );
-            self.awaited
-                .extend(call.map(|call| (call, Awaited::Picture { tab })));
+            self.awaited.insert(call, Awaited::Picture { tab });
         }
         self.log.settle(now())
     }

@@ -4,6 +4,7 @@
 //! the latest picture that is older than itself: asking for one after the event would be too late.
 
 mod browser;
+mod connection;
 mod devtools;
 mod log;
 

@@ -1,10 +1,8 @@
 //! `tieout gym record`.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use tieout_record::{RecordOptions, record};
 
 use crate::Ending;
 
@@ -36,7 +34,19 @@ pub(crate) struct Args {
 }
 
 impl Args {
+    #[cfg(not(feature = "recorder"))]
     pub(super) fn run(self) -> Result<Ending> {
+        anyhow::bail!(
+            "this tieout was built without the recorder; install it again with `--features recorder`"
+        )
+    }
+
+    #[cfg(feature = "recorder")]
+    pub(super) fn run(self) -> Result<Ending> {
+        use std::io::{self, Write};
+
+        use tieout_record::{RecordOptions, record};
+
         let Self {
             url,
             task,
