@@ -10,6 +10,7 @@
 //! people's [`Label`]s.
 
 mod agreement;
+mod attempt;
 mod audit;
 mod build;
 mod eval_set;
@@ -22,9 +23,11 @@ mod labels;
 mod organize;
 mod results;
 mod settings;
+mod solve;
 mod tasks;
 
 pub use agreement::{Agreement, Dispute};
+pub use attempt::{Attempt, Ending, plain_name};
 pub use audit::{Audit, Untrusted};
 pub use build::{Build, Built, Stages, serve_jobs};
 pub use eval_set::{Brief, Finding, Picture, Ruling, Share, Side, TaskText};
@@ -45,6 +48,7 @@ pub use results::{
     load_scorecards, merge, merge_scorecards,
 };
 pub use settings::{Limits, Settings};
+pub use solve::{Agent, SolveOptions, Solved, Solving};
 pub use tasks::{Assignment, Task, TaskFiles, TaskSet};
 pub use tieout_run::Error;
 

@@ -7,6 +7,7 @@
 //!   calls in batches.
 //! - [`Shard`] splits work between machines, and [`digest`] names things by their content.
 //! - [`workers`] runs jobs in child processes, so that a crash costs one job.
+//! - [`sandbox`] runs programs that we do not trust.
 //! - [`hub`] downloads a dataset, and [`files`] reads and replaces files safely.
 //!
 //! Every call blocks; the asynchronous runtime stays inside.
@@ -20,6 +21,7 @@ mod http;
 pub mod hub;
 mod journal;
 mod models;
+pub mod sandbox;
 mod session;
 mod shard;
 pub mod workers;
@@ -34,6 +36,6 @@ pub use folder_lock::FolderLock;
 pub use journal::{Journal, Record};
 pub use models::{Api, Catalog, Environment, Model, ModelOptions, Provider};
 pub use session::{
-    Answer, Call, Conversation, Limits, Plan, Session, Stop, Tally, Tool, ToolUse, Toolbox,
+    Answer, Call, Conversation, Limits, Plan, Session, Stop, Tally, Tool, ToolUse, Toolbox, Turn,
 };
 pub use shard::Shard;

@@ -12,6 +12,7 @@ use super::assess::{Assessed, Assessor, Exclusion, Opened, saved_finding};
 use super::cache::{Evidence, Stamp, Unit};
 use super::preprocess::{Cases, Preprocessor};
 use super::{Stages, load};
+use crate::attempt::{Attempt, Ending};
 use crate::eval_set::{self, Brief, CACHE, Metadata, Ruling, Side};
 use crate::evidence::{Case, Gallery};
 use crate::{Error, Settings};
@@ -63,7 +64,10 @@ impl Job {
         let (folder, settings) = (&unit.folder, &self.settings);
         let (metadata, mut stamp) = (Metadata::read(folder)?, Stamp::read(folder));
         let files = load::files(folder, &metadata, Side::Output, settings, &mut cases);
-        let assessed = match (assessor, files) {
+        let attempt = metadata.attempt();
+        let problem = attempt.as_ref().and_then(Attempt::problem);
+        let is_unfinished = attempt.is_some_and(|attempt| attempt.ending == Ending::Unfinished);
+        let mut assessed = match (assessor, files) {
             (Err(fault @ Exclusion::Unread(_)), _) => {
                 return self.put_off(unit, &metadata, fault.to_string());
             }
@@ -71,11 +75,17 @@ impl Job {
             (_, Err(fault)) => {
                 return self.put_off(unit, &metadata, Exclusion::Unread(fault).to_string());
             }
+            _ if is_unfinished => {
+                return self.put_off(unit, &metadata, problem.unwrap_or_default());
+            }
             (Ok(assessor), Ok(files)) => assessor.assess(compare::Side {
                 files,
                 text: metadata.output_text(),
             }),
         };
+        if let (Ruling::Missing, Some(problem)) = (assessed.ruling, problem) {
+            assessed.reason = problem;
+        }
         let names_files = metadata.has_several_files();
         let mut evidence = Evidence::bare(&metadata, settings, assessed.ruling, assessed.reason);
         evidence.brief.findings = assessed

@@ -9,6 +9,7 @@ use tieout_run::files::{read_text, replace_json};
 
 use super::{METADATA, Side, TaskText};
 use crate::Error;
+use crate::attempt::Attempt;
 use crate::keys::KeyPlan;
 use crate::tasks::{Task, is_plain_name, names_of, text_of};
 
@@ -119,6 +120,15 @@ impl Metadata {
 
     pub(crate) fn output_text(&self) -> String {
         text_of(self.task.nested("outputs", "text"))
+    }
+
+    /// How the outputs came about, if an agent was run for them here or in Harbor.
+    pub(crate) fn attempt(&self) -> Option<Attempt> {
+        Attempt::deserialize(self.task.nested("outputs", "attempt")?).ok()
+    }
+
+    pub(crate) fn set_attempt(&mut self, attempt: &Attempt) {
+        self.set_nested("outputs", "attempt", json!(attempt));
     }
 
     /// Why organizing found the task unusable.

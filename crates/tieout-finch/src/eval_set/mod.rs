@@ -17,6 +17,7 @@ use tieout_run::files::read_saved;
 use tracing::warn;
 
 use crate::Error;
+use crate::attempt::RECORDS;
 use crate::tasks::{is_clutter, is_plain_name};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
@@ -31,7 +32,8 @@ pub(crate) const HEARINGS: &str = "hearings.json";
 pub(crate) const TRIALS: &str = "_trials";
 pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const RESULTS: &str = "results.xlsx";
-pub(crate) const RESERVED_IN_MODEL_FOLDER: [&str; 11] = [
+pub(crate) const RESERVED_IN_MODEL_FOLDER: [&str; 12] = [
+    RECORDS,
     HEARINGS,
     TRIALS,
     "batches.json",
@@ -50,7 +52,8 @@ pub(crate) const CACHE: &str = "_cache";
 pub(crate) const PREPROCESSED: &str = "preprocessed";
 /// Holds, in a folder for each side, the images that its Markdown files show.
 pub(crate) const LINKED: &str = "_linked";
-pub(crate) const RESERVED_IN_TASK_FOLDER: [&str; 4] = [METADATA, CACHE, PREPROCESSED, LINKED];
+pub(crate) const RESERVED_IN_TASK_FOLDER: [&str; 5] =
+    [RECORDS, METADATA, CACHE, PREPROCESSED, LINKED];
 
 /// Which tasks a model's folder holds. Finch's own scripts write none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! Other benchmarks' task sets, written again in Finch's layout with a key for each task.
 
 mod answer_position;
+pub(crate) mod harbor;
 mod ib_bench;
 mod spreadsheetbench;
 

@@ -7,6 +7,7 @@ mod listing;
 mod report;
 mod sides;
 mod tools;
+mod view;
 mod worker;
 
 use std::cell::Cell;
@@ -22,6 +23,7 @@ use tieout_run::{Image, Part, Tool};
 
 pub use self::citation::Citation;
 pub(crate) use self::evidence::describe_task;
+pub(crate) use self::view::{View, ViewOptions};
 use crate::evidence::fenced;
 use crate::{Error, Limits, Settings};
 
@@ -32,7 +34,7 @@ pub struct Inspector {
 
 #[derive(Serialize, Deserialize)]
 struct Job {
-    /// A task's, in an eval set.
+    /// A task's, in an eval set. For a view, the one that holds its file.
     folder: PathBuf,
     settings: Settings,
     question: Question,
@@ -46,6 +48,7 @@ enum Question {
     Verify(Vec<Citation>),
     /// The pictures are saved in the task's folder.
     Illustrate,
+    View(PathBuf, View, ViewOptions),
 }
 
 /// A part of a prompt, on its way from a worker.
@@ -137,6 +140,29 @@ impl Inspector {
         )
     }
 
+    /// Shows an agent one file.
+    pub(crate) fn view(
+        &self,
+        file: &Path,
+        view: View,
+        options: ViewOptions,
+    ) -> Result<Vec<Part>, Error> {
+        let folder = file.parent().unwrap_or(file);
+        self.ask_as_tool(folder, Question::View(file.to_owned(), view, options))
+    }
+
+    fn ask_as_tool(&self, folder: &Path, question: Question) -> Result<Vec<Part>, Error> {
+        match self.ask(folder, question) {
+            // It would be the same on every run, so it must not leave the task unscored for ever.
+            Err(NotSeen::Worker(Failure::Crashed(_) | Failure::OutOfMemory(_))) => {
+                Ok(vec![Part::Text(
+                    "That is more than the tool can do.".into(),
+                )])
+            }
+            other => other.map_err(|problem| Error::file(folder, problem)),
+        }
+    }
+
     /// The tools of one conversation, which give at most `pictures` between them.
     pub(crate) fn tools<'a>(
         &'a self,
@@ -190,16 +216,8 @@ impl Tool for FileTool<'_> {
                 ))]);
             }
         };
-        let mut parts = match self
-            .inspector
-            .ask(self.folder, Question::Tool(self.kind, arguments))
-        {
-            // It would be the same on every run, so it must not leave the task unscored for ever.
-            Err(NotSeen::Worker(Failure::Crashed(_) | Failure::OutOfMemory(_))) => {
-                vec![Part::Text("That is more than the tool can do.".into())]
-            }
-            other => other.map_err(|problem| Error::file(self.folder, problem))?,
-        };
+        let question = Question::Tool(self.kind, arguments);
+        let mut parts = self.inspector.ask_as_tool(self.folder, question)?;
         if let Some(last @ Part::Image(_)) = parts.last_mut() {
             match self.pictures_left.get().checked_sub(1) {
                 Some(left) => self.pictures_left.set(left),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tieout_compare::File;
-use tieout_document::{Figure, Picture};
+use tieout_document::{Document, Figure, Picture};
 use tieout_render::{SheetView, draw_chart};
 use tieout_workbook::{Area, Dependents, Place, Scenario, Value, Workbook, typed::parse_number};
 
@@ -12,7 +12,7 @@ use super::sides::{Cells, Miss, Sides, address};
 use crate::Side;
 
 /// The characters in one result.
-const ROOM: usize = 6000;
+pub(super) const ROOM: usize = 6000;
 const CELLS_OF_A_PRECEDENT: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ pub(crate) struct Arguments {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Setting {
+pub(super) struct Setting {
     cell: String,
     value: Json,
 }
@@ -50,6 +50,15 @@ struct Setting {
 pub(super) struct Seen {
     pub(super) text: String,
     pub(super) picture: Option<Picture>,
+}
+
+impl Seen {
+    pub(super) fn text(text: String) -> Self {
+        Self {
+            text,
+            picture: None,
+        }
+    }
 }
 
 impl Kind {
@@ -162,10 +171,7 @@ impl Kind {
             Self::Look => return look(cells()?, side, arguments.chart),
             Self::ReadPage => return read_page(sides, side, file, arguments.page.unwrap_or(1)),
         };
-        Ok(Seen {
-            text,
-            picture: None,
-        })
+        Ok(Seen::text(text))
     }
 }
 
@@ -258,7 +264,7 @@ fn trace(cells: Cells) -> Result<Vec<String>, Miss> {
     Ok(lines)
 }
 
-fn recalculate(cells: Cells, settings: &[Setting]) -> Result<String, Miss> {
+pub(super) fn recalculate(cells: Cells, settings: &[Setting]) -> Result<String, Miss> {
     let workbook = cells.workbook;
     let mut scenario = Scenario::new(workbook);
     for Setting { cell, value } in settings {
@@ -301,7 +307,7 @@ fn typed(value: &Json) -> Value {
     }
 }
 
-fn look(cells: Cells, side: Side, chart: Option<usize>) -> Result<Seen, Miss> {
+pub(super) fn look(cells: Cells, side: Side, chart: Option<usize>) -> Result<Seen, Miss> {
     let sheet = cells.sheet();
     let (drawing, caption) = match chart.filter(|number| *number > 0) {
         Some(number) => {
@@ -329,12 +335,16 @@ fn look(cells: Cells, side: Side, chart: Option<usize>) -> Result<Seen, Miss> {
     })
 }
 
-/// A PDF's text is marked with its pages. Any other document's is cut into pages of one result each.
 fn read_page(sides: &Sides, side: Side, file: &str, number: usize) -> Result<Seen, Miss> {
     let document = sides
         .named(side, file)
         .find_map(File::document)
         .ok_or(Miss::Absent(side, "document"))?;
+    page_of(document, side, number)
+}
+
+/// A PDF's text is marked with its pages. Any other document's is cut into pages of one result each.
+pub(super) fn page_of(document: &Document, side: Side, number: usize) -> Result<Seen, Miss> {
     let figures = document
         .figures()
         .unwrap_or_else(|_| document.image_figures());

@@ -9,7 +9,7 @@ use tieout_run::workers;
 
 use super::report::Drawn;
 use super::sides::Sides;
-use super::{Job, Piece, Question, evidence};
+use super::{Job, Piece, Question, evidence, view};
 use crate::build::assess::{Assessor, Exclusion, Opened};
 use crate::build::{Cases, load};
 use crate::eval_set::Metadata;
@@ -31,6 +31,9 @@ pub(super) fn serve() -> io::Result<()> {
 }
 
 fn answer(latest: &mut Option<Open>, job: &Job) -> Result<Vec<Piece>, Exclusion> {
+    if let Question::View(file, view, options) = &job.question {
+        return Ok(view::answer(file, *view, options));
+    }
     let open = match latest.take().filter(|open| open.folder == job.folder) {
         Some(open) => open,
         None => Open::new(&job.folder, &job.settings)?,
@@ -61,7 +64,7 @@ fn answer(latest: &mut Option<Open>, job: &Job) -> Result<Vec<Piece>, Exclusion>
             }
             Err(miss) => vec![Piece::Text(fenced(&miss.to_string()))],
         },
-        Question::Illustrate => Vec::new(),
+        Question::Illustrate | Question::View(..) => Vec::new(),
     })
 }
 

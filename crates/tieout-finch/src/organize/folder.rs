@@ -9,7 +9,9 @@ use tieout_document::{Document, Kind};
 use tieout_run::files::replace_with;
 use walkdir::WalkDir;
 
+use super::outputs::HandedIn;
 use crate::Error;
+use crate::attempt::{RECORDS, TRANSCRIPT};
 use crate::eval_set::{self, LINKED, Metadata, RESERVED_IN_TASK_FOLDER, Side, hash_file, name_of};
 use crate::keys::KeyPlan;
 use crate::tasks::{FileIndex, Task, fold, is_plain_name};
@@ -79,6 +81,20 @@ impl Plan {
         self.metadata.set_files(side, &names);
     }
 
+    pub(super) fn add_output(&mut self, output: HandedIn) {
+        self.add(Side::Output, &output.files, &output.index, &BTreeMap::new());
+        self.metadata
+            .set_nested("outputs", "text", output.text.into());
+        if let Some(attempt) = &output.attempt {
+            self.metadata.set_attempt(attempt);
+        }
+        if let Some(transcript) = output.transcript {
+            let hash = hash_file(&transcript);
+            self.copies
+                .insert(Path::new(RECORDS).join(TRANSCRIPT), (transcript, hash));
+        }
+    }
+
     /// The file's own name, unless that would overwrite another: an output may well be called `7_src_0.xlsx`.
     fn free_name(&mut self, side: Side, name: &str) -> String {
         let name = name
@@ -95,9 +111,7 @@ impl Plan {
     }
 
     /// Returns whether anything changed.
-    pub(super) fn carry_out(mut self, folder: &Path, output_text: String) -> Result<bool, Error> {
-        self.metadata
-            .set_nested("outputs", "text", output_text.into());
+    pub(super) fn carry_out(self, folder: &Path) -> Result<bool, Error> {
         let earlier = Metadata::read(folder).ok();
         let mut changed = earlier
             .as_ref()
@@ -106,8 +120,9 @@ impl Plan {
             .iter()
             .flat_map(|earlier| Side::ALL.map(|side| earlier.files(side)))
             .flatten();
-        let linked = WalkDir::new(folder.join(LINKED))
+        let linked = [LINKED, RECORDS]
             .into_iter()
+            .flat_map(|name| WalkDir::new(folder.join(name)))
             .flatten()
             .filter(|entry| !entry.file_type().is_dir());
         for path in listed

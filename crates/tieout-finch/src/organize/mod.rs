@@ -1,7 +1,9 @@
 //! Copies each task's files and each model's outputs into the eval set. The originals are only read.
 
 mod folder;
+mod harbor_job;
 mod outputs;
+mod submissions;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -62,7 +64,7 @@ pub fn organize_with_keys(
 ) -> Result<Vec<String>, Error> {
     let set = TaskSet::load(dataset, &[outputs, target])?;
     let keys = Keys::load(keys, dataset, &set)?;
-    let model_folders = find_models(dataset, outputs, target, models)?;
+    let submissions = submissions::find(dataset, outputs, target, models)?;
     let located: Vec<Located<'_>> = set
         .tasks
         .par_iter()
@@ -85,10 +87,7 @@ pub fn organize_with_keys(
         keys: keys.as_ref().map(Keys::hash),
     };
 
-    for folder in model_folders
-        .iter()
-        .map(|model| target.join(name_of(model)))
-    {
+    for folder in submissions.iter().map(|each| target.join(&each.name)) {
         let earlier = Manifest::read(&folder)
             .ok()
             .flatten()
@@ -102,9 +101,9 @@ pub fn organize_with_keys(
             ));
         }
     }
-    for model in &model_folders {
-        let found = Outputs::find(model, &set.tasks, settings)?;
-        let folder = target.join(name_of(model));
+    for submission in &submissions {
+        let found = Outputs::find(submission, &set.tasks, settings)?;
+        let folder = target.join(&submission.name);
         let _lock = FolderLock::take(&folder)?;
         refuse_later_format(&folder.join(MANIFEST))?;
         let place = |task: &&Located<'_>| {
@@ -120,9 +119,8 @@ pub fn organize_with_keys(
                 &set.index,
                 &task.hashes,
             );
-            let (files, text) = found.of(task.task.id())?;
-            plan.add(Side::Output, &files, &found.index, &BTreeMap::new());
-            plan.carry_out(&folder.join(task.task.id()), text)
+            plan.add_output(found.of(task.task.id())?);
+            plan.carry_out(&folder.join(task.task.id()))
         };
         let changed = ours
             .par_iter()
@@ -151,7 +149,7 @@ pub fn organize_with_keys(
             task.files.problems.join("; ")
         );
     }
-    Ok(model_folders.iter().map(|folder| name_of(folder)).collect())
+    Ok(submissions.into_iter().map(|each| each.name).collect())
 }
 
 impl<'a> Located<'a> {
@@ -194,42 +192,4 @@ impl<'a> Located<'a> {
             contents(&self.files.references)
         ]))
     }
-}
-
-fn find_models(
-    dataset: &Path,
-    outputs: &Path,
-    target: &Path,
-    wanted: &[String],
-) -> Result<Vec<PathBuf>, Error> {
-    let real = |path: &Path| {
-        path.canonicalize()
-            .or_else(|_| std::path::absolute(path))
-            .unwrap_or_else(|_| path.into())
-    };
-    let (real_dataset, real_target) = (real(dataset), real(target));
-    let mut folders = eval_set::subfolders(outputs)?;
-    folders.retain(|folder| real(folder) != real_target && real(folder) != real_dataset);
-    if folders.is_empty() {
-        return Err(Error::file(
-            outputs,
-            "it holds no model; put each model's files in a subfolder named after it",
-        ));
-    }
-    let folders = eval_set::choose_models(outputs, folders, wanted)?;
-    for folder in &folders {
-        let copy = real(&target.join(name_of(folder)));
-        let overlaps =
-            |original: PathBuf| copy.starts_with(&original) || original.starts_with(&copy);
-        if real_target == real_dataset
-            || real_dataset.starts_with(&copy)
-            || folders.iter().any(|f| overlaps(real(f)))
-        {
-            return Err(Error::file(
-                target,
-                "the eval set would mix with the original files; choose another --target-dir",
-            ));
-        }
-    }
-    Ok(folders)
 }

@@ -8,6 +8,8 @@ use tracing::warn;
 use unicode_normalization::UnicodeNormalization;
 use walkdir::WalkDir;
 
+use crate::attempt::RECORDS;
+
 /// A name as Windows and macOS compare it: in any letter case, and however its accents are encoded.
 pub(crate) fn fold(name: &str) -> String {
     name.nfc().collect::<String>().to_lowercase()
@@ -27,6 +29,7 @@ pub(crate) fn is_plain_name(name: &str) -> bool {
     !name.is_empty() && name.len() <= 200 && !name.starts_with('.') && !name.contains(is_special)
 }
 
+#[derive(Default)]
 pub(crate) struct FileIndex {
     root: PathBuf,
     /// By folded file name, each list in the order of the paths.
@@ -55,6 +58,9 @@ impl FileIndex {
     pub(crate) fn of_outputs(root: &Path) -> Self {
         let inside = root.canonicalize().unwrap_or_else(|_| root.to_owned());
         Self::new(root, false, |path| {
+            if path == root.join(RECORDS) {
+                return false;
+            }
             let is_safe = !path.is_symlink()
                 || path
                     .canonicalize()

@@ -63,6 +63,8 @@ pub struct Task {
 pub struct TaskSet {
     /// In the file's order, each id once.
     pub tasks: Vec<Task>,
+    /// The one that lists them.
+    pub(crate) file: PathBuf,
     pub(crate) index: FileIndex,
 }
 
@@ -228,6 +230,7 @@ impl TaskSet {
         }
         Ok(Self {
             tasks,
+            file: path,
             index: FileIndex::of_dataset(root, ignored),
         })
     }
@@ -280,18 +283,39 @@ fn find_task_file(root: &Path) -> Result<PathBuf, Error> {
         .map(|entry| entry.path())
         .filter(is_task_file)
         .collect();
-    let first = found
-        .first()
-        .ok_or_else(|| Error::file(root, "no .jsonl task set is directly in this folder"))?;
+    let mut candidates: Vec<&PathBuf> = found.iter().collect();
     if found.len() > 1 {
-        warn!(
-            "{} holds {} .jsonl files; using {}",
-            root.display(),
-            found.len(),
-            first.display()
-        );
+        candidates.retain(|path| holds_tasks(path));
     }
-    Ok(first.clone())
+    let problem = match candidates[..] {
+        [only] => return Ok(only.clone()),
+        [] if found.is_empty() => "no .jsonl task set is directly in this folder".into(),
+        [] => format!(
+            "none of {} holds tasks, which have an \"id\", an \"instruction_en\" and their files or answer",
+            names(found.iter())
+        ),
+        _ => format!(
+            "{} all hold tasks; keep one here, or join them",
+            names(candidates.into_iter())
+        ),
+    };
+    Err(Error::file(root, problem))
+}
+
+fn names<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> String {
+    let names = paths.map(|path| path.file_name().unwrap_or_default().to_string_lossy());
+    names.collect::<Vec<_>>().join(", ")
+}
+
+/// Results and logs have ids too, and may repeat the instruction.
+fn holds_tasks(path: &Path) -> bool {
+    let text = read_text(path).unwrap_or_default();
+    let mut tasks = text.lines().filter_map(|line| parse_task(line).ok());
+    tasks.any(|task| {
+        let mut parts = ["source_files", "reference_outputs", "rubric"].into_iter();
+        task.fields.contains_key("instruction_en")
+            && parts.any(|part| task.fields.contains_key(part))
+    })
 }
 
 fn parse_task(line: &str) -> Result<Task, String> {

@@ -216,6 +216,10 @@ impl Gate {
         lock(&self.state).lane(model).stop.clone()
     }
 
+    pub(super) fn is_stopped(&self) -> bool {
+        lock(&self.state).stop.is_some()
+    }
+
     pub(super) fn tally(&self) -> Tally {
         lock(&self.state).tally
     }

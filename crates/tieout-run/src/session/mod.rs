@@ -22,7 +22,7 @@ use self::gate::Gate;
 pub use self::gate::Tally;
 pub use self::lane::Stop;
 pub use self::plan::Plan;
-pub use self::tools::{Conversation, Tool, ToolUse, Toolbox};
+pub use self::tools::{Conversation, Tool, ToolUse, Toolbox, Turn};
 use crate::chat::{self, Exchange, Remedy};
 use crate::digest::digest_bytes;
 use crate::http::Http;
@@ -312,6 +312,11 @@ impl Session {
     /// Why calls to a model ended early, if they did.
     pub fn stopped(&self, model: &Model) -> Option<Stop> {
         self.gate.stopped(model)
+    }
+
+    /// For work that calls no model, and so is not stopped by [`Session::interrupt`] itself.
+    pub fn is_interrupted(&self) -> bool {
+        self.gate.is_stopped()
     }
 
     pub fn is_dry_run(&self) -> bool {

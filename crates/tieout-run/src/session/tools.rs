@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Answer, Call, Session};
-use crate::{Error, Journal, Message, Part, Reply, Request, Role, ToolCall, digest};
+use crate::{Error, Journal, Message, Part, Record, Reply, Request, Role, ToolCall, Usage, digest};
 
 const LAST_TURN: &str =
     "You can use no more tools. Give your answer now, in the form that was asked for.";
@@ -46,11 +46,36 @@ pub struct ToolUse {
     pub pictures: usize,
 }
 
+/// One reply in a conversation.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Turn {
+    pub reply: Reply,
+    pub usage: Usage,
+    /// In US dollars.
+    pub cost: Option<f64>,
+    /// In UTC (RFC 3339).
+    pub time: String,
+}
+
+impl From<&Record> for Turn {
+    fn from(record: &Record) -> Self {
+        Self {
+            reply: record.answer().cloned().unwrap_or_default(),
+            usage: record.usage,
+            cost: record.cost,
+            time: record.time.clone(),
+        }
+    }
+}
+
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Conversation {
     /// How the last turn ended.
     pub answer: Answer,
+    pub turns: Vec<Turn>,
+    /// In the order of the turns' tool calls.
     pub uses: Vec<ToolUse>,
     /// Of the turns that were answered, in US dollars.
     pub cost: Option<f64>,
@@ -108,6 +133,7 @@ impl Session {
         request.tools = toolbox.definitions();
         let mut conversation = Conversation {
             answer: Answer::Unanswered(String::new()),
+            turns: Vec::new(),
             uses: Vec::new(),
             cost: None,
             seconds: 0.0,
@@ -133,6 +159,7 @@ impl Session {
                 *conversation.cost.get_or_insert(0.0) += cost;
             }
             let reply = record.answer().cloned().unwrap_or_default();
+            conversation.turns.push(Turn::from(&**record));
             if is_last || reply.tool_calls.is_empty() && accept(&reply).is_ok() {
                 return Ok(conversation);
             }

@@ -48,10 +48,10 @@ pub(crate) struct CallArgs {
     api_key_env: Option<String>,
     /// Models with their addresses, prices and settings [default: tieout.toml, if there is one]
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub(crate) config: Option<PathBuf>,
     /// Sent only when given
     #[arg(long, value_name = "T", value_parser = amount)]
-    temperature: Option<f64>,
+    pub(crate) temperature: Option<f64>,
     /// The cap on a reply's tokens, reasoning included
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     max_tokens: Option<u64>,
@@ -75,7 +75,7 @@ pub(crate) struct CallArgs {
     cached_input_price: Option<f64>,
     /// The most calls in flight for each model [default: 8]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
-    concurrency: Option<usize>,
+    pub(crate) concurrency: Option<usize>,
     /// All attempts at one call, the first included [default: 8, or 3 if replies come but are unusable]
     #[arg(long, value_name = "N")]
     max_retries: Option<u32>,
@@ -87,7 +87,7 @@ pub(crate) struct CallArgs {
     rate_limit_delay: Option<Duration>,
     /// Stop before the whole run, restarts included, costs more
     #[arg(long, value_name = "DOLLARS", value_parser = amount)]
-    max_cost: Option<f64>,
+    pub(crate) max_cost: Option<f64>,
     /// Send the calls as batches to OpenAI, Azure or Anthropic: half the price, and up to a day's wait
     #[arg(long)]
     pub(crate) batch: bool,
@@ -112,6 +112,20 @@ impl CallArgs {
     /// key or an address.
     pub(crate) fn start(&self, names: &[String]) -> Result<Calls> {
         self.start_with(names, ModelOptions::default())
+    }
+
+    /// For work that calls no model, but has a progress bar and can be interrupted.
+    pub(crate) fn start_without_models(&self) -> Calls {
+        let limits = Limits {
+            dry_run: self.dry_run,
+            ..Limits::default()
+        };
+        Calls {
+            models: Vec::new(),
+            session: Arc::new(Session::new(limits)),
+            dry_run: self.dry_run,
+            save_request: None,
+        }
     }
 
     /// [`CallArgs::start`] for a command with model flags of its own.

@@ -9,6 +9,7 @@ use tieout_run::Shard;
 
 use super::keys::KeyOptions;
 use super::options::{PromptOptions, WorkerOptions};
+use super::solve::Places;
 use super::table::print_built;
 use crate::{Ending, calls};
 
@@ -165,6 +166,25 @@ impl Pipeline {
     pub(super) fn root(&self) -> PathBuf {
         self.base()
             .join(self.root_dir.as_ref().unwrap_or(&self.target_dir))
+    }
+
+    /// Where an agent's run reads and writes, and what it must not see.
+    pub(super) fn places(&self) -> Places {
+        let keys = self.keys.keys.as_ref().map(|keys| self.base().join(keys));
+        let mut hidden = vec![self.base().join(&self.target_dir), self.root()];
+        hidden.extend(keys);
+        Places {
+            dataset: self.base().join(&self.dataset_dir),
+            outputs: self.base().join(&self.output_dir),
+            hidden,
+        }
+    }
+
+    /// Adds to the models that `--models` names, if it names any.
+    pub(super) fn include(&mut self, models: impl Iterator<Item = String>) {
+        if !self.models.models.is_empty() {
+            self.models.models.extend(models);
+        }
     }
 
     /// The models that were built, and whether every stage ended.

@@ -11,7 +11,7 @@ use super::table::print_results;
 use crate::Ending;
 use crate::calls::{CallArgs, Calls, Selection, split_names};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Judging")]
 pub(crate) struct Args {
     /// rules, llm or cascade [default: cascade with --tools, llm if a model is named, otherwise rules]
@@ -45,7 +45,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "DOLLARS", default_value = "1", requires = "tools", value_parser = crate::calls::amount)]
     max_vote_cost: f64,
     #[command(flatten)]
-    calls: CallArgs,
+    pub(super) calls: CallArgs,
 }
 
 /// A judge whose models and keys have been found.
@@ -56,6 +56,14 @@ pub(super) struct Prepared {
 }
 
 impl Args {
+    /// For a run in which the flags of a provider may be for the agent alone.
+    pub(super) fn by_rules_unless_named(mut self) -> Self {
+        if self.model.is_empty() && !self.tools {
+            self.judge.get_or_insert(JudgeKind::Rules);
+        }
+        self
+    }
+
     pub(super) fn prepare(self) -> Result<Prepared> {
         let names = split_names(&self.model);
         if self.judge.is_none() && names.is_empty() && self.calls.names_a_provider() {

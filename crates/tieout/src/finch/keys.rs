@@ -16,7 +16,7 @@ use crate::calls::CallArgs;
 pub(super) struct KeyOptions {
     /// The folder of answer keys, each named ID.json; a task with none gets one by rules [default: the dataset's keys]
     #[arg(long, value_name = "DIR")]
-    keys: Option<PathBuf>,
+    pub(super) keys: Option<PathBuf>,
     /// Use no keys: all that a reference holds counts
     #[arg(long, conflicts_with = "keys")]
     no_keys: bool,

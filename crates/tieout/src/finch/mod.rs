@@ -6,6 +6,8 @@ mod build;
 mod judge;
 mod keys;
 mod options;
+mod run;
+mod solve;
 mod table;
 
 use std::path::{Path, PathBuf};
@@ -21,6 +23,11 @@ use crate::calls::Selection;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// Run an agent on each task in a sandbox, and save its outputs
+    #[command(after_help = "Examples:\n  \
+        tieout finch solve --dataset-dir Finch --output-dir outputs --command ./agent.py\n  \
+        tieout finch solve --dataset-dir Finch --output-dir outputs --model openai/gpt-5.4-mini")]
+    Solve(Box<solve::Args>),
     /// Copy the tasks' files and the models' outputs into an eval set
     #[command(
         after_help = "Example:\n  tieout finch organize --dataset-dir Finch --output-dir outputs --target-dir eval_set"
@@ -60,18 +67,11 @@ pub(crate) enum Command {
         #[command(flatten)]
         judge: Box<judge::Args>,
     },
-    /// Build and judge
+    /// Build and judge; with --solve-with, run the agent first
     #[command(
         after_help = "Example:\n  tieout finch run --dataset-dir Finch --output-dir outputs --judge rules"
     )]
-    Run {
-        #[command(flatten)]
-        selection: Selection,
-        #[command(flatten)]
-        pipeline: build::Pipeline,
-        #[command(flatten)]
-        judge: Box<judge::Args>,
-    },
+    Run(Box<run::Args>),
     /// Derive each task's answer key by rules or have a model write it, and write it out for a person to correct
     #[command(after_help = "Example:\n  tieout finch keys --dataset-dir Finch")]
     Keys(Box<keys::Args>),
@@ -117,25 +117,8 @@ impl Command {
                     .prepare()?
                     .run(&input, &models, selection, &build, checking)
             }
-            Self::Run {
-                selection,
-                pipeline,
-                judge,
-            } => {
-                // A missing key should show before the build, not after it.
-                let judge = judge.prepare()?;
-                let (built, ending) = pipeline.run(selection.shard)?;
-                let models: Vec<String> = built.into_iter().map(|built| built.model).collect();
-                Ok(judge
-                    .run(
-                        &pipeline.root(),
-                        &models,
-                        selection,
-                        &pipeline.build()?,
-                        pipeline.checking()?,
-                    )?
-                    .or(ending))
-            }
+            Self::Solve(args) => args.run(),
+            Self::Run(args) => args.run(),
             Self::Keys(args) => args.run(),
             Self::Audit(args) => args.run(),
             Self::AuditWorker => Ok(tieout_finch::Audit::serve_jobs().map(|()| Ending::Done)?),

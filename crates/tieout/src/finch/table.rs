@@ -12,7 +12,7 @@ pub(super) fn percent(share: f64) -> String {
 }
 
 /// Prints rows under a heading row, the first column to the left and the others to the right.
-fn print_table<const N: usize>(
+pub(super) fn print_table<const N: usize>(
     heading: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
 ) -> io::Result<()> {

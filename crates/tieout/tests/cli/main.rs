@@ -13,6 +13,10 @@ mod finch_faults;
 mod finch_fixtures;
 mod finch_judge;
 mod finch_keys;
+#[cfg(target_os = "linux")]
+mod finch_solve;
+#[cfg(target_os = "linux")]
+mod finch_solve_model;
 mod finch_tools;
 mod gym;
 mod gym_faults;
