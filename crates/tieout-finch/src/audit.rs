@@ -4,10 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tieout_compare::{Content, File, Side};
+use tieout_compare::{Content, File, Side, Verdict};
 use tieout_key::{AnswerKey, KeyedTask};
 use tieout_run::workers::{self, Bounds, Failure, Launcher, Pool};
 
+use crate::build::assess::reason_of_checks;
 use crate::eval_set::name_of;
 use crate::inspect::describe_task;
 use crate::keys::proposal::{Proposal, describe_draft};
@@ -31,6 +32,8 @@ pub(crate) enum Purpose {
     Audit,
     /// Only the key is wanted.
     Derive,
+    /// The key, and whether the reference passes it without a judge.
+    Reward,
     /// The derived key, and the files in about this many characters for a model to read.
     Describe(usize),
     /// The key that follows from a model's proposal, and its audit.
@@ -237,6 +240,15 @@ impl Job {
         };
         match &self.purpose {
             Purpose::Audit | Purpose::Derive => {}
+            Purpose::Reward => {
+                let checklist = keyed.assess(reference()).checklist;
+                if checklist.verdict() != Verdict::Pass {
+                    let reason = reason_of_checks(&checklist).replace('\n', " ");
+                    (examined.problems).push(format!(
+                        "the rules alone do not pass its reference: {reason}"
+                    ));
+                }
+            }
             Purpose::Describe(room) => {
                 examined.description =
                     describe_task(keyed.task(), *room) + &describe_draft(keyed.key())

@@ -16,12 +16,14 @@ mod build;
 mod eval_set;
 mod evidence;
 mod formats;
+mod handout;
 mod inspect;
 mod judge;
 mod keys;
 mod labels;
 mod organize;
 mod results;
+mod reward;
 mod settings;
 mod solve;
 mod tasks;
@@ -32,7 +34,7 @@ pub use audit::{Audit, Untrusted};
 pub use build::{Build, Built, Stages, serve_jobs};
 pub use eval_set::{Brief, Finding, Picture, Ruling, Share, Side, TaskText};
 pub use evidence::{Sent, output_hash, prompts_heard, prompts_sent, text_files, worded_findings};
-pub use formats::{Imported, import_ib_bench, import_spreadsheetbench};
+pub use formats::{Exported, HarborExport, Imported, import_ib_bench, import_spreadsheetbench};
 pub use inspect::{Citation, Inspector};
 pub use judge::{
     CheckVote, Checking, Exhibit, Hearing, Hearings, Input, JudgeKind, Judging, JudgingOptions,
@@ -47,6 +49,7 @@ pub use results::{
     Judge, Outcome, Results, Scorecard, Summary, TaskResult, Vote, is_eval_set, load_results,
     load_scorecards, merge, merge_scorecards,
 };
+pub use reward::Reward;
 pub use settings::{Limits, Settings};
 pub use solve::{Agent, SolveOptions, Solved, Solving};
 pub use tasks::{Assignment, Task, TaskFiles, TaskSet};

@@ -2,6 +2,7 @@
 
 const span = ([low, high]) => `${(100 * low).toFixed(1)}–${percent(high)}`;
 const dollars = (cost) => (cost === null ? "–" : `$${cost.toFixed(cost > 0 && cost < 0.1 ? 3 : 2)}`);
+const duration = (seconds) => (seconds < 120 ? `${seconds.toFixed(1)} s` : `${(seconds / 60).toFixed(1)} min`);
 const noun = (board) => (board.benchmark === "finch" ? "task" : "step");
 
 function frontPage() {
@@ -12,7 +13,7 @@ function frontPage() {
     DATA.boards.map(rankingCard),
     DATA.boards.map((board) => [
       h("h2", `${board.title}${board.differs ? ", ranked apart," : ""} in detail`),
-      h("div.columns", costCard(board), failureCard(board), flipCard(board), breakdownCards(board), toleranceCard(board)),
+      h("div.columns", costCards(board), failureCard(board), flipCard(board), breakdownCards(board), toleranceCard(board)),
       h("section.card", comparisons(board), h("details", h("summary", "Methods"), h("p", board.methods))),
     ]),
     h("p.soft.small", "Also as ", ["leaderboard.json", "leaderboard.md", "leaderboard.csv", "leaderboard.tex", "items.csv", "methods.md"]
@@ -26,6 +27,9 @@ function rankingCard(board) {
     open: any((m) => m.review + m.unscored > 0),
     corrected: any((m) => m.corrected),
     credit: any((m) => m.credit !== null),
+    attempts: any((m) => m.attempts),
+    taskCost: any((m) => m.cost_per_task !== undefined),
+    taskTime: any((m) => m.seconds_per_task !== undefined),
     review: board.benchmark === "finch",
     cost: any((m) => m.cost !== null),
     latency: any((m) => m.latency !== null),
@@ -35,7 +39,8 @@ function rankingCard(board) {
   const axis = h("svg", [0, 50, 100].map((at, position) =>
     h(at === 50 ? "text.middle" : "text", { x: `${at}%`, y: 16, "text-anchor": ["start", "middle", "end"][position] }, `${at}%`)));
   const headers = ["Tier", "Model", number("Score"), ["interval", axis], number("95% interval"), number("Worst to best case", has.open),
-    number("Credit", has.credit), number("Corrected", has.corrected), number("Coverage"), number("Review", has.review), number("Unscored"),
+    number("Credit", has.credit), number("pass@k", has.attempts), number("pass^k", has.attempts), number("Corrected", has.corrected),
+    number("Coverage"), number("Review", has.review), number("Unscored"), number("Cost per task", has.taskCost), number("Time per task", has.taskTime),
     number(judge ? `${judge}cost` : "Cost", has.cost), number(judge ? `${judge}latency` : "Latency", has.latency)];
   const rows = board.models.map((m, rank) => h(rank && m.tier !== board.models[rank - 1].tier ? "tr.new-tier" : "tr",
     h("td", h(m.tier === 1 ? "span.tier.first" : "span.tier", m.tier ?? "–")),
@@ -46,10 +51,13 @@ function rankingCard(board) {
     has.open && h("td.number.soft", m.score !== null && m.review + m.unscored ? span([m.worst_case, m.best_case]) : "–"),
     has.credit && h("td.number.credit", { title: m.credit_high > m.credit && `Up to ${percent(m.credit_high)} if every undecided check is met` },
       percent(m.credit), m.credit_ci95 && h("div.soft.small", span(m.credit_ci95))),
+    has.attempts && ["pass_at_k", "pass_all_k"].map((name) => attemptsCell(m.attempts?.at(-1), name)),
     has.corrected && h("td.number", m.corrected ? [percent(m.corrected.value), h("div.soft.small", span(m.corrected.ci95))] : "–"),
     h("td.number", percent(m.coverage, m.coverage === 1 ? 0 : 1)),
     has.review && h("td.number", m.review, m.settled_by_people > 0 && h("div.soft.small", `${m.settled_by_people} settled by people`)),
     h("td.number", m.unscored),
+    has.taskCost && h("td.number", dollars(m.cost_per_task ?? null)),
+    has.taskTime && h("td.number", m.seconds_per_task === undefined ? "–" : duration(m.seconds_per_task)),
     has.cost && h("td.number", dollars(m.cost)),
     has.latency && h("td.number", m.latency === null ? "–" : `${m.latency.toFixed(1)} s`)));
   const size = counted(board.items, noun(board)) + (has.review ? "" : ` in ${counted(board.clusters, "episode")}`);
@@ -60,9 +68,15 @@ function rankingCard(board) {
     board.differs && h("p.prose", `Ranked apart, because these runs differ from the others (${board.differs}).`),
     table("table", headers, rows),
     h("p.soft.small", "The band is the 95% interval. ", has.credit && "Credit is the mean share of a task's checks that are met. ",
+      has.attempts && "pass@k is the share of tasks that at least one of k attempts passes, and pass^k the share that all of them pass. ",
       has.open && "The dashes run from the worst to the best case for open items. ",
       gap !== null && "A new tier starts where a model is significantly below its tier's leader. ",
       gap !== null && (gap < 1 ? `The smallest gap that this data could show is about ${Math.round(100 * gap)} points.` : "There is too little data to show any gap.")));
+}
+
+function attemptsCell(most, name) {
+  const estimate = most?.[name];
+  return h("td.number", { title: estimate && `95% interval: ${span(estimate.ci95)}` }, estimate ? [percent(estimate.value), h("div.soft.small", `k = ${most.k}`)] : "–");
 }
 
 function intervalView(m) {
@@ -74,8 +88,13 @@ function intervalView(m) {
     m.ci95 && m.review + m.unscored > 0 && across("open", [m.worst_case, m.best_case], 20));
 }
 
-function costCard(board) {
-  const priced = board.models.filter((m) => m.cost !== null && m.score !== null);
+function costCards(board) {
+  const title = board.benchmark === "finch" ? "Score against the judge's cost" : "Score against cost";
+  return [costCard("Score against cost per task", board.models.map((m) => ({ ...m, cost: m.cost_per_task ?? null }))), costCard(title, board.models)];
+}
+
+function costCard(title, models) {
+  const priced = models.filter((m) => m.cost !== null && m.score !== null);
   if (!priced.length) return null;
   const most = Math.max(...priced.map((m) => m.cost)) * 1.1 || 1;
   const x = (cost) => 50 + (430 * cost) / most;
@@ -91,7 +110,7 @@ function costCard(board) {
       h("text.label", { x: x(m.cost) + (right ? -9 : 9), y: line, "text-anchor": right ? "end" : "start" }, m.model.slice(0, 32)),
     ];
   };
-  return h("section.card", h("h3", board.benchmark === "finch" ? "Score against the judge's cost" : "Score against cost"),
+  return h("section.card", h("h3", title),
     h("svg", { viewBox: "0 0 500 260", role: "img", "aria-label": "Score against cost; the ranking has the same figures" },
       [0, 0.25, 0.5, 0.75, 1].map((share) => [
         h("line.rule", { x1: 50, x2: 480, y1: y(share), y2: y(share) }),

@@ -19,7 +19,8 @@ async function taskPage(board, grid, index, chosen, query, keys) {
     h("div.bar", tabs),
     answer
       ? [checklistCard(grid, [entry, index], answer, answer.checks && saveButton(keys)), storageWarning(),
-        verdictCard(answer, grid.models[entry].cells[index]), evidenceCards(task, answer, !answer.checks), await shownCards(answer)]
+        verdictCard(answer, grid.models[entry].cells[index]), evidenceCards(task, answer, !answer.checks), await transcriptCard(answer),
+        await shownCards(answer)]
       : h("section.card", "This model's run leaves the task out."),
   ];
 }
@@ -31,7 +32,7 @@ function instructionCard(task) {
 
 function verdictCard(answer, letter) {
   // The checklist says all that there is to say.
-  if (answer.checks?.length && !answer.votes.length && answer.label === null && "pfr".includes(letter)) return null;
+  if (!answer.problem && answer.checks?.length && !answer.votes.length && answer.label === null && "pfr".includes(letter)) return null;
   const vote = (each) => {
     const verdict = each.verdict;
     const faults = ["completeness", "correctness", "over_edit_avoidance", "readability"].filter((name) => verdict?.[name] === 0);

@@ -1,5 +1,7 @@
 //! Items by models: all that ranking needs, for either benchmark.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 use serde_json::Value;
 pub(crate) use tieout_finch::PERSON;
@@ -42,6 +44,7 @@ pub(crate) struct Board {
     pub(crate) excluded: usize,
 }
 
+#[derive(Clone)]
 pub(crate) struct Item {
     pub(crate) id: String,
     /// A task's id, or a row's index.
@@ -66,6 +69,13 @@ pub(crate) struct Entry {
     pub(crate) cost: Option<f64>,
     /// Of each call.
     pub(crate) seconds: Vec<f64>,
+    /// For Finch, the eval set and the name that an agent's several attempts share.
+    pub(crate) agent: Option<(PathBuf, String)>,
+    /// In a board of agents, the positions of this one's attempts in the board that it was made from.
+    pub(crate) pooled: Vec<usize>,
+    /// For Finch, what the agent itself took for each task that it ended.
+    pub(crate) attempt_costs: Vec<f64>,
+    pub(crate) attempt_seconds: Vec<f64>,
     pub(crate) corrected: Option<Estimate>,
     pub(crate) blind_labels: usize,
     /// The score under each tolerance, by its name.

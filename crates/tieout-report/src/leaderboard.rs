@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use tieout_run::Model;
 use tieout_run::files::FORMAT;
 
-use crate::Ranking;
 use crate::board::Board;
+use crate::{Ranking, attempts};
 
 #[derive(Debug)]
 pub struct Leaderboard {
@@ -41,6 +41,8 @@ impl Leaderboard {
                     "{title}: not ranked with the others, because their runs differ ({differs}): {names}"
                 ));
             }
+            let pooled = attempts::pooled(board);
+            let board = pooled.as_ref().unwrap_or(board);
             let ranking = Ranking::new(board, differs);
             for standing in &ranking.models {
                 let model = &standing.model;

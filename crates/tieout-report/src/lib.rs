@@ -6,6 +6,7 @@
 //!
 //! [`write_demonstrations`] writes the page for stepping through recordings, in the same style.
 
+mod attempts;
 mod board;
 mod export;
 mod finch;
@@ -16,6 +17,7 @@ mod site;
 
 use std::path::{Path, PathBuf};
 
+pub use attempts::AtK;
 pub use leaderboard::Leaderboard;
 pub use ranking::{Ranking, Standing};
 pub use site::write_demonstrations;

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use tieout_stats::{Cluster, Estimate, Interval, clustered, holm, mean_of_shares, paired, tiers};
 
+use crate::attempts::{AtK, at_each_k};
 use crate::board::{Benchmark, Board, Cell, Credit, Entry, PERSON};
 
 const SIGNIFICANCE: f64 = 0.05;
@@ -60,6 +61,14 @@ pub struct Standing {
     pub cost: Option<f64>,
     /// The median call, in seconds.
     pub latency: Option<f64>,
+    /// In Finch, the agent's own mean for one attempt at a task, in US dollars.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_per_task: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds_per_task: Option<f64>,
+    /// pass@k and pass^k, if the agent made several attempts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<AtK>,
     pub breakdowns: BTreeMap<&'static str, BTreeMap<String, Group>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub by_tolerance: Vec<AtTolerance>,
@@ -67,6 +76,9 @@ pub struct Standing {
     /// Its position among the board's entries.
     #[serde(skip)]
     pub(crate) entry: usize,
+    /// Its columns in the grid: one for each attempt.
+    #[serde(skip)]
+    pub(crate) columns: Vec<usize>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -287,10 +299,18 @@ impl Standing {
             blind_labels: entry.blind_labels,
             cost: entry.cost,
             latency: median(entry.seconds.clone()),
+            cost_per_task: mean(&entry.attempt_costs),
+            seconds_per_task: mean(&entry.attempt_seconds),
+            attempts: at_each_k(entry),
             breakdowns,
             by_tolerance: entry.by_tolerance.iter().map(at_tolerance).collect(),
             settings: entry.settings.clone(),
             entry: position,
+            columns: if entry.pooled.is_empty() {
+                vec![position]
+            } else {
+                entry.pooled.clone()
+            },
         }
     }
 
@@ -348,6 +368,10 @@ fn flips(passing: &Entry, other: &Entry) -> usize {
     pairs
         .filter(|(own, other)| own.outcome() == "pass" && other.passed < other.scored)
         .count()
+}
+
+fn mean(values: &[f64]) -> Option<f64> {
+    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 
 fn median(mut values: Vec<f64>) -> Option<f64> {

@@ -1,4 +1,4 @@
-//! Other benchmarks' task sets, written again in Finch's layout with a key for each task.
+//! Other benchmarks' task sets, written again in Finch's layout with a key for each task, and ours in Harbor's.
 
 mod answer_position;
 pub(crate) mod harbor;
@@ -8,6 +8,7 @@ mod spreadsheetbench;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use harbor::{Exported, HarborExport};
 pub use ib_bench::import_ib_bench;
 use serde_json::{Map, Value, json};
 pub use spreadsheetbench::import_spreadsheetbench;

@@ -5,6 +5,8 @@ use tieout_workbook::{Area, Range, Sheet, Workbook};
 
 use crate::Side;
 
+const NAMED_SHEETS: usize = 50;
+
 pub(super) struct Sides<'a> {
     pub(super) source: &'a [File],
     pub(super) reference: &'a [File],
@@ -20,6 +22,10 @@ pub(super) enum Miss {
     Absent(Side, &'static str),
     #[error("{0:?} is no range. Write it like 'Sheet name'!B2:D9.")]
     NoRange(String),
+    #[error(
+        "{0:?} is no range of this file. Write one of its sheets, `!` and the cells. Its sheets are {1}."
+    )]
+    NotInFile(String, String),
     #[error("{0:?} is not one cell.")]
     NoCell(String),
     #[error("It cannot be drawn: {0}")]
@@ -31,6 +37,20 @@ pub(super) enum Miss {
 pub(super) struct Cells<'a> {
     pub(super) workbook: &'a Workbook,
     pub(super) area: Area,
+}
+
+impl Miss {
+    /// For an address that is in none of these workbooks. Small models copy the example's sheet, so the real ones are named.
+    pub(super) fn of_address<'a>(
+        address: &str,
+        workbooks: impl Iterator<Item = &'a Workbook>,
+    ) -> Self {
+        let sheets = workbooks
+            .flat_map(|workbook| &workbook.sheets)
+            .take(NAMED_SHEETS);
+        let names: Vec<String> = sheets.map(quoted_name).collect();
+        Self::NotInFile(address.into(), names.join(", "))
+    }
 }
 
 impl<'a> Cells<'a> {
@@ -77,13 +97,12 @@ impl<'a> Sides<'a> {
 
     /// The first place that `address` can mean: a range with or without its sheet, a sheet alone, or a defined name.
     pub(super) fn cells(&self, side: Side, file: &str, address: &str) -> Result<Cells<'a>, Miss> {
-        let range = address.rsplit('!').next().unwrap_or_default();
-        self.places(side, file, address)
-            .next()
-            .ok_or_else(|| match Range::parse(range.trim()) {
-                Some(_) => Miss::Absent(side, "workbook or sheet"),
-                None => Miss::NoRange(address.into()),
-            })
+        let mut workbooks = self.named(side, file).filter_map(File::workbook).peekable();
+        if workbooks.peek().is_none() {
+            return Err(Miss::Absent(side, "workbook"));
+        }
+        let found = self.places(side, file, address).next();
+        found.ok_or_else(|| Miss::of_address(address, workbooks))
     }
 
     pub(super) fn places(
@@ -129,5 +148,9 @@ pub(super) fn area(workbook: &Workbook, address: &str) -> Option<Area> {
 
 /// As a formula would write it.
 pub(super) fn address(sheet: &Sheet, range: impl Into<Range>) -> String {
-    format!("'{}'!{}", sheet.name.replace('\'', "''"), range.into())
+    format!("{}!{}", quoted_name(sheet), range.into())
+}
+
+fn quoted_name(sheet: &Sheet) -> String {
+    format!("'{}'", sheet.name.replace('\'', "''"))
 }

@@ -106,7 +106,8 @@ fn of_workbook(
 }
 
 fn cells<'a>(workbook: &'a Workbook, range: &str) -> Result<Cells<'a>, Miss> {
-    let area = area(workbook, range).ok_or_else(|| Miss::NoRange(range.into()))?;
+    let area =
+        area(workbook, range).ok_or_else(|| Miss::of_address(range, [workbook].into_iter()))?;
     Ok(Cells { workbook, area })
 }
 

@@ -61,6 +61,12 @@ pub(crate) enum Flaw {
     NoDraft(String),
     #[error("a tolerance of {0} is not between 0 and {MAX_TOLERANCE}")]
     Tolerance(f64),
+    #[error("no check is required; make `required` true for what the instruction asks")]
+    NothingRequired,
+    #[error(
+        "the table at {0:?} has only one row; give its headers with all its rows, or use the kind \"cells\""
+    )]
+    OneRow(String),
     #[error(transparent)]
     Key(#[from] KeyError),
 }
@@ -86,6 +92,13 @@ impl Proposal {
 
     /// `derived` is the task with the draft as its key.
     pub(crate) fn key(&self, derived: &KeyedTask) -> Result<AnswerKey, Flaw> {
+        if self
+            .checks
+            .iter()
+            .all(|check| check.required == Some(false))
+        {
+            return Err(Flaw::NothingRequired);
+        }
         let draft = derived.key();
         let (mut kept, mut checks) = (Vec::new(), Vec::new());
         for (number, proposed) in (1..).zip(&self.checks) {
@@ -124,6 +137,9 @@ impl Proposed {
         }
         let mut check = json!({"id": format!("asked-{number}"), "kind": self.kind, "asks": self.asks, "required": self.required.unwrap_or(true)});
         match self.kind {
+            ProposedKind::Table if is_one_row(&self.at) => {
+                return Err(Flaw::OneRow(self.at.clone()));
+            }
             ProposedKind::Cells | ProposedKind::Table => check["at"] = json!(self.at),
             ProposedKind::Figure => {
                 check["value"] = figure_at(task, &self.at)
@@ -149,6 +165,11 @@ impl Proposed {
         }
         Ok(check)
     }
+}
+
+fn is_one_row(at: &str) -> bool {
+    at.parse::<Location>()
+        .is_ok_and(|location| location.range.start.row == location.range.end.row)
 }
 
 fn figure_at(task: &Task, at: &str) -> Option<f64> {

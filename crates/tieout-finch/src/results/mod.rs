@@ -1,5 +1,6 @@
 //! One model's verdicts. `verdicts.json` holds them in full; `summary.json` and `results.xlsx` are made from it.
 
+mod attempts;
 mod merge;
 mod scorecard;
 mod summary;

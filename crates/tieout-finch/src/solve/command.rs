@@ -6,11 +6,12 @@ use serde_json::Value;
 use tieout_run::sandbox::{Exit, Sandbox};
 
 use super::transcript::Transcript;
-use super::workspace::{Handout, Workspace};
+use super::workspace::Workspace;
 use super::{SolveOptions, Work, ending_of};
 use crate::Error;
 use crate::attempt::Ending;
 use crate::evidence::shortened;
+use crate::handout::Handout;
 
 /// `EX_TEMPFAIL`, by which a command says that its provider is down.
 const TRY_AGAIN: i32 = 75;

@@ -6,11 +6,12 @@ use serde_json::Value;
 use tieout_run::Model;
 use tieout_run::files::{FORMAT, replace, replace_json};
 
-use super::workspace::{ANSWER_IN_WORDS, Handout, Workspace, copy_content};
+use super::workspace::Workspace;
 use super::{SolveOptions, Solved, Work};
 use crate::Error;
 use crate::attempt::{Attempt, Ending, RECORDS, Records, Run, TRANSCRIPT, folder_name};
 use crate::eval_set::{name_of, remove, subfolders};
+use crate::handout::{ANSWER_IN_WORDS, Handout, copy_content};
 use crate::tasks::is_clutter;
 
 const MAX_OUTPUT_FILES: usize = 500;

@@ -11,7 +11,7 @@ mod single_call;
 mod toolkit;
 mod transcript;
 mod with_tools;
-pub(crate) mod workspace;
+mod workspace;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -28,8 +28,9 @@ use self::command::AgentCommand;
 use self::folder::OutputFolder;
 use self::python::Python;
 use self::transcript::Transcript;
-use self::workspace::{Handout, Workspace};
+use self::workspace::Workspace;
 use crate::attempt::{Attempt, Ending};
+use crate::handout::Handout;
 use crate::tasks::is_plain_name;
 use crate::{Error, Inspector, TaskSet};
 

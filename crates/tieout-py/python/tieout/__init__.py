@@ -1,6 +1,7 @@
 """Grades workbooks and scores GUI actions with the same code as the `tieout` command.
 
-`tieout.rewards` has reward functions for verl and TRL, and `tieout.ray` grades a Ray dataset.
+`tieout.rewards` has reward functions for verl and TRL, `tieout.ray` grades a Ray dataset, and `tieout.inspect` has a
+scorer for Inspect.
 """
 
 from tieout._api import Picture, diff, render, results, score_action

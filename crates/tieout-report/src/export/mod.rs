@@ -45,7 +45,7 @@ fn standings(
     let mut csv = csv::Writer::from_writer(out);
     let header = "benchmark,ranking,model,tier,score,ci95_low,ci95_high,worst_case,best_case,corrected,corrected_low,\
                   corrected_high,coverage,cost,latency,passed,scored,review,unscored,credit,\
-                  credit_ci95_low,credit_ci95_high,credit_high";
+                  credit_ci95_low,credit_ci95_high,credit_high,cost_per_task,seconds_per_task,k,pass_at_k,pass_all_k";
     csv.write_record(header.split(','))?;
     for (ranking, board) in leaderboard.rankings.iter().zip(boards) {
         for s in &ranking.models {
@@ -78,12 +78,21 @@ fn standings(
                 s.credit_ci95.map(|ci| ci[1]),
                 s.credit_high,
             ];
+            let most = s.attempts.last();
+            let agent = [
+                number(s.cost_per_task),
+                number(s.seconds_per_task),
+                most.map(|most| most.k.to_string()).unwrap_or_default(),
+                number(most.and_then(|most| Some(most.pass_at_k?.value))),
+                number(most.and_then(|most| Some(most.pass_all_k?.value))),
+            ];
             csv.write_record(
                 names
                     .into_iter()
                     .chain(rates)
                     .chain(counts)
-                    .chain(credit.map(number)),
+                    .chain(credit.map(number))
+                    .chain(agent),
             )?;
         }
     }

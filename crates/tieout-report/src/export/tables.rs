@@ -5,7 +5,7 @@ use crate::{Leaderboard, Ranking, Standing};
 
 type Column = (&'static str, fn(&Standing) -> Option<String>);
 
-const COLUMNS: [Column; 12] = [
+const COLUMNS: [Column; 16] = [
     ("Tier", |s| {
         Some(s.tier.map_or("-".into(), |tier| tier.to_string()))
     }),
@@ -21,6 +21,18 @@ const COLUMNS: [Column; 12] = [
     ("Credit", |s| {
         Some(format!("{} ({})", percent(s.credit?), span(s.credit_ci95?)))
     }),
+    ("pass@k", |s| {
+        let most = s.attempts.last()?;
+        Some(format!("{} (k={})", percent(most.pass_at_k?.value), most.k))
+    }),
+    ("pass^k", |s| {
+        let most = s.attempts.last()?;
+        Some(format!(
+            "{} (k={})",
+            percent(most.pass_all_k?.value),
+            most.k
+        ))
+    }),
     ("Corrected", |s| {
         s.corrected
             .map(|corrected| format!("{} ({})", percent(corrected.value), span(corrected.ci95)))
@@ -28,6 +40,12 @@ const COLUMNS: [Column; 12] = [
     ("Coverage", |s| Some(percent(s.coverage))),
     ("Review", |s| Some(s.review.to_string())),
     ("Unscored", |s| Some(s.unscored.to_string())),
+    ("Cost per task", |s| {
+        s.cost_per_task.map(|cost| format!("${cost:.3}"))
+    }),
+    ("Time per task", |s| {
+        s.seconds_per_task.map(|seconds| format!("{seconds:.1} s"))
+    }),
     ("Cost", |s| s.cost.map(|cost| format!("${cost:.2}"))),
     ("Latency", |s| {
         s.latency.map(|seconds| format!("{seconds:.1} s"))

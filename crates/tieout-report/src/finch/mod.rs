@@ -1,11 +1,15 @@
 //! Finch's verdicts, with people's labels applied, as boards and task pages.
 
 mod page;
+mod transcript;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde_json::{Value, json};
-use tieout_finch::{Labels, Marks, Outcome, Scorecard, Settled, TaskResult, output_hash};
+use tieout_finch::{
+    Attempt, Ending, Labels, Marks, Outcome, Scorecard, Settled, TaskResult, output_hash,
+};
 use tieout_stats::{Stratum, corrected};
 
 use crate::Error;
@@ -185,7 +189,16 @@ fn entry(model: Labelled) -> Entry {
         assumed: 0.0,
     });
     let votes = results.tasks.iter().flat_map(|task| &task.votes);
+    let attempts: Vec<Attempt> = (results.tasks.iter())
+        .filter(|task| !matches!(task.outcome, Outcome::Excluded))
+        .filter_map(|task| model.card.attempt(&task.id))
+        .filter(|attempt| attempt.ending != Ending::Unfinished)
+        .collect();
+    let eval_set = model.card.folder.parent().map(Path::to_owned);
     Entry {
+        agent: eval_set.zip(model.card.agent()),
+        attempt_costs: attempts.iter().filter_map(|each| each.cost).collect(),
+        attempt_seconds: attempts.iter().filter_map(|each| each.seconds).collect(),
         model: results.model.clone(),
         labelling: Labelling {
             model: results.model.clone(),

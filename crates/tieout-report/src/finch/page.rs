@@ -4,11 +4,12 @@ use std::fs;
 
 use serde_json::{Value, json};
 use tieout_finch::{
-    Sent, Settled, Side, TaskResult, prompts_heard, prompts_sent, text_files, worded_findings,
+    Attempt, Sent, Settled, Side, TaskResult, prompts_heard, prompts_sent, text_files,
+    worded_findings,
 };
 use tieout_run::Part;
 
-use super::Labelled;
+use super::{Labelled, transcript};
 use crate::Error;
 use crate::board::PERSON;
 use crate::site::Site;
@@ -47,7 +48,16 @@ pub(super) fn answer(
             .collect::<Result<Value, _>>()?;
         site.add_data(prompts, &shown)?;
     }
+    let attempt = model.card.attempt(&task.id);
+    let mut transcript_file = None;
+    if let Some(saved) = model.card.transcript(&task.id) {
+        let name = transcript_file.insert(format!("{prompts}-agent"));
+        site.add_data(name, &transcript::steps(&saved).into())?;
+    }
     Ok(json!({
+        "problem": attempt.as_ref().and_then(Attempt::problem),
+        "attempt": attempt,
+        "transcript": transcript_file,
         "reason": task.reason,
         "decided_by": if settled.by_person { PERSON } else { &task.decided_by },
         "label": model.marks(task).settling(None),

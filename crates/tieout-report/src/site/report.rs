@@ -16,6 +16,7 @@ const SCRIPT: &str = concat!(
     include_str!("../../assets/grid.js"),
     include_str!("../../assets/labels.js"),
     include_str!("../../assets/checklist.js"),
+    include_str!("../../assets/transcript.js"),
     include_str!("../../assets/task.js"),
     include_str!("../../assets/step.js"),
     include_str!("../../assets/review.js"),
@@ -37,7 +38,7 @@ impl Site {
             shown["order"] = ranking
                 .models
                 .iter()
-                .map(|standing| standing.entry)
+                .flat_map(|standing| standing.columns.clone())
                 .collect();
             rankings.push(shown);
         }

@@ -3,6 +3,7 @@
 mod agreement;
 mod audit;
 mod build;
+mod export;
 mod judge;
 mod keys;
 mod options;
@@ -81,6 +82,17 @@ pub(crate) enum Command {
     /// Compare the verdicts with people's labels
     #[command(after_help = "Example:\n  tieout finch agreement eval_set --labels labels.csv")]
     Agreement(agreement::Args),
+    /// Write a task set for another harness
+    #[command(
+        subcommand,
+        after_help = "Example:\n  tieout finch export harbor --dataset-dir Finch --out harbor_tasks"
+    )]
+    Export(export::Format),
+    /// Grade one answer to an exported task, as its verifier does
+    #[command(
+        after_help = "Example:\n  tieout finch verify --dataset-dir task --output output --reward reward.json"
+    )]
+    Verify(export::Verify),
     /// Does the file work of `build`, which starts it
     #[command(hide = true)]
     Worker,
@@ -119,6 +131,8 @@ impl Command {
             }
             Self::Solve(args) => args.run(),
             Self::Run(args) => args.run(),
+            Self::Export(format) => format.run(),
+            Self::Verify(args) => args.run(),
             Self::Keys(args) => args.run(),
             Self::Audit(args) => args.run(),
             Self::AuditWorker => Ok(tieout_finch::Audit::serve_jobs().map(|()| Ending::Done)?),

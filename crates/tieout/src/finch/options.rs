@@ -19,6 +19,14 @@ pub fn start_workers_with(command: Launcher) {
     OWN_COMMAND.get_or_init(|| command);
 }
 
+/// The file of this program, unless it runs inside Python.
+pub(super) fn own_program() -> Option<PathBuf> {
+    match OWN_COMMAND.get() {
+        Some(_) => None,
+        None => std::env::current_exe().ok(),
+    }
+}
+
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Prompts")]
 pub(super) struct PromptOptions {

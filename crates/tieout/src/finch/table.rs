@@ -1,8 +1,10 @@
 //! What the Finch commands print.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use tieout_finch::{Built, Outcome, Scorecard, Summary};
+use tieout_stats::{Attempts, pass_all_k, pass_at_k};
 use tracing::warn;
 
 use crate::Ending;
@@ -99,8 +101,8 @@ pub(crate) fn print_results(scorecards: &[Scorecard]) -> io::Result<Ending> {
         "credit",
     ];
     print_table(heading, summaries.iter().map(row))?;
-    let excluded: std::collections::BTreeMap<_, _> =
-        summaries.iter().flat_map(|s| &s.excluded_tasks).collect();
+    print_attempts(scorecards)?;
+    let excluded: BTreeMap<_, _> = summaries.iter().flat_map(|s| &s.excluded_tasks).collect();
     excluded
         .iter()
         .for_each(|(id, reason)| warn!("task {id} is excluded: {reason}"));
@@ -131,4 +133,48 @@ pub(crate) fn print_results(scorecards: &[Scorecard]) -> io::Result<Ending> {
     } else {
         Ending::Done
     })
+}
+
+/// A line for each agent that made several attempts.
+fn print_attempts(scorecards: &[Scorecard]) -> io::Result<()> {
+    let mut by_agent = BTreeMap::<String, Vec<&Scorecard>>::new();
+    for card in scorecards
+        .iter()
+        .filter(|card| card.results.refused.is_none())
+    {
+        if let Some(agent) = card.agent() {
+            by_agent.entry(agent).or_default().push(card);
+        }
+    }
+    by_agent.retain(|_, cards| cards.len() > 1);
+    if by_agent.is_empty() {
+        return Ok(());
+    }
+    writeln!(io::stdout())?;
+    let rows = by_agent
+        .iter()
+        .map(|(agent, cards)| attempts_row(agent, cards));
+    print_table(
+        ["agent", "attempts (k)", "pass@1", "pass@k", "pass^k"],
+        rows,
+    )
+}
+
+fn attempts_row(agent: &str, cards: &[&Scorecard]) -> [String; 5] {
+    let mut by_task = BTreeMap::<&str, Attempts>::new();
+    for task in cards.iter().flat_map(|card| &card.results.tasks) {
+        if !matches!(task.outcome, Outcome::Unscored | Outcome::Excluded) {
+            let attempts = by_task.entry(&task.id).or_default();
+            attempts.scored += 1;
+            attempts.passed += usize::from(task.outcome == Outcome::Pass);
+        }
+    }
+    let (tasks, k) = (Vec::from_iter(by_task.into_values()), cards.len());
+    let [one, any, all] = [
+        pass_at_k(&tasks, 1),
+        pass_at_k(&tasks, k),
+        pass_all_k(&tasks, k),
+    ]
+    .map(|rate| rate.map_or("-".into(), |rate| percent(rate.value)));
+    [agent.into(), k.to_string(), one, any, all]
 }

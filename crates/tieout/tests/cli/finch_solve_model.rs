@@ -1,7 +1,7 @@
 //! `finch solve --model`, with scripted models. They need a `python3` with openpyxl and pandas.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 use wiremock::{Request, ResponseTemplate};
@@ -252,4 +252,47 @@ fn a_single_call_that_is_too_long_is_shown_less() {
         prompt.contains("(D2, 626, I, =B2-C2->626)") && prompt.contains("The rest is left out"),
         "{prompt}"
     );
+}
+
+#[test]
+fn a_sheet_that_is_not_there_is_answered_with_those_that_are() {
+    let scratch = Scratch::with_profit_tasks(1);
+    let mock = Mock::start(|_, request| match turn(request) {
+        0 => call("show", json!({"file": "0_src_0.xlsx", "range": "Sheet1"})),
+        _ => say("Done."),
+    });
+    solve(&scratch, &mock, "").exits(0);
+    assert!(tool_results(&scratch, 0)[0].ends_with("Its sheets are 'Sales'."));
+}
+
+#[test]
+fn attempts_are_ranked_as_one_agent_with_its_cost_and_transcripts() {
+    let (scratch, tries) = (Scratch::with_profit_tasks(3), AtomicUsize::new(0));
+    // Task 0 is always right, task 1 once, and task 2 never.
+    let mock = Mock::start(move |_, request| match task_of(request) {
+        0 => say(&format!("```python\n{ADD_PROFIT}\n```")),
+        1 if tries.fetch_add(1, Ordering::SeqCst) == 0 => {
+            say(&format!("```python\n{ADD_PROFIT}\n```"))
+        }
+        _ => say("<b>I cannot.</b>"),
+    });
+    let run = format!(
+        "{RUN} --no-prompts --solve-with a --single-call --attempts 2 {}",
+        flags(&mock)
+    );
+    scratch.run(&run).exits(0).says("2   50.0%   66.7%   33.3%");
+    scratch
+        .run("report set --out report")
+        .exits(0)
+        .says("66.7% (k=2)")
+        .says("$0.010");
+    let board = scratch.json("report/leaderboard.json");
+    let [line] = &board["finch"].as_array().unwrap()[..] else {
+        panic!("{board}")
+    };
+    assert_eq!((&line["score"], &line["scored"]), (&json!(0.5), &json!(6)));
+    assert_eq!(board["rankings"]["finch"]["clusters"], 3);
+    // Six independent tasks would give 18.8% to 81.2%.
+    assert!(line["ci95"][0].as_f64().unwrap() < 0.18);
+    assert_eq!(scratch.files_holding("report", "import glob").len(), 3);
 }

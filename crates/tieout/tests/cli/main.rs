@@ -11,6 +11,8 @@ mod finch_build;
 mod finch_checklist;
 mod finch_faults;
 mod finch_fixtures;
+#[cfg(target_os = "linux")]
+mod finch_harbor;
 mod finch_judge;
 mod finch_keys;
 #[cfg(target_os = "linux")]
