@@ -119,20 +119,19 @@ def check(binary: Path, dataset: Path, work: Path) -> dict[str, bool]:
     targets[f"{again} of {len(model.calls)} calls were sent twice, with {CONCURRENCY} in flight at each kill"] = (
         again <= 2 * CONCURRENCY
     )
-    shutil.copytree(saved, work / "direct" / "saved")
-    (work / "direct" / "references").mkdir()
+    shutil.copytree(saved, outputs / "saved")
+    (outputs / "references").mkdir()
     for task in tasks:
         reference = reference_of(dataset, task)
-        shutil.copy(reference, work / "direct" / "references" / f"{task['id']}{reference.suffix}")
+        shutil.copy(reference, outputs / "references" / f"{task['id']}{reference.suffix}")
     run(binary, "finch", "run", "--no-prompts", *places, "--target-dir", eval_set)
-    run(binary, "finch", "run", "--no-prompts", *places[:3], work / "direct", "--target-dir", work / "direct_set")
     for name, direct in (("command", "saved"), ("model", "references")):
-        own, expected = outcomes(eval_set, name), outcomes(work / "direct_set", direct)
+        own, expected = outcomes(eval_set, name), outcomes(eval_set, direct)
         same = sum(a == b for a, b in zip(own, expected, strict=True))
         targets[f"{name}: {same} of {len(tasks)} verdicts as for the files themselves, {dict(Counter(own))}"] = (
             same == len(tasks)
         )
-    print(run(binary, "report", eval_set, "--out", work / "report"))
+    print(run(binary, "report", eval_set / "command", eval_set / "model", "--out", work / "report"))
     ranked = json.loads((work / "report" / "leaderboard.json").read_text())["finch"]
     targets["the report ranks the model above the command, each with its cost and time"] = [
         line["model"] for line in ranked if line["cost_per_task"] > 0 and line["seconds_per_task"] > 0

@@ -28,8 +28,7 @@ function rankingCard(board) {
     corrected: any((m) => m.corrected),
     credit: any((m) => m.credit !== null),
     attempts: any((m) => m.attempts),
-    taskCost: any((m) => m.cost_per_task !== undefined),
-    taskTime: any((m) => m.seconds_per_task !== undefined),
+    perTask: any((m) => m.cost_per_task !== undefined || m.seconds_per_task !== undefined),
     review: board.benchmark === "finch",
     cost: any((m) => m.cost !== null),
     latency: any((m) => m.latency !== null),
@@ -39,8 +38,8 @@ function rankingCard(board) {
   const axis = h("svg", [0, 50, 100].map((at, position) =>
     h(at === 50 ? "text.middle" : "text", { x: `${at}%`, y: 16, "text-anchor": ["start", "middle", "end"][position] }, `${at}%`)));
   const headers = ["Tier", "Model", number("Score"), ["interval", axis], number("95% interval"), number("Worst to best case", has.open),
-    number("Credit", has.credit), number("pass@k", has.attempts), number("pass^k", has.attempts), number("Corrected", has.corrected),
-    number("Coverage"), number("Review", has.review), number("Unscored"), number("Cost per task", has.taskCost), number("Time per task", has.taskTime),
+    number("Credit", has.credit), number("Attempts", has.attempts), number("Corrected", has.corrected),
+    number("Coverage"), number("Review", has.review), number("Unscored"), number("Per task", has.perTask),
     number(judge ? `${judge}cost` : "Cost", has.cost), number(judge ? `${judge}latency` : "Latency", has.latency)];
   const rows = board.models.map((m, rank) => h(rank && m.tier !== board.models[rank - 1].tier ? "tr.new-tier" : "tr",
     h("td", h(m.tier === 1 ? "span.tier.first" : "span.tier", m.tier ?? "–")),
@@ -51,13 +50,12 @@ function rankingCard(board) {
     has.open && h("td.number.soft", m.score !== null && m.review + m.unscored ? span([m.worst_case, m.best_case]) : "–"),
     has.credit && h("td.number.credit", { title: m.credit_high > m.credit && `Up to ${percent(m.credit_high)} if every undecided check is met` },
       percent(m.credit), m.credit_ci95 && h("div.soft.small", span(m.credit_ci95))),
-    has.attempts && ["pass_at_k", "pass_all_k"].map((name) => attemptsCell(m.attempts?.at(-1), name)),
+    has.attempts && attemptsCell(m.attempts?.at(-1)),
     has.corrected && h("td.number", m.corrected ? [percent(m.corrected.value), h("div.soft.small", span(m.corrected.ci95))] : "–"),
     h("td.number", percent(m.coverage, m.coverage === 1 ? 0 : 1)),
     has.review && h("td.number", m.review, m.settled_by_people > 0 && h("div.soft.small", `${m.settled_by_people} settled by people`)),
     h("td.number", m.unscored),
-    has.taskCost && h("td.number", dollars(m.cost_per_task ?? null)),
-    has.taskTime && h("td.number", m.seconds_per_task === undefined ? "–" : duration(m.seconds_per_task)),
+    has.perTask && h("td.number", dollars(m.cost_per_task ?? null), m.seconds_per_task !== undefined && h("div.soft.small", duration(m.seconds_per_task))),
     has.cost && h("td.number", dollars(m.cost)),
     has.latency && h("td.number", m.latency === null ? "–" : `${m.latency.toFixed(1)} s`)));
   const size = counted(board.items, noun(board)) + (has.review ? "" : ` in ${counted(board.clusters, "episode")}`);
@@ -74,9 +72,10 @@ function rankingCard(board) {
       gap !== null && (gap < 1 ? `The smallest gap that this data could show is about ${Math.round(100 * gap)} points.` : "There is too little data to show any gap.")));
 }
 
-function attemptsCell(most, name) {
-  const estimate = most?.[name];
-  return h("td.number", { title: estimate && `95% interval: ${span(estimate.ci95)}` }, estimate ? [percent(estimate.value), h("div.soft.small", `k = ${most.k}`)] : "–");
+function attemptsCell(most) {
+  if (!most?.pass_at_k) return h("td.number", "–");
+  const line = (name, rate) => h("div.small", { title: `95% interval: ${span(rate.ci95)}` }, h("span.soft", name), " ", percent(rate.value, 0));
+  return h("td.number", line(`pass@${most.k}`, most.pass_at_k), line(`pass^${most.k}`, most.pass_all_k));
 }
 
 function intervalView(m) {

@@ -14,8 +14,12 @@ async function transcriptCard(answer) {
 
 function transcriptStep(step) {
   if (step.source !== "agent") return h("details", h("summary", SPEAKERS[step.source] ?? step.source), h("pre", step.message));
-  const calls = step.calls.map((call, position) => h("details.tool",
-    h("summary", h("strong", call.tool), " ", h("code", call.arguments.split("\n")[0].slice(0, 100))),
-    h("div.texts", h("pre", call.arguments), step.results[position] && h("pre.soft", step.results[position]))));
+  const calls = step.calls.map((call, position) => toolCall(call, step.results[position]));
   return [step.message && h("pre", step.message), calls, step.results.slice(step.calls.length).map((result) => h("pre.soft", result))];
+}
+
+function toolCall(call, result) {
+  const start = call.arguments.split("\n")[0].slice(0, 100);
+  return h("details.tool", h("summary", h("strong", call.tool), " ", h("code", start)),
+    h("div.texts", start !== call.arguments && h("pre", call.arguments), result && h("pre.soft", result)));
 }

@@ -26,10 +26,12 @@ pub(super) fn access(
     for path in &options.shared {
         let folder = std::path::absolute(path).map_err(Error::io("share", path))?;
         refuse_outputs(&folder, &options.outputs)?;
-        access.hidden.extend(copies_of_answers(&folder));
         access.shared.push(folder);
     }
     python.share(&mut access);
+    for folder in &access.shared {
+        access.hidden.extend(copies_of_answers(folder));
+    }
     let own_path = std::env::var_os("PATH").unwrap_or_default();
     for folder in std::env::split_paths(&own_path) {
         if (access.shared.iter()).any(|shared| folder.starts_with(shared)) {
@@ -66,7 +68,11 @@ fn hidden(options: &SolveOptions, set: &TaskSet) -> Vec<PathBuf> {
 fn copies_of_answers(shared: &Path) -> Vec<PathBuf> {
     let entries = WalkDir::new(shared).max_depth(SEARCHED_DEPTH);
     let mut found = Vec::new();
-    for entry in entries.into_iter().flatten() {
+    for entry in entries
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || entry.file_type().is_dir())
+        .flatten()
+    {
         let folder = entry.path();
         let is_eval_set = Manifest::read(folder).is_ok_and(|manifest| manifest.is_some());
         if is_eval_set || folder.join("leaderboard.json").is_file() {

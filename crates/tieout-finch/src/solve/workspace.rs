@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tieout_run::sandbox::Scratch;
+use tieout_run::sandbox::{Scratch, WORKSPACE};
 
 use crate::Error;
 use crate::handout::{Handout, OUTPUT, answer_files};
@@ -24,7 +24,9 @@ impl Workspace {
     /// The ordinary file that an agent means by `name`, unless that leads out of its folder.
     pub(super) fn find(&self, name: &str) -> Option<PathBuf> {
         let folder = self.scratch.workspace().canonicalize().ok()?;
-        let name = name.strip_prefix("/workspace/").unwrap_or(name);
+        let name = Path::new(name)
+            .strip_prefix(WORKSPACE)
+            .unwrap_or(name.as_ref());
         let path = folder.join(name).canonicalize().ok()?;
         (path.starts_with(&folder) && path.is_file()).then_some(path)
     }

@@ -20,8 +20,8 @@ use self::mounts::Mount;
 pub use self::scratch::Scratch;
 use crate::Error;
 
-/// Where the program finds its folder.
-const WORKSPACE: &str = "/workspace";
+/// Where the program finds its folder. No folder that users share, such as `/workspace`, may have this name.
+pub const WORKSPACE: &str = "/agent-workspace";
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 const HOW_TO_GET_ONE: &str = "Install bubblewrap (`apt install bubblewrap`), or name a Docker or Podman image with \
     --image. With --no-sandbox the agent runs as you, and can read the answers";
@@ -170,6 +170,7 @@ impl Sandbox {
         input: &str,
         quota: Quota,
     ) -> Result<Ran, Error> {
+        scratch.empty_temporary()?;
         let mut clean_up = Vec::new();
         let mut command = match &self.engine {
             Engine::Bubblewrap(bwrap) => bubblewrap::command(bwrap, self, scratch),

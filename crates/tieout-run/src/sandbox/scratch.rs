@@ -19,7 +19,7 @@ impl Scratch {
     pub fn create(path: &Path) -> Result<Self, Error> {
         let scratch = Self(std::path::absolute(path).map_err(Error::io("create", path))?);
         if scratch.0.exists() {
-            scratch.remove().map_err(Error::io("remove", path))?;
+            remove(&scratch.0).map_err(Error::io("remove", path))?;
         }
         for folder in [scratch.workspace(), scratch.temporary()] {
             fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
@@ -42,6 +42,14 @@ impl Scratch {
         self.0.join("tmp")
     }
 
+    /// Shared folders may be mounted below it, so it must hold no link that an earlier run made.
+    pub(super) fn empty_temporary(&self) -> Result<(), Error> {
+        let folder = self.temporary();
+        remove(&folder)
+            .and_then(|()| fs::create_dir(&folder))
+            .map_err(Error::io("empty", &folder))
+    }
+
     /// Whether the folder holds this many bytes. Counting stops there.
     pub(super) fn holds(&self, bytes: u64) -> bool {
         let mut total: u64 = 0;
@@ -51,22 +59,22 @@ impl Scratch {
             total >= bytes
         })
     }
-
-    fn remove(&self) -> std::io::Result<()> {
-        fs::remove_dir_all(&self.0).or_else(|_| {
-            // Some programs make their folders read-only. `chmod -R` follows no link.
-            let mut unlock = Command::new("chmod");
-            unlock.args(["-R", "u+rwx"]).arg(&self.0);
-            unlock.stderr(Stdio::null()).status()?;
-            fs::remove_dir_all(&self.0)
-        })
-    }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if let Err(error) = self.remove() {
+        if let Err(error) = remove(&self.0) {
             tracing::warn!("cannot remove {}: {error}", self.0.display());
         }
     }
+}
+
+fn remove(folder: &Path) -> std::io::Result<()> {
+    fs::remove_dir_all(folder).or_else(|_| {
+        // Some programs make their folders read-only. `chmod -R` follows no link.
+        let mut unlock = Command::new("chmod");
+        unlock.args(["-R", "u+rwx"]).arg(folder);
+        unlock.stderr(Stdio::null()).status()?;
+        fs::remove_dir_all(folder)
+    })
 }

@@ -64,3 +64,19 @@ fn a_key_that_fails_its_audit_is_sent_back_once() {
     scratch.run(&format!("{RUN} --no-prompts")).exits(0);
     assert_eq!(scratch.outcomes("set/m")[..2], ["pass", "fail"]);
 }
+
+#[test]
+fn a_proposal_is_sent_back_in_its_own_terms() {
+    let scratch = Scratch::with_profit_tasks(1);
+    let mock = Mock::start(|number, _| {
+        let check =
+            json!({"asks": "Profit", "kind": "table", "at": "Sales!D1", "required": number > 0});
+        say(&json!({"checks": [check]}).to_string())
+    });
+    let line = format!(
+        "finch keys --dataset-dir data --model a --base-url {}/v1",
+        mock.url()
+    );
+    scratch.run(&line).exits(0).says("has only one row");
+    assert!(String::from_utf8_lossy(&mock.requests()[1].body).contains("no check is required"));
+}

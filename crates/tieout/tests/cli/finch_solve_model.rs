@@ -26,7 +26,7 @@ fn call(name: &str, arguments: Value) -> ResponseTemplate {
     )
 }
 
-fn python(code: &str) -> ResponseTemplate {
+pub(crate) fn python(code: &str) -> ResponseTemplate {
     call("python", json!({"code": code}))
 }
 

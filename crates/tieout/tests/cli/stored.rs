@@ -127,3 +127,42 @@ fn a_stored_key_and_its_assessments_give_the_same_credit() {
         .exits(0);
     assert_eq!(credit("again"), 0.75);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn stored_attempts_are_kept_graded_and_continued() {
+    let scratch = with_stored(&["keyed_tasks", "solved"]);
+    let places = "--dataset-dir keyed_tasks --output-dir solved";
+    let record = "solved/agent/_solve/tasks/0/attempt.json";
+    let before = scratch.read(record);
+    scratch
+        .run(&format!("finch solve {places} --command ./answer.sh"))
+        .exits(0);
+    assert_eq!(scratch.read(record), before);
+    scratch.run(&format!("finch run {places}")).exits(3);
+    assert_eq!(scratch.outcomes("eval_set/m"), ["unscored"]);
+    assert_eq!(scratch.json("eval_set/agent/summary.json")["credit"], 0.75);
+    scratch
+        .run("report eval_set --out report")
+        .exits(0)
+        .says("$0.250");
+    assert!(!scratch.files_holding("report", "total_cost_usd").is_empty());
+
+    // Whether or not this Python's libraries let the journal's turn be found, the model is told the saved result.
+    let mock = Mock::start(|_, request| match String::from_utf8_lossy(&request.body) {
+        body if body.contains("tool_call_id") => say("Done."),
+        _ => crate::finch_solve_model::python("import time; print(time.time())"),
+    });
+    let saved = scratch.json("solved/m/_solve/tasks/0/steps.json")["runs"][0]["result"].clone();
+    scratch
+        .run(&format!(
+            "finch solve {places} --model m --base-url {}",
+            mock.url()
+        ))
+        .exits(0);
+    let transcript = scratch.json("solved/m/_solve/tasks/0/trajectory.json");
+    assert_eq!(
+        transcript["steps"][2]["observation"]["results"][0]["content"],
+        saved
+    );
+}
