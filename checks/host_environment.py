@@ -63,7 +63,7 @@ class HostEnvironment(BaseEnvironment):  # type: ignore[misc,unused-ignore]
     ) -> ExecResult:
         mounts = [word for path in SYSTEM for word in ("--ro-bind-try", path, path)]
         process = await asyncio.create_subprocess_exec(
-            *("bwrap", "--unshare-all", "--die-with-parent", "--bind", self.root, "/", *mounts),
+            *("bwrap", "--unshare-all", "--die-with-parent", "--bind", str(self.root), "/", *mounts),
             *("--proc", "/proc", "--dev", "/dev", "--chdir", cwd or "/workspace", "bash", "-c", command),
             env={"PATH": "/usr/bin:/bin", **(env or {})},
             stdout=asyncio.subprocess.PIPE,

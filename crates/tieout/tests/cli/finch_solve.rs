@@ -363,7 +363,12 @@ fn of_several_jsonl_files_the_one_with_tasks_is_read() {
 #[test]
 fn the_manuals_agent_answers_the_question() {
     let (scratch, page) = (Scratch::new(), include_str!("../../../../docs/solving.md"));
-    let program = page.split("```").nth(1).unwrap().strip_prefix("python\n").unwrap();
+    let program = page
+        .split("```")
+        .nth(1)
+        .unwrap()
+        .strip_prefix("python\n")
+        .unwrap();
     scratch.write("agent.py", program);
     scratch.run("demo").exits(0);
     let places = "--dataset-dir tieout-demo/finch/tasks --output-dir solved";

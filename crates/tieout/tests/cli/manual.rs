@@ -46,9 +46,16 @@ fn commands(text: &str) -> Vec<String> {
 
 fn needs_more_than_the_demo(line: &str) -> bool {
     !line.contains("--dry-run")
-        && ["gym eval", "gym record", "fetch", "import ", "--model "]
-            .iter()
-            .any(|word| line.contains(word))
+        && [
+            "gym eval",
+            "gym record",
+            "fetch",
+            "import ",
+            "--model ",
+            "--solve-with ",
+        ]
+        .iter()
+        .any(|word| line.contains(word))
 }
 
 #[test]
