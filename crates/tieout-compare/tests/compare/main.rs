@@ -3,5 +3,6 @@
 mod answers;
 mod diffing;
 mod doubt;
+mod findings;
 mod fixture;
 mod grading;
