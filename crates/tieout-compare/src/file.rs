@@ -30,6 +30,12 @@ pub struct Side {
     pub text: String,
 }
 
+impl Side {
+    pub(crate) fn has_text(&self) -> bool {
+        !self.text.trim().is_empty()
+    }
+}
+
 impl File {
     /// Parses a file. A workbook is left as it is stored; comparing it settles its values.
     pub fn load(name: &str, bytes: Vec<u8>) -> Self {

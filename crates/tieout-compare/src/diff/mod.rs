@@ -1,5 +1,6 @@
 //! The differences between two files, after alignment.
 
+mod aspect;
 mod cells;
 mod change;
 mod formats;

@@ -3,13 +3,13 @@
 use tieout_workbook::{Calculation, Mapping, Place, Workbook};
 
 use super::Task;
-pub use super::answer::is_another_answer;
 pub use super::clock::moving_with_clock;
-use super::key::Key;
-pub use super::key::Need;
 use super::labels::Labels;
-pub use super::numbers::{decimals, is_residue, named_fault, rounding};
+pub use super::numbers::{Rounding, decimals, is_residue, named_fault, rounding};
+pub use super::observe::answer::is_another_answer;
 use super::output::{self, Links};
+pub use super::required::Need;
+use super::required::Required;
 use crate::diff::Change;
 use crate::file::{File, Side};
 
@@ -42,7 +42,7 @@ pub struct OutputBook<'a> {
 
 /// One workbook of the reference: what it changes in its source, and how far its results can be trusted.
 #[derive(Clone, Copy)]
-pub struct ReferenceBook<'a>(Key<'a>);
+pub struct ReferenceBook<'a>(Required<'a>);
 
 impl Task {
     pub fn align(&self, mut output: Side) -> Alignment {
@@ -51,7 +51,7 @@ impl Task {
     }
 
     pub fn reference_books(&self) -> impl Iterator<Item = ReferenceBook<'_>> {
-        self.keys().map(ReferenceBook)
+        self.requirements().map(ReferenceBook)
     }
 
     /// Whether a file is one of the sources, byte for byte.

@@ -2,7 +2,7 @@
 
 use tieout_workbook::{Cell, Origin, Place, Value, Workbook};
 
-use super::key::{Key, Need};
+use super::required::{Need, Required, damage};
 use super::{Effect, FindingKind, Task, Verdict};
 use crate::file::{File, Side};
 
@@ -13,27 +13,15 @@ impl Task {
         load_sources: impl Fn() -> Vec<File>,
         load_reference: impl Fn() -> Vec<File>,
     ) -> Vec<String> {
-        let handed_in = || {
-            let mut files = load_reference();
-            // A byte-for-byte copy would pass unread, and that would test nothing.
-            files
-                .iter_mut()
-                .filter(|file| file.workbook().is_some())
-                .for_each(|file| file.hash = blake3::hash(file.hash.as_bytes()));
-            Side {
-                files,
-                text: self.reference.text.clone(),
-            }
-        };
         let mut problems = Vec::new();
-        let own = self.grade(handed_in()).grade;
+        let own = self.grade(self.handed_in(load_reference())).grade;
         if let Some(finding) = own
             .findings
             .iter()
             .find(|finding| finding.effect != Effect::Note)
         {
             problems.push(match finding.kind {
-                FindingKind::FaultyReference | FindingKind::Untouched if !self.keys().any(Key::asks_for_something) => {
+                FindingKind::FaultyReference | FindingKind::Untouched if !self.requirements().any(Required::asks_for_something) => {
                     "the reference does not differ from the source in any way that the rules can see".into()
                 }
                 _ => format!("the reference does not pass against itself: {finding}"),
@@ -51,24 +39,38 @@ impl Task {
                 untouched.verdict
             ));
         }
-        for key in self.keys() {
-            let name = &self.reference.files[key.prepared.reference].name;
-            problems.extend(flaws(key).into_iter().map(|flaw| format!("{name}: {flaw}")));
-            for (fault, place, value) in faults(key) {
-                let mut output = handed_in();
-                output.files[key.prepared.reference]
-                    .workbook_mut()
+        for required in self.requirements() {
+            let name = &self.reference.files[required.prepared.reference].name;
+            problems.extend(
+                flaws(required)
                     .into_iter()
-                    .for_each(|workbook| workbook.overwrite(place, value.clone()));
+                    .map(|flaw| format!("{name}: {flaw}")),
+            );
+            for (fault, place, value) in faults(required) {
+                let mut output = self.handed_in(load_reference());
+                if let Some(workbook) = output.files[required.prepared.reference].workbook_mut() {
+                    workbook.overwrite(place, value);
+                }
                 if self.grade(output).grade.verdict == Verdict::Pass {
                     problems.push(format!(
                         "{name}: a planted fault passes ({fault} in {})",
-                        named(key.reference, place)
+                        named(required.reference, place)
                     ));
                 }
             }
         }
         problems
+    }
+
+    /// The reference as an output. A byte-for-byte copy would pass unread, and that would test nothing.
+    fn handed_in(&self, mut files: Vec<File>) -> Side {
+        for file in files.iter_mut().filter(|file| file.workbook().is_some()) {
+            file.hash = blake3::hash(file.hash.as_bytes());
+        }
+        Side {
+            files,
+            text: self.reference.text.clone(),
+        }
     }
 }
 
@@ -88,65 +90,61 @@ fn cells(workbook: &Workbook) -> impl Iterator<Item = (Place, &Cell)> {
         })
 }
 
-fn flaws(key: Key) -> Vec<String> {
-    let reference = key.reference;
-    let count = |what: &str, test: &dyn Fn(Place, &Cell) -> bool| {
-        let mut found = cells(reference).filter(|(place, cell)| test(*place, cell));
-        let (first, cell) = found.next()?;
-        Some(format!(
-            "{what}: {}, the first in {} ({})",
-            found.count() + 1,
-            named(reference, first),
-            cell.value
-        ))
-    };
+fn flaws(required: Required) -> Vec<String> {
+    let reference = required.reference;
     let flaws = [
-        reference
-            .warnings
-            .first()
-            .filter(|_| reference.damaged)
-            .cloned(),
-        count("cells with an error", &|_, cell| {
+        damage(reference).map(String::from),
+        counted(reference, "cells with an error", |_, cell| {
             matches!(cell.value, Value::Error(_))
         }),
-        count(
+        counted(
+            reference,
             "stale results, which their formulas do not give",
-            &|place, cell| cell.origin == Origin::Stored && key.is_stale(place),
+            |place, cell| cell.origin == Origin::Stored && required.is_stale(place),
         ),
-        count(
+        counted(
+            reference,
             "formulas with no stored result that cannot be computed",
-            &|_, cell| cell.origin == Origin::Unknown,
+            |_, cell| cell.origin == Origin::Unknown,
         ),
     ];
     flaws.into_iter().flatten().collect()
 }
 
+fn counted(
+    workbook: &Workbook,
+    what: &str,
+    is_one: impl Fn(Place, &Cell) -> bool,
+) -> Option<String> {
+    let mut found = cells(workbook).filter(|(place, cell)| is_one(*place, cell));
+    let (first, cell) = found.next()?;
+    Some(format!(
+        "{what}: {}, the first in {} ({})",
+        found.count() + 1,
+        named(workbook, first),
+        cell.value
+    ))
+}
+
 /// Faults in the middle figure of those that had to change, and of those that had to stay.
-fn faults(key: Key) -> Vec<(&'static str, Place, Value)> {
-    let middle = |need: Need| {
-        let figures = cells(key.reference).filter_map(|(place, cell)| {
-            let number = cell
-                .value
-                .as_number()
-                .filter(|number| number.abs() > 1e-3)?;
-            (key.need(place, Some(cell)) == need).then_some((place, number))
-        });
-        let figures: Vec<(Place, f64)> = figures.take(10_000).collect();
-        figures.get(figures.len() / 2).copied()
-    };
-    let required = middle(Need::NewValue)
-        .into_iter()
-        .flat_map(|(place, number)| {
-            [
-                ("3% off", place, Value::Number(number * 0.97)),
-                ("a wrong sign", place, Value::Number(-number)),
-                ("an omission", place, Value::Empty),
-            ]
-        });
-    required
-        .chain(
-            middle(Need::Stay)
-                .map(|(place, number)| ("damage elsewhere", place, Value::Number(number / 2.0))),
-        )
-        .collect()
+fn faults(required: Required) -> Vec<(&'static str, Place, Value)> {
+    let mut faults = Vec::new();
+    if let Some((place, number)) = middle_figure(required, Need::NewValue) {
+        faults.push(("3% off", place, Value::Number(number * 0.97)));
+        faults.push(("a wrong sign", place, Value::Number(-number)));
+        faults.push(("an omission", place, Value::Empty));
+    }
+    if let Some((place, number)) = middle_figure(required, Need::Stay) {
+        faults.push(("damage elsewhere", place, Value::Number(number / 2.0)));
+    }
+    faults
+}
+
+fn middle_figure(required: Required, need: Need) -> Option<(Place, f64)> {
+    let figures = cells(required.reference).filter_map(|(place, cell)| {
+        let number = cell.value.as_number()?;
+        (number.abs() > 1e-3 && required.need(place, Some(cell)) == need).then_some((place, number))
+    });
+    let figures: Vec<(Place, f64)> = figures.take(10_000).collect();
+    figures.get(figures.len() / 2).copied()
 }

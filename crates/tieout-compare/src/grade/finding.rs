@@ -215,8 +215,6 @@ impl fmt::Display for FindingKind {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_place(f, self.sheet.as_deref(), self.range.as_deref())?;
-        let label =
-            |name, label: &Option<String>| label.as_ref().map(|label| format!("{name} {label:?}"));
         let moved = self
             .output_sheet
             .as_ref()
@@ -228,16 +226,15 @@ impl fmt::Display for Finding {
             self.cells
                 .filter(|cells| *cells > 1)
                 .map(|cells| format!("{cells} cells, the first shown")),
-            label("row", &self.row_label),
-            label("column", &self.column_label),
+            self.row_label
+                .as_ref()
+                .map(|label| format!("row {label:?}")),
+            self.column_label
+                .as_ref()
+                .map(|label| format!("column {label:?}")),
             moved.map(|(sheet, range)| format!("at {sheet}!{range} in the output")),
         ];
         let remarks = remarks.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        let bracketed = |text: Option<&str>| {
-            text.filter(|text| !text.is_empty())
-                .map(|text| format!(" ({})", text.replace(char::is_control, " ")))
-                .unwrap_or_default()
-        };
         write!(f, "{}{}: ", self.kind, bracketed(Some(&remarks)))?;
         write!(
             f,
@@ -251,5 +248,13 @@ impl fmt::Display for Finding {
             Brief(&self.found),
             bracketed(self.found_formula.as_deref())
         )
+    }
+}
+
+/// Nothing for no text.
+fn bracketed(text: Option<&str>) -> String {
+    match text {
+        None | Some("") => String::new(),
+        Some(text) => format!(" ({})", text.replace(char::is_control, " ")),
     }
 }

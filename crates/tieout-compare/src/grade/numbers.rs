@@ -4,7 +4,8 @@ use tieout_workbook::number_format::{round_half_up, shown_decimals};
 
 use tieout_workbook::{Place, Value, Workbook};
 
-use super::{Effect, FindingKind};
+use super::FindingKind;
+use super::observation::Observation;
 
 /// Rounding never excuses more than this share of a value, so 5 is not 5.15 even where both show as 5.
 const MAX_ROUNDING: f64 = 0.02;
@@ -26,65 +27,81 @@ pub fn decimals(number: f64) -> i32 {
         .unwrap_or(10)
 }
 
-/// What a difference means if it is only rounding: a note where the reference shows that rounding itself, a review
-/// where it does not. `format` is the reference cell's.
-pub fn rounding(expected: f64, found: f64, format: &str, found_is_typed: bool) -> Option<Effect> {
+/// A difference that is only rounding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rounding {
+    /// The reference shows that rounding itself.
+    AsShown,
+    Other,
+}
+
+/// `None` if rounding cannot explain the difference. `format` is the reference cell's.
+pub fn rounding(expected: f64, found: f64, format: &str, found_is_typed: bool) -> Option<Rounding> {
     let (own, theirs) = (decimals(expected), decimals(found));
     let is_close = (expected - found).abs() <= MAX_ROUNDING * expected.abs();
-    let same_at = |places| {
-        equal(
-            round_half_up(expected, places),
-            round_half_up(found, places),
-        )
-    };
-    let found_is_rounded = found != 0.0 && theirs < own && same_at(theirs);
+    let found_is_rounded = found != 0.0 && theirs < own && are_equal_at(expected, found, theirs);
     // A typed 1250.54 against 1250.5 is another amount, but 1250.5371 is the same one before rounding.
-    let reference_is_rounded =
-        own < theirs && same_at(own) && (!found_is_typed || theirs >= own + 2);
+    let reference_is_rounded = own < theirs
+        && are_equal_at(expected, found, own)
+        && (!found_is_typed || theirs >= own + 2);
     match shown_decimals(format) {
         Some(shown) if found_is_rounded && theirs >= shown => {
             match (expected - found).abs() / expected.abs() {
-                ..=MAX_ROUNDING => Some(Effect::Note),
-                ..=MAX_SHOWN_ROUNDING => Some(Effect::Review),
+                ..=MAX_ROUNDING => Some(Rounding::AsShown),
+                ..=MAX_SHOWN_ROUNDING => Some(Rounding::Other),
                 _ => None,
             }
         }
-        Some(shown) if same_at(shown) && own <= shown && is_close => {
+        Some(shown) if are_equal_at(expected, found, shown) && own <= shown && is_close => {
             Some(if reference_is_rounded {
-                Effect::Note
+                Rounding::AsShown
             } else {
-                Effect::Review
+                Rounding::Other
             })
         }
-        Some(shown) if same_at(shown) && is_close => {
+        Some(shown) if are_equal_at(expected, found, shown) && is_close => {
             Some(if (expected - found).abs() <= 5e-4 * expected.abs() {
-                Effect::Note
+                Rounding::AsShown
             } else {
-                Effect::Review
+                Rounding::Other
             })
         }
         None if reference_is_rounded && is_close => Some(if own > 0 {
-            Effect::Note
+            Rounding::AsShown
         } else {
-            Effect::Review
+            Rounding::Other
         }),
-        _ if reference_is_rounded && own > 0 && !found_is_typed => Some(Effect::Review),
-        _ => (found_is_rounded && is_close).then_some(Effect::Review),
+        _ if reference_is_rounded && own > 0 && !found_is_typed => Some(Rounding::Other),
+        _ => (found_is_rounded && is_close).then_some(Rounding::Other),
     }
+}
+
+fn are_equal_at(one: f64, other: f64, places: i32) -> bool {
+    equal(round_half_up(one, places), round_half_up(other, places))
 }
 
 /// A wrong sign, or a factor of 100 or 1000.
 pub fn named_fault(expected: f64, found: f64) -> Option<FindingKind> {
+    slip(expected, found).map(Observation::kind)
+}
+
+pub(super) fn slip(expected: f64, found: f64) -> Option<Observation> {
+    const SLIPS: [(f64, Observation); 5] = [
+        (-1.0, Observation::WrongSign),
+        (100.0, Observation::Factor100),
+        (0.01, Observation::Factor100),
+        (1000.0, Observation::Factor1000),
+        (0.001, Observation::Factor1000),
+    ];
+    if expected == 0.0 {
+        return None;
+    }
     // Loose enough for a value that was rounded too.
-    let times = |factor: f64| expected != 0.0 && (found / expected / factor - 1.0).abs() < 1e-3;
-    [
-        (-1.0, FindingKind::WrongSign),
-        (100.0, FindingKind::Factor100),
-        (1000.0, FindingKind::Factor1000),
-    ]
-    .into_iter()
-    .find(|(factor, _)| times(*factor) || times(1.0 / factor))
-    .map(|(_, kind)| kind)
+    let (_, slip) = SLIPS
+        .into_iter()
+        .find(|(factor, _)| (found / expected / factor - 1.0).abs() < 1e-3)?;
+    Some(slip)
 }
 
 /// Whether two results differ only by floating-point residue, judged by the size of what feeds either cell. A closing

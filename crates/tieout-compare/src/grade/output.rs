@@ -1,9 +1,8 @@
 //! An output made ready for grading: its workbooks paired, aligned and recalculated.
 
-use tieout_workbook::{Calculation, Donor, Mapping, Values};
+use tieout_workbook::{Calculation, Donor, Mapping, Values, Workbook};
 
 use super::Graded;
-use super::cells::Attempt;
 use super::task::{Task, pair_files};
 use crate::align::align;
 use crate::diff::{ChangeKind, Comparison, Diff};
@@ -17,6 +16,15 @@ pub(super) struct Links {
     pub calculation: Calculation,
 }
 
+/// An output workbook with its values settled.
+#[derive(Clone, Copy)]
+pub(super) struct Attempt<'a> {
+    pub workbook: &'a Workbook,
+    pub to_reference: &'a Mapping,
+    pub source: Option<(&'a Workbook, &'a Mapping)>,
+    pub calculation: &'a Calculation,
+}
+
 pub(super) fn link(task: &Task, output: &mut Side) -> Vec<Links> {
     let files = &output.files;
     let workbooks: Vec<usize> = (0..files.len())
@@ -28,67 +36,73 @@ pub(super) fn link(task: &Task, output: &mut Side) -> Vec<Links> {
         .copied()
         .filter(|index| !is_a_source(task, &files[*index]))
         .collect();
-    let candidates = if own.len() >= task.keys().count() {
+    let candidates = if own.len() >= task.requirements().count() {
         own
     } else {
         workbooks.clone()
     };
     let to_references = pair_files(files, candidates, &task.reference.files);
-    let partner = |pairs: &[(usize, usize)], index: usize| {
-        pairs
-            .iter()
-            .find(|(ours, _)| *ours == index)
-            .map(|(_, theirs)| *theirs)
-    };
-    let source_by_key = |index: usize| {
-        let reference = partner(&to_references, index)?;
-        task.keys()
-            .find(|key| key.prepared.reference == reference)?
-            .prepared
-            .source
-            .as_ref()
-            .map(|(source, _)| *source)
-    };
-    let to_sources = pair_files(
-        files,
-        workbooks
-            .iter()
-            .copied()
-            .filter(|index| source_by_key(*index).is_none()),
-        &task.sources,
-    );
+    let mut to_sources: Vec<(usize, usize)> = to_references
+        .iter()
+        .filter_map(|(file, reference)| Some((*file, source_of_reference(task, *reference)?)))
+        .collect();
+    let unpaired = workbooks
+        .iter()
+        .copied()
+        .filter(|file| partner(&to_sources, *file).is_none());
+    to_sources.extend(pair_files(files, unpaired, &task.sources));
 
-    let links = workbooks.iter().filter_map(|&index| {
-        let workbook = output.files[index].workbook_mut()?;
-        let aligned = |files: &[File], other: Option<usize>| {
-            Some((other?, align(workbook, files[other?].workbook()?)))
+    let mut links = Vec::new();
+    for index in workbooks {
+        let Some(workbook) = output.files[index].workbook_mut() else {
+            continue;
         };
-        let reference = aligned(&task.reference.files, partner(&to_references, index));
-        let source = aligned(
-            &task.sources,
-            source_by_key(index).or(partner(&to_sources, index)),
+        let reference = aligned(
+            workbook,
+            &task.reference.files,
+            partner(&to_references, index),
         );
+        let source = aligned(workbook, &task.sources, partner(&to_sources, index));
         let donors = [
-            (&reference, &task.reference.files),
-            (&source, &task.sources),
-        ]
-        .into_iter()
-        .filter_map(|(link, files)| {
-            let (other, mapping) = link.as_ref()?;
-            Some(Donor {
-                workbook: files[*other].workbook()?,
-                mapping,
-            })
-        });
-        let calculation = workbook.calculate_with(Values::Claimed, &donors.collect::<Vec<_>>());
-        Some(Links {
+            donor(&reference, &task.reference.files),
+            donor(&source, &task.sources),
+        ];
+        let donors: Vec<Donor> = donors.into_iter().flatten().collect();
+        let calculation = workbook.calculate_with(Values::Claimed, &donors);
+        links.push(Links {
             output: index,
             reference,
             source,
             calculation,
-        })
-    });
-    links.collect()
+        });
+    }
+    links
+}
+
+fn partner(pairs: &[(usize, usize)], file: usize) -> Option<usize> {
+    let (_, theirs) = pairs.iter().find(|(ours, _)| *ours == file)?;
+    Some(*theirs)
+}
+
+fn source_of_reference(task: &Task, reference: usize) -> Option<usize> {
+    let required = task
+        .requirements()
+        .find(|required| required.prepared.reference == reference)?;
+    let (source, _) = required.prepared.source.as_ref()?;
+    Some(*source)
+}
+
+fn aligned(workbook: &Workbook, files: &[File], other: Option<usize>) -> Option<(usize, Mapping)> {
+    let other = other?;
+    Some((other, align(workbook, files[other].workbook()?)))
+}
+
+fn donor<'a>(link: &'a Option<(usize, Mapping)>, files: &'a [File]) -> Option<Donor<'a>> {
+    let (other, mapping) = link.as_ref()?;
+    Some(Donor {
+        workbook: files[*other].workbook()?,
+        mapping,
+    })
 }
 
 pub(super) fn is_a_source(task: &Task, file: &File) -> bool {

@@ -2,7 +2,7 @@
 
 use tieout_workbook::{Donor, Values, Workbook};
 
-use super::key::{Key, Prepared};
+use super::required::{Prepared, Required};
 use crate::align::{align, pair_workbooks};
 use crate::diff::Diff;
 use crate::file::{Content, File, Side};
@@ -115,18 +115,12 @@ impl Task {
 
     /// Each reference workbook that has a source, that source, and what the reference changes in it.
     pub fn changes(&self) -> Vec<(&File, &File, &Diff)> {
-        let with_source =
-            |key: Key<'_>| Some((key.prepared.reference, key.prepared.source.as_ref()?.0));
-        self.keys()
-            .filter_map(|key| with_source(key).zip(key.diff()))
-            .map(|((reference, source), diff)| {
-                (
-                    &self.reference.files[reference],
-                    &self.sources[source],
-                    diff,
-                )
-            })
-            .collect()
+        let changes = self.requirements().filter_map(|required| {
+            let (source, _) = required.prepared.source.as_ref()?;
+            let reference = &self.reference.files[required.prepared.reference];
+            Some((reference, &self.sources[*source], required.diff()?))
+        });
+        changes.collect()
     }
 
     /// Whether the rules can see anything that the reference has and the sources lack.
@@ -134,16 +128,16 @@ impl Task {
         let mut files = self.reference.files.iter();
         !self.reference.text.trim().is_empty()
             || files.any(|file| file.workbook().is_none() && !self.is_a_source(file))
-            || self.keys().any(Key::asks_for_something)
+            || self.requirements().any(Required::asks_for_something)
     }
 
-    pub(super) fn keys(&self) -> impl Iterator<Item = Key<'_>> {
+    pub(super) fn requirements(&self) -> impl Iterator<Item = Required<'_>> {
         self.prepared.iter().filter_map(|prepared| {
             let source = prepared
                 .source
                 .as_ref()
                 .and_then(|(index, mapping)| Some((self.sources[*index].workbook()?, mapping)));
-            Some(Key {
+            Some(Required {
                 prepared,
                 reference: self.reference.files[prepared.reference].workbook()?,
                 source,

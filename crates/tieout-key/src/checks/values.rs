@@ -1,7 +1,7 @@
 //! When two values are the same answer.
 
-use tieout_compare::aligned::{decimals, named_fault, rounding};
-use tieout_compare::{Effect, FindingKind as Kind};
+use tieout_compare::FindingKind as Kind;
+use tieout_compare::aligned::{Rounding, decimals, named_fault, rounding};
 use tieout_workbook::Value;
 use tieout_workbook::number_format::{is_date, round_half_up};
 use tieout_workbook::typed::possible_dates;
@@ -88,7 +88,7 @@ pub(super) fn compare_numbers(expected: f64, found: f64, standard: Standard) -> 
     let gap = (expected - found).abs() / expected.abs();
     let is_computed = !standard.is_typed && found.fract() != 0.0;
     match rounding(expected, found, standard.format, standard.is_typed) {
-        Some(Effect::Note) => None,
+        Some(Rounding::AsShown) => None,
         _ if is_computed && gap <= DRIFT / 1000.0 => None,
         Some(_) => Some(Doubt(Kind::Rounding)),
         None if is_computed && gap <= DRIFT => Some(Doubt(Kind::Rounding)),

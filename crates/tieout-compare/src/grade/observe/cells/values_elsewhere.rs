@@ -4,19 +4,20 @@
 use rustc_hash::FxHashSet;
 use tieout_workbook::Value;
 
-use super::{answer, numbers};
+use crate::grade::numbers;
+use crate::grade::observe::answer;
 
 #[derive(Clone, Default)]
-pub(super) struct Pool {
-    /// Sorted by [`Pool::seal`].
+pub(in crate::grade::observe) struct ValuesElsewhere {
+    /// Sorted by [`ValuesElsewhere::seal`].
     numbers: Vec<f64>,
     texts: FxHashSet<String>,
     /// Some of it could not be computed or read, so it may hold anything.
     pub has_unknown: bool,
 }
 
-impl Pool {
-    pub(super) fn add(&mut self, value: &Value) {
+impl ValuesElsewhere {
+    pub(in crate::grade::observe) fn add(&mut self, value: &Value) {
         match value {
             Value::Number(number) => self.numbers.push(*number),
             Value::Text(text) => self.add_text(text),
@@ -26,9 +27,13 @@ impl Pool {
         }
     }
 
-    pub(super) fn add_text(&mut self, text: &str) {
-        self.numbers.extend(answer::figures(text));
+    fn add_text(&mut self, text: &str) {
+        self.add_figures(text);
         self.texts.insert(simplified(text));
+    }
+
+    pub(in crate::grade::observe) fn add_figures(&mut self, text: &str) {
+        self.numbers.extend(answer::figures(text));
     }
 
     pub(super) fn seal(&mut self) {

@@ -3,7 +3,9 @@
 use tieout_workbook::number_format::round_half_up;
 use tieout_workbook::typed::{TypedNumber, parse_number};
 
-use super::{Effect, Finding, FindingKind, numbers};
+use super::{Notes, Submission};
+use crate::grade::observation::Observation;
+use crate::grade::{Effect, numbers};
 
 /// Words around a figure that cannot change what it says.
 const FILLER: [&str; 16] = [
@@ -67,71 +69,107 @@ const SYNONYMS: [&[&str]; 6] = [
 const MAX_PLAIN_WORDS: usize = 12;
 const MAX_QUOTED_CHARACTERS: usize = 2_000;
 
-/// Nothing if the answer is right.
-pub(super) fn grade(expected: &str, found: &str) -> Option<Finding> {
-    let quoted = |text: &str| {
-        (!text.trim().is_empty()).then(|| {
-            text.trim()
-                .chars()
-                .take(MAX_QUOTED_CHARACTERS)
-                .collect::<String>()
-        })
+pub(super) fn observe(submission: Submission, notes: &mut Notes) {
+    let (reference, output) = (&submission.task.reference, submission.output);
+    if !reference.has_text() {
+        return;
+    }
+    let Some(difference) = compare(&reference.text, &output.text) else {
+        notes.tally.fixed += 1;
+        return;
     };
-    let finding = |kind, effect| Some(Finding::new(kind, effect, quoted(expected), quoted(found)));
-    let (reference, answer) = (Reading::of(expected), Reading::of(found));
+    let mut finding = difference
+        .observation
+        .finding(quoted(&reference.text), quoted(&output.text));
+    notes.tally.fixed += usize::from(finding.effect == Effect::Note);
+    // Beside files, a text is usually a remark on them, and the answer may be in the files.
+    if difference.is_excused
+        || !reference.files.is_empty()
+        || submission.own_files().next().is_some()
+    {
+        finding.excuse();
+    }
+    notes.findings.push(finding);
+}
+
+struct Difference {
+    observation: Observation,
+    is_excused: bool,
+}
+
+impl From<Observation> for Difference {
+    fn from(observation: Observation) -> Self {
+        Self {
+            observation,
+            is_excused: false,
+        }
+    }
+}
+
+fn quoted(text: &str) -> Option<String> {
+    let quoted: String = text.trim().chars().take(MAX_QUOTED_CHARACTERS).collect();
+    if quoted.is_empty() {
+        None
+    } else {
+        Some(quoted)
+    }
+}
+
+/// Nothing if the answer is right.
+fn compare(expected: &str, found: &str) -> Option<Difference> {
     if tokens(expected)
         .map(str::to_lowercase)
         .eq(tokens(found).map(str::to_lowercase))
     {
         return None;
     }
+    let (reference, answer) = (Reading::of(expected), Reading::of(found));
+    if reference.is_turned_round_in(&answer) {
+        return Some(Observation::WrongAnswer.into());
+    }
     let same_words =
         reference.words.len() <= MAX_PLAIN_WORDS && reference.says_the_same_as(&answer);
-    if reference.is_turned_round_in(&answer) {
-        return finding(FindingKind::Answer, Effect::Fail);
+    let same_currencies = reference
+        .currencies
+        .iter()
+        .zip(&answer.currencies)
+        .all(|(a, b)| a == b);
+    if let ([expected], [found]) = (&reference.figures[..], &answer.figures[..])
+        && same_words
+        && same_currencies
+    {
+        return compare_figures(expected, found);
     }
-    let is_yes_or_no = |reading: &Reading| {
-        reading.figures.is_empty()
-            && matches!(&reading.words[..], [word] if word == "yes" || word == "no")
-    };
-    match (&reference.figures[..], &answer.figures[..]) {
-        ([expected], [found])
-            if same_words
-                && reference
-                    .currencies
-                    .iter()
-                    .zip(&answer.currencies)
-                    .all(|(a, b)| a == b) =>
-        {
-            let places = expected.decimals as i32 + if expected.percent { 2 } else { 0 };
-            let is_shown_so = numbers::equal(round_half_up(found.value, places), expected.value)
-                && (found.value - expected.value).abs() <= 0.02 * expected.value.abs();
-            match numbers::named_fault(expected.value, found.value) {
-                _ if numbers::equal(expected.value, found.value) => None,
-                _ if is_shown_so && found.decimals > expected.decimals && expected.decimals > 0 => {
-                    finding(FindingKind::Rounding, Effect::Note)
-                }
-                _ if is_shown_so
-                    || numbers::rounding(expected.value, found.value, "", true).is_some() =>
-                {
-                    finding(FindingKind::Rounding, Effect::Review)
-                }
-                Some(FindingKind::Factor100) if expected.percent != found.percent => {
-                    finding(FindingKind::Factor100, Effect::Review)
-                }
-                named => finding(named.unwrap_or(FindingKind::Answer), Effect::Fail),
-            }
-        }
-        _ if is_yes_or_no(&reference) && is_yes_or_no(&answer) => {
-            if same_words {
-                None
-            } else {
-                finding(FindingKind::Answer, Effect::Fail)
-            }
-        }
-        _ if is_another_answer(expected, found) => finding(FindingKind::Answer, Effect::Fail),
-        _ => finding(FindingKind::Answer, Effect::Review),
+    let are_yes_or_no = reference.is_yes_or_no() && answer.is_yes_or_no();
+    if are_yes_or_no && same_words {
+        None
+    } else if are_yes_or_no || is_another_answer(expected, found) {
+        Some(Observation::WrongAnswer.into())
+    } else {
+        Some(Observation::UnclearAnswer.into())
     }
+}
+
+fn compare_figures(expected: &TypedNumber, found: &TypedNumber) -> Option<Difference> {
+    if numbers::equal(expected.value, found.value) {
+        return None;
+    }
+    let places = expected.decimals as i32 + if expected.percent { 2 } else { 0 };
+    let is_shown_so = numbers::equal(round_half_up(found.value, places), expected.value)
+        && (found.value - expected.value).abs() <= 0.02 * expected.value.abs();
+    if is_shown_so && found.decimals > expected.decimals && expected.decimals > 0 {
+        return Some(Observation::RoundedAsShown.into());
+    }
+    if is_shown_so || numbers::rounding(expected.value, found.value, "", true).is_some() {
+        return Some(Observation::Rounded.into());
+    }
+    let observation =
+        numbers::slip(expected.value, found.value).unwrap_or(Observation::WrongAnswer);
+    Some(Difference {
+        observation,
+        // "12.5" may be meant as a percentage.
+        is_excused: observation == Observation::Factor100 && expected.percent != found.percent,
+    })
 }
 
 /// Whether two answers are each a single word, and neither is another way to write the other.
@@ -185,6 +223,11 @@ struct Reading {
 }
 
 impl Reading {
+    fn is_yes_or_no(&self) -> bool {
+        self.figures.is_empty()
+            && matches!(&self.words[..], [word] if word == "yes" || word == "no")
+    }
+
     /// A word such as "million" or "loss" that only one side has can change a figure's meaning, and so can their order.
     /// A unit that only one side names cannot.
     fn says_the_same_as(&self, other: &Self) -> bool {

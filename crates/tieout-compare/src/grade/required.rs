@@ -1,4 +1,4 @@
-//! One reference workbook as an answer key: what had to change, and how far its own results can be trusted.
+//! One reference workbook as a requirement: what had to change, and how far its own results can be trusted.
 
 use std::sync::OnceLock;
 
@@ -6,7 +6,8 @@ use tieout_workbook::{
     Cell, Dependents, Mapping, Origin, Pair, Place, PlaceSet, Sameness, Value, Values, Workbook,
 };
 
-use super::{Effect, Finding, FindingKind};
+use super::Finding;
+use super::observation::Observation;
 use crate::diff::{Comparison, Diff, json, value};
 
 /// A reference with no more formulas than this is always checked for stale results. A larger one is checked when an
@@ -30,7 +31,7 @@ pub(super) struct Prepared {
     /// With the mapping from the reference's cells to the source's.
     pub source: Option<(usize, Mapping)>,
     /// How many cells need a new value.
-    pub required: usize,
+    pub new_values: usize,
     /// Whether some cell needs a new value that is typed or has a new formula. An output that has it was touched.
     pub edits_a_value: bool,
     pub notes: Vec<Finding>,
@@ -47,7 +48,7 @@ pub(super) struct Recomputed {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Key<'a> {
+pub(super) struct Required<'a> {
     pub prepared: &'a Prepared,
     pub reference: &'a Workbook,
     pub source: Option<(&'a Workbook, &'a Mapping)>,
@@ -65,75 +66,95 @@ impl Prepared {
             source: source.map(|(index, _, mapping)| (index, mapping)),
             ..Self::default()
         };
-        let key = Key {
+        let required = Required {
             prepared: &prepared,
             reference,
             source: source_workbook.zip(prepared.source.as_ref().map(|(_, mapping)| mapping)),
         };
-        let (mut required, mut edits_a_value, mut errors, mut results) =
-            (0, false, Vec::new(), Vec::new());
-        let (nothing, unmapped) = (Workbook::default(), Mapping::default());
-        let (source, mapping) = key.source.unwrap_or((&nothing, &unmapped));
-        let sameness = Sameness {
-            ours: reference,
-            theirs: source,
-            mapping,
-        };
-        mapping.for_each_pair(reference, source, |pair| {
-            if key.need_of(&pair, source, sameness) == Need::NewValue {
-                required += 1;
-                edits_a_value = edits_a_value || !sameness.same_content(&pair);
-                let Some((place, cell)) = pair.our_place.zip(pair.ours) else {
-                    return;
-                };
-                errors.extend(matches!(cell.value, Value::Error(_)).then_some(place));
-                results.extend((cell.origin == Origin::Stored).then_some(place));
-            }
-        });
-        let stale = if !results.is_empty() && reference.formula_cells().nth(SMALL).is_none() {
-            results
-                .into_iter()
-                .filter(|place| key.is_stale(*place))
-                .collect()
-        } else {
-            Vec::new()
-        };
-        let note = |kind, places: &[Place], expected: &dyn Fn(Place) -> serde_json::Value| {
-            let first = *places.first()?;
-            let (sheet, range) = (
-                Some(reference.sheets[first.sheet].name.clone()),
-                Some(first.at.to_string()),
-            );
-            Some(Finding {
-                sheet,
-                range,
-                cells: Some(places.len()),
-                ..Finding::new(
-                    kind,
-                    Effect::Note,
-                    expected(first),
-                    json(reference.value(first)),
-                )
-            })
-        };
-        let notes = [
-            note(FindingKind::FaultyReference, &errors, &|_| {
-                "a reference without errors".into()
-            }),
-            note(FindingKind::StaleReference, &stale, &|place| {
-                json(key.recomputed().workbook.value(place))
-            }),
-        ];
+        let changed = required.changed_values();
+        let notes = [required.errors(&changed), required.stale_results(&changed)];
         Self {
-            required,
-            edits_a_value,
+            new_values: changed.count,
+            edits_a_value: changed.has_an_edit,
             notes: notes.into_iter().flatten().collect(),
             ..prepared
         }
     }
 }
 
-impl<'a> Key<'a> {
+/// The cells to which the reference gives a new value.
+#[derive(Default)]
+struct ChangedValues {
+    count: usize,
+    has_an_edit: bool,
+    errors: Vec<Place>,
+    stored_results: Vec<Place>,
+}
+
+impl<'a> Required<'a> {
+    fn changed_values(self) -> ChangedValues {
+        let (nothing, unmapped) = (Workbook::default(), Mapping::default());
+        let (source, mapping) = self.source.unwrap_or((&nothing, &unmapped));
+        let sameness = Sameness {
+            ours: self.reference,
+            theirs: source,
+            mapping,
+        };
+        let mut changed = ChangedValues::default();
+        mapping.for_each_pair(self.reference, source, |pair| {
+            if self.need_of(&pair, source, sameness) != Need::NewValue {
+                return;
+            }
+            changed.count += 1;
+            changed.has_an_edit = changed.has_an_edit || !sameness.same_content(&pair);
+            let Some((place, cell)) = pair.our_place.zip(pair.ours) else {
+                return;
+            };
+            if matches!(cell.value, Value::Error(_)) {
+                changed.errors.push(place);
+            }
+            if cell.origin == Origin::Stored {
+                changed.stored_results.push(place);
+            }
+        });
+        changed
+    }
+
+    fn errors(self, changed: &ChangedValues) -> Option<Finding> {
+        self.note(
+            Observation::ErrorsInReference,
+            &changed.errors,
+            "a reference without errors".into(),
+        )
+    }
+
+    fn stale_results(self, changed: &ChangedValues) -> Option<Finding> {
+        if changed.stored_results.is_empty() || self.reference.formula_cells().nth(SMALL).is_some()
+        {
+            return None;
+        }
+        let mut stale = changed.stored_results.clone();
+        stale.retain(|place| self.is_stale(*place));
+        let recomputed = self.recomputed().workbook.value(*stale.first()?);
+        self.note(Observation::StaleReference, &stale, json(recomputed))
+    }
+
+    /// One finding for some of the reference's cells, at the first.
+    fn note(
+        self,
+        observation: Observation,
+        places: &[Place],
+        expected: serde_json::Value,
+    ) -> Option<Finding> {
+        let first = *places.first()?;
+        Some(Finding {
+            sheet: Some(self.reference.sheets[first.sheet].name.clone()),
+            range: Some(first.at.to_string()),
+            cells: Some(places.len()),
+            ..observation.finding(expected, json(self.reference.value(first)))
+        })
+    }
+
     pub(super) fn need(self, place: Place, cell: Option<&'a Cell>) -> Need {
         let Some((source, mapping)) = self.source else {
             return Need::NewValue;
@@ -255,6 +276,14 @@ impl<'a> Key<'a> {
             && !gaps.contains(&place)
             && !self.volatile().contains(&place)
     }
+}
+
+/// Why part of a workbook could not be read, if it could not.
+pub(super) fn damage(workbook: &Workbook) -> Option<&str> {
+    if !workbook.damaged {
+        return None;
+    }
+    workbook.warnings.first().map(String::as_str)
 }
 
 /// Equal but for floating-point noise, and in numeric cells zero equals blank.
