@@ -46,14 +46,6 @@ pub(crate) fn fold<K: Eq + Hash, T>(
             )),
         }
     }
-    let rows = |(key, block): &(usize, Block<T>)| {
-        (
-            *key,
-            block.area.sheet,
-            block.area.range.start.row,
-            block.area.range.end.row,
-        )
-    };
     strips.sort_by_key(rows);
     strips.dedup_by(|next, strip| {
         let joins = rows(next) == rows(strip)
@@ -67,4 +59,14 @@ pub(crate) fn fold<K: Eq + Hash, T>(
     let mut blocks: Vec<Block<T>> = strips.into_iter().map(|(_, block)| block).collect();
     blocks.sort_by_key(|block| block.area);
     blocks
+}
+
+/// What strips must share to be joined side by side.
+fn rows<T>((key, block): &(usize, Block<T>)) -> (usize, usize, u32, u32) {
+    (
+        *key,
+        block.area.sheet,
+        block.area.range.start.row,
+        block.area.range.end.row,
+    )
 }

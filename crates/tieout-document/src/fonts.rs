@@ -101,27 +101,31 @@ static SYSTEM: LazyLock<Vec<SystemFace>> = LazyLock::new(|| {
             name.clone(),
         )
     });
-    let describe = |face: &fontdb::FaceInfo| SystemFace {
+    faces.into_iter().map(system_face).collect()
+});
+
+fn system_face(face: &fontdb::FaceInfo) -> SystemFace {
+    SystemFace {
         source: face.source.clone(),
         index: face.index,
         bold: face.weight >= fontdb::Weight::SEMIBOLD,
         file: OnceLock::new(),
-    };
-    faces.into_iter().map(describe).collect()
-});
+    }
+}
 
 /// A system font that can draw the character, of the wanted weight if there is one.
 pub fn system_with(character: char, bold: bool) -> Option<FontFile> {
-    let draws = |file: &FontFile| {
-        ttf_parser::Face::parse(file.bytes, file.index).is_ok_and(|face| {
-            // Bitmap emoji fonts have the character but no outline.
-            face.glyph_index(character)
-                .is_some_and(|glyph| face.glyph_bounding_box(glyph).is_some())
-        })
-    };
     let of_weight = |bold| SYSTEM.iter().filter(move |face| face.bold == bold);
     of_weight(bold)
         .chain(of_weight(!bold))
         .filter_map(SystemFace::file)
-        .find(draws)
+        .find(|file| draws(file, character))
+}
+
+fn draws(file: &FontFile, character: char) -> bool {
+    ttf_parser::Face::parse(file.bytes, file.index).is_ok_and(|face| {
+        // Bitmap emoji fonts have the character but no outline.
+        face.glyph_index(character)
+            .is_some_and(|glyph| face.glyph_bounding_box(glyph).is_some())
+    })
 }

@@ -153,12 +153,6 @@ pub fn decode_image(bytes: &[u8]) -> Result<DynamicImage, Error> {
 
 /// Also says whether the image had to be turned upright.
 fn decode(bytes: &[u8]) -> Result<(DynamicImage, bool), Error> {
-    let too_large = || {
-        Error::TooLarge(format!(
-            "the image has more than {} million pixels",
-            MAX_PIXELS / 1_000_000
-        ))
-    };
     let failed = |error| match error {
         ImageError::Limits(_) => too_large(),
         other => Error::broken("image", other),
@@ -181,6 +175,13 @@ fn decode(bytes: &[u8]) -> Result<(DynamicImage, bool), Error> {
         image.apply_orientation(orientation);
         Ok((image, orientation != Orientation::NoTransforms))
     })
+}
+
+fn too_large() -> Error {
+    Error::TooLarge(format!(
+        "the image has more than {} million pixels",
+        MAX_PIXELS / 1_000_000
+    ))
 }
 
 fn on_white(image: DynamicImage) -> RgbImage {

@@ -146,12 +146,6 @@ impl Warm {
             .iter()
             .map(Given::read)
             .collect::<Result<Vec<_>, _>>()?;
-        let hashes = |files: &[(&str, Vec<u8>)]| -> Vec<_> {
-            files
-                .iter()
-                .map(|(name, bytes)| format!("{name:?} {}", blake3::hash(bytes)))
-                .collect()
-        };
         let key = blake3::hash(
             format!(
                 "{:?}",
@@ -217,6 +211,13 @@ impl Warm {
         }
         Ok(grade)
     }
+}
+
+fn hashes(files: &[(&str, Vec<u8>)]) -> Vec<String> {
+    files
+        .iter()
+        .map(|(name, bytes)| format!("{name:?} {}", blake3::hash(bytes)))
+        .collect()
 }
 
 /// Is the whole life of a worker.

@@ -24,36 +24,37 @@ pub(crate) fn results(py: Python<'_>, folder: PathBuf) -> PyResult<String> {
 }
 
 fn finch(folder: &Path) -> Result<Vec<Value>, Error> {
-    let record = |scorecard: &Scorecard, task: &TaskResult| {
-        let (results, credit) = (&scorecard.results, scorecard.credit(task));
-        let total = |figure: fn(&Vote) -> Option<f64>| {
-            task.votes.iter().filter_map(figure).reduce(|a, b| a + b)
-        };
-        json!({
-            "model": results.model,
-            "task_id": task.id,
-            "outcome": task.outcome,
-            "score": task.outcome.passed().map(u8::from),
-            "credit": credit.map(|(credit, _)| credit),
-            "credit_high": credit.map(|(_, high)| high),
-            "decided_by": task.decided_by,
-            "reason": task.reason,
-            "task_type": task.brief.task.task_type,
-            "business_type": task.brief.task.business_type,
-            "cost": total(|vote| vote.cost),
-            "seconds": total(|vote| Some(vote.seconds)),
-            "protocol": results.protocol,
-        })
-    };
     Ok(load_scorecards(folder)?
         .iter()
         .flat_map(|card| {
             card.results
                 .tasks
                 .iter()
-                .map(move |task| record(card, task))
+                .map(move |task| task_record(card, task))
         })
         .collect())
+}
+
+fn task_record(scorecard: &Scorecard, task: &TaskResult) -> Value {
+    let (results, credit) = (&scorecard.results, scorecard.credit(task));
+    let total = |figure: fn(&Vote) -> Option<f64>| {
+        task.votes.iter().filter_map(figure).reduce(|a, b| a + b)
+    };
+    json!({
+        "model": results.model,
+        "task_id": task.id,
+        "outcome": task.outcome,
+        "score": task.outcome.passed().map(u8::from),
+        "credit": credit.map(|(credit, _)| credit),
+        "credit_high": credit.map(|(_, high)| high),
+        "decided_by": task.decided_by,
+        "reason": task.reason,
+        "task_type": task.brief.task.task_type,
+        "business_type": task.brief.task.business_type,
+        "cost": total(|vote| vote.cost),
+        "seconds": total(|vote| Some(vote.seconds)),
+        "protocol": results.protocol,
+    })
 }
 
 fn gym(folder: &Path) -> Result<Vec<Value>, Error> {

@@ -107,29 +107,25 @@ impl LineMapping {
         let spanned = remaining.try_fold((u32::MAX, 0), |(low, high), (first, last)| {
             (theirs.0 <= first && last <= theirs.1).then_some((low.min(first), high.max(last)))
         });
-        let has_none = |from: u32, until: u32| {
-            from == until
-                || self
-                    .runs
-                    .iter()
-                    .all(|run| run.to + run.len <= from || until <= run.to)
-        };
         spanned.is_some_and(|(low, high)| {
-            low <= high && has_none(theirs.0, low) && has_none(high + 1, theirs.1 + 1)
+            low <= high
+                && self.maps_to_none_of(theirs.0, low)
+                && self.maps_to_none_of(high + 1, theirs.1 + 1)
         })
+    }
+
+    fn maps_to_none_of(&self, from: u32, until: u32) -> bool {
+        from == until
+            || self
+                .runs
+                .iter()
+                .all(|run| run.to + run.len <= from || until <= run.to)
     }
 }
 
 impl SheetMapping {
     /// Each cell to the same address.
     pub fn by_address(sheet: usize) -> Self {
-        let identity = |len| {
-            LineMapping::new([Run {
-                from: 0,
-                to: 0,
-                len,
-            }])
-        };
         Self {
             sheet,
             rows: identity(ROWS),
@@ -147,6 +143,14 @@ impl SheetMapping {
             self.columns.get(at.col)?,
         ))
     }
+}
+
+fn identity(len: u32) -> LineMapping {
+    LineMapping::new([Run {
+        from: 0,
+        to: 0,
+        len,
+    }])
 }
 
 impl Mapping {
@@ -272,8 +276,6 @@ impl Mapping {
 
     /// Where an area lies, if it moved as one piece: nothing in it was inserted, deleted or reordered.
     pub fn shifted(&self, area: Area) -> Option<Area> {
-        let overlap =
-            |a: Area, b: Area| a.range.intersection(b.range).filter(|_| a.sheet == b.sheet);
         let Range { start, end } = area.range;
         if let Some((ours, theirs)) = self
             .blocks
@@ -330,4 +332,11 @@ impl Mapping {
             }),
         }
     }
+}
+
+fn overlap(a: Area, b: Area) -> Option<Range> {
+    if a.sheet != b.sheet {
+        return None;
+    }
+    a.range.intersection(b.range)
 }

@@ -67,14 +67,29 @@ pub fn parse_number(text: &str, decimal_mark: char) -> Option<TypedNumber> {
     })
 }
 
+/// In English, in lower case.
+pub const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
 /// The serial number, counted from 1900, of an ISO date such as `2024-03-01` or `2024-03-01 09:30`.
 pub fn parse_date(text: &str) -> Option<f64> {
     let text = text.trim().trim_end_matches('Z');
-    serial(
-        text.parse()
-            .ok()
-            .filter(|_| text.as_bytes().get(4) == Some(&b'-'))?,
-    )
+    if text.as_bytes().get(4) != Some(&b'-') {
+        return None;
+    }
+    serial(text.parse().ok()?)
 }
 
 /// Every date that a text may mean, as serial numbers: `01/02/2024` has two, and `1 Feb 2024` has one.

@@ -20,19 +20,12 @@ pub(super) fn find(
     settled: &[bool],
 ) -> Vec<(Area, Area)> {
     let back = mapping.inverse(theirs.sheets.len());
-    let of = |workbook, sheet, skip: bool| {
-        if skip {
-            Vec::new()
-        } else {
-            entries(workbook, sheet).collect()
-        }
-    };
     let our_entries: Vec<Vec<Entry>> = (0..ours.sheets.len())
-        .map(|sheet| of(ours, sheet, settled[sheet]))
+        .map(|sheet| open_entries(ours, sheet, settled[sheet]))
         .collect();
     let their_entries: Vec<Vec<Entry>> = (0..theirs.sheets.len())
         .map(|sheet| {
-            of(
+            open_entries(
                 theirs,
                 sheet,
                 back.sheet(sheet).is_some_and(|to| settled[to.sheet]),
@@ -41,14 +34,7 @@ pub(super) fn find(
         .collect();
     let our_strays = strays(&our_entries, &their_entries, mapping);
     let their_strays = strays(&their_entries, &our_entries, &back);
-    let keyed = |strays: &[(Place, Entry)]| {
-        strays
-            .iter()
-            .filter_map(|(place, entry)| Some((entry.value?.get(), *place)))
-            .collect::<Vec<_>>()
-            .into_iter()
-    };
-    let pairs = unique_pairs(keyed(&our_strays), keyed(&their_strays));
+    let pairs = unique_pairs(by_value(&our_strays), by_value(&their_strays));
     let offset = |from: u32, to: u32| i64::from(to) - i64::from(from);
     let mut votes: Vec<Shift> = pairs
         .iter()
@@ -70,27 +56,10 @@ pub(super) fn find(
 
     let mut blocks: Vec<(Area, Area)> = Vec::new();
     for &(sheet, their_sheet, rows, cols) in ranked.iter().take(MAX_BLOCKS).map(|same| &same[0]) {
-        let shifted = |at: Address| {
-            Some(Address::new(
-                u32::try_from(i64::from(at.row) + rows).ok()?,
-                u32::try_from(i64::from(at.col) + cols).ok()?,
-            ))
-        };
-        let is_stray = |at| {
-            their_strays
-                .binary_search_by_key(
-                    &Place {
-                        sheet: their_sheet,
-                        at,
-                    },
-                    |(place, _)| *place,
-                )
-                .is_ok()
-        };
         let moved = our_strays.iter().filter(|(place, entry)| {
             place.sheet == sheet
-                && shifted(place.at).is_some_and(|at| {
-                    is_stray(at)
+                && shifted(rows, cols, place.at).is_some_and(|at| {
+                    is_stray(&their_strays, their_sheet, at)
                         && entry_at(&their_entries[their_sheet], at)
                             .is_some_and(|other| entry.agrees_with(other))
                 })
@@ -99,8 +68,8 @@ pub(super) fn find(
         let Some(range) = moved.iter().copied().reduce(Range::union) else {
             continue;
         };
-        let Some(target) = shifted(range.start)
-            .zip(shifted(range.end))
+        let Some(target) = shifted(rows, cols, range.start)
+            .zip(shifted(rows, cols, range.end))
             .map(|(start, end)| Range::new(start, end))
         else {
             continue;
@@ -112,14 +81,6 @@ pub(super) fn find(
                 range: target,
             },
         );
-        let filled = |workbook: &Workbook, area: Area| {
-            workbook.sheets[area.sheet]
-                .cells_in(area.range)
-                .filter(|cell| cell.is_filled())
-                .count()
-        };
-        let overlap =
-            |a: Area, b: Area| a.sheet == b.sheet && a.range.intersection(b.range).is_some();
         // One row or column that slid along itself is a shifted period, which is a fault and no move.
         let is_table = range.height() > 1 && range.width() > 1;
         let is_whole = moved.len() * 10 >= filled(ours, block.0).max(filled(theirs, block.1)) * 7;
@@ -133,6 +94,44 @@ pub(super) fn find(
         }
     }
     blocks
+}
+
+fn overlap(a: Area, b: Area) -> bool {
+    a.sheet == b.sheet && a.range.intersection(b.range).is_some()
+}
+
+fn filled(workbook: &Workbook, area: Area) -> usize {
+    workbook.sheets[area.sheet]
+        .cells_in(area.range)
+        .filter(|cell| cell.is_filled())
+        .count()
+}
+
+fn is_stray(strays: &[(Place, Entry)], sheet: usize, at: Address) -> bool {
+    strays
+        .binary_search_by_key(&Place { sheet, at }, |(place, _)| *place)
+        .is_ok()
+}
+
+fn shifted(rows: i64, cols: i64, at: Address) -> Option<Address> {
+    Some(Address::new(
+        u32::try_from(i64::from(at.row) + rows).ok()?,
+        u32::try_from(i64::from(at.col) + cols).ok()?,
+    ))
+}
+
+fn by_value(strays: &[(Place, Entry)]) -> impl Iterator<Item = (u64, Place)> {
+    strays
+        .iter()
+        .filter_map(|(place, entry)| Some((entry.value?.get(), *place)))
+}
+
+fn open_entries(workbook: &Workbook, sheet: usize, is_settled: bool) -> Vec<Entry> {
+    if is_settled {
+        Vec::new()
+    } else {
+        entries(workbook, sheet).collect()
+    }
 }
 
 /// The cells, in order, that the mapping pairs with nothing like them.

@@ -314,13 +314,7 @@ impl Matcher<'_> {
                 (&ours[..count], &theirs[..count]),
                 (&ours[ours.len() - count..], &theirs[theirs.len() - count..]),
             );
-            let like_with_like = |(ours, theirs): (&[usize], &[usize])| {
-                ours.iter()
-                    .zip(theirs)
-                    .filter(|(a, b)| self.ours.is_blank(**a) == self.theirs.is_blank(**b))
-                    .count()
-            };
-            let (ours, theirs) = if like_with_like(bottom) > like_with_like(top) {
+            let (ours, theirs) = if self.like_with_like(bottom) > self.like_with_like(top) {
                 bottom
             } else {
                 top
@@ -356,6 +350,14 @@ impl Matcher<'_> {
         }
         LineMapping::new(runs)
     }
+
+    /// How many of the pairs are both blank or both filled.
+    fn like_with_like(&self, (ours, theirs): (&[usize], &[usize])) -> usize {
+        ours.iter()
+            .zip(theirs)
+            .filter(|(a, b)| self.ours.is_blank(**a) == self.theirs.is_blank(**b))
+            .count()
+    }
 }
 
 /// The pairs of places of the keys that stand exactly once on each side.
@@ -374,7 +376,8 @@ pub(super) fn unique_pairs<T: Copy + Ord>(
             .and_modify(|(_, other, repeated)| *repeated |= other.replace(place).is_some());
     }
     seen.into_values()
-        .filter_map(|(ours, theirs, repeated)| Some((ours, theirs.filter(|_| !repeated)?)))
+        .filter(|(_, _, repeated)| !repeated)
+        .filter_map(|(ours, theirs, _)| Some((ours, theirs?)))
         .collect()
 }
 

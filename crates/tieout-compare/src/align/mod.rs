@@ -41,10 +41,11 @@ pub(crate) fn align(ours: &Workbook, theirs: &Workbook) -> Mapping {
     let pairs = pairing::pair_sheets(ours, theirs, &by_name, &settled);
     let sheets = pairs.into_iter().enumerate().map(|(sheet, to)| {
         let to = to?;
-        let overlap =
-            overlaps[sheet].filter(|_| by_name.sheet(sheet).is_some_and(|named| named.sheet == to));
-        Some(match overlap {
-            Some(overlap) if settled[sheet] || overlap.only_adds_or_clears() => {
+        let is_named_alike = by_name.sheet(sheet).is_some_and(|named| named.sheet == to);
+        Some(match overlaps[sheet] {
+            Some(overlap)
+                if is_named_alike && (settled[sheet] || overlap.only_adds_or_clears()) =>
+            {
                 SheetMapping::by_address(to)
             }
             _ => align_sheet(
@@ -62,20 +63,22 @@ pub(crate) fn align(ours: &Workbook, theirs: &Workbook) -> Mapping {
     let all_named = mapping == by_name
         && ours.sheets.len() == theirs.sheets.len()
         && overlaps.iter().all(Option::is_some);
-    let left_over = |count: fn(&Overlap) -> usize| {
-        overlaps
-            .iter()
-            .flatten()
-            .map(|overlap| overlap.differing + count(overlap))
-            .sum::<usize>()
-            >= 4
-    };
     if !all_named
-        || (left_over(|overlap| overlap.only_ours) && left_over(|overlap| overlap.only_theirs))
+        || (leaves_cells_over(&overlaps, |overlap| overlap.only_ours)
+            && leaves_cells_over(&overlaps, |overlap| overlap.only_theirs))
     {
         mapping.blocks = blocks::find(ours, theirs, &mapping, &settled);
     }
     mapping
+}
+
+fn leaves_cells_over(overlaps: &[Option<Overlap>], count: fn(&Overlap) -> usize) -> bool {
+    overlaps
+        .iter()
+        .flatten()
+        .map(|overlap| overlap.differing + count(overlap))
+        .sum::<usize>()
+        >= 4
 }
 
 /// How two sheets compare by address.
@@ -117,59 +120,65 @@ fn align_sheet(ours: &[Entry], theirs: &[Entry], sheet: usize) -> SheetMapping {
     let by_address = SheetMapping::by_address(sheet);
     let by_column = |entries| Lines::new(entries, |entry| Some((entry.at.col, 0)));
     let columns = align_lines(&by_column(ours), &by_column(theirs), COLUMNS);
-    let with_rows = |columns: LineMapping| {
-        let back = columns.inverse();
-        let our_rows = Lines::new(ours, |entry| {
-            Some((entry.at.row, columns.get(entry.at.col)?))
-        });
-        let their_rows = Lines::new(theirs, |entry| {
-            back.get(entry.at.col).map(|_| (entry.at.row, entry.at.col))
-        });
-        SheetMapping {
-            sheet,
-            rows: align_lines(&our_rows, &their_rows, ROWS),
-            columns,
-        }
-    };
-    let mut candidates = vec![by_address.clone(), with_rows(by_address.columns.clone())];
+    let mut candidates = vec![
+        by_address.clone(),
+        with_rows(ours, theirs, sheet, by_address.columns.clone()),
+    ];
     if !columns.is_identity() {
         candidates.extend([
             SheetMapping {
                 columns: columns.clone(),
                 ..by_address.clone()
             },
-            with_rows(columns),
+            with_rows(ours, theirs, sheet, columns),
         ]);
     }
     candidates.dedup();
     if candidates.len() == 1 {
         return by_address;
     }
-    let score = |mapping: &SheetMapping| {
-        let mut hint = 0;
-        let agreeing = ours
-            .iter()
-            .filter(|entry| agrees_at(entry, mapping, theirs, &mut hint))
-            .count();
-        let breaks = |lines: &LineMapping| {
-            lines.runs().len()
-                - usize::from(
-                    lines
-                        .runs()
-                        .first()
-                        .is_some_and(|run| run.from == 0 && run.to == 0),
-                )
-        };
-        agreeing as f64
-            - COST_OF_A_BREAK * (breaks(&mapping.rows) + breaks(&mapping.columns)) as f64
-    };
     // Of equal ones the first wins, which is the simplest.
     let scored = candidates
         .into_iter()
-        .map(|mapping| (score(&mapping), mapping));
+        .map(|mapping| (score(ours, theirs, &mapping), mapping));
     scored
         .reduce(|best, next| if next.0 > best.0 { next } else { best })
         .map_or(by_address, |(_, mapping)| mapping)
+}
+
+fn score(ours: &[Entry], theirs: &[Entry], mapping: &SheetMapping) -> f64 {
+    let mut hint = 0;
+    let agreeing = ours
+        .iter()
+        .filter(|entry| agrees_at(entry, mapping, theirs, &mut hint))
+        .count();
+    agreeing as f64 - COST_OF_A_BREAK * (breaks(&mapping.rows) + breaks(&mapping.columns)) as f64
+}
+
+fn breaks(lines: &LineMapping) -> usize {
+    lines.runs().len()
+        - usize::from(
+            lines
+                .runs()
+                .first()
+                .is_some_and(|run| run.from == 0 && run.to == 0),
+        )
+}
+
+/// Aligns the rows, with the columns as given.
+fn with_rows(ours: &[Entry], theirs: &[Entry], sheet: usize, columns: LineMapping) -> SheetMapping {
+    let back = columns.inverse();
+    let our_rows = Lines::new(ours, |entry| {
+        Some((entry.at.row, columns.get(entry.at.col)?))
+    });
+    let their_rows = Lines::new(theirs, |entry| {
+        back.get(entry.at.col).map(|_| (entry.at.row, entry.at.col))
+    });
+    SheetMapping {
+        sheet,
+        rows: align_lines(&our_rows, &their_rows, ROWS),
+        columns,
+    }
 }
 
 /// `hint` is where the last search ended; the next cell is usually right after it.

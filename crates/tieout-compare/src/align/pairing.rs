@@ -1,7 +1,7 @@
 //! Which sheet goes with which, and which file.
 
 use rustc_hash::FxHashSet;
-use tieout_workbook::{Mapping, Workbook};
+use tieout_workbook::{Mapping, Sheet, Workbook};
 
 use super::tokens::{entries, mix, similarity};
 
@@ -17,7 +17,7 @@ pub(super) fn pair_sheets(
 ) -> Vec<Option<usize>> {
     let named = |sheet: usize| by_name.sheet(sheet).map(|to| to.sheet);
     let mut pairs: Vec<Option<usize>> = (0..ours.sheets.len())
-        .map(|sheet| named(sheet).filter(|_| settled[sheet]))
+        .map(|sheet| if settled[sheet] { named(sheet) } else { None })
         .collect();
     let our_open: Vec<usize> = (0..ours.sheets.len())
         .filter(|sheet| pairs[*sheet].is_none())
@@ -31,11 +31,6 @@ pub(super) fn pair_sheets(
         pairs[*ours] = Some(*theirs);
         return pairs;
     }
-    let sample = |workbook, sheet: &usize| {
-        let mut tokens = distinct(entries(workbook, *sheet).flat_map(|entry| entry.tokens()));
-        tokens.truncate(SHEET_SAMPLE);
-        tokens
-    };
     let our_samples: Vec<Vec<u64>> = our_open.iter().map(|sheet| sample(ours, sheet)).collect();
     let their_samples: Vec<Vec<u64>> = their_open
         .iter()
@@ -56,26 +51,23 @@ pub(super) fn pair_sheets(
         }
     }
     let their_left: Vec<usize> = their_left.into_iter().flatten().collect();
-    let score = |i: usize, j: usize| {
-        let (a, b) = (&our_samples[i], &their_samples[j]);
-        let likeness = similarity(a, b);
-        match (named(our_open[i]) == Some(their_open[j]), likeness) {
-            (true, _) => Some(0.5),
-            (false, 0.15..) => Some(likeness),
-            _ if a.is_empty()
-                && b.is_empty()
-                && ours.sheets[our_open[i]].charts.len()
-                    == theirs.sheets[their_open[j]].charts.len() =>
-            {
-                Some(0.1)
-            }
-            _ => None,
+    let best = best_pairs(our_left, &their_left, |i, j| {
+        if named(our_open[i]) == Some(their_open[j]) {
+            return Some(0.5);
         }
-    };
-    for (i, j) in best_pairs(our_left, &their_left, score) {
+        let sheets = (&ours.sheets[our_open[i]], &theirs.sheets[their_open[j]]);
+        likeness(&our_samples[i], &their_samples[j], sheets)
+    });
+    for (i, j) in best {
         pairs[our_open[i]] = Some(their_open[j]);
     }
     pairs
+}
+
+fn sample(workbook: &Workbook, sheet: &usize) -> Vec<u64> {
+    let mut tokens = distinct(entries(workbook, *sheet).flat_map(|entry| entry.tokens()));
+    tokens.truncate(SHEET_SAMPLE);
+    tokens
 }
 
 /// Pairs workbooks by their content, as indexes into the two lists. Names play no part.
@@ -83,23 +75,38 @@ pub(crate) fn pair_workbooks(ours: &[&Workbook], theirs: &[&Workbook]) -> Vec<(u
     if ours.len() == 1 && theirs.len() == 1 {
         return vec![(0, 0)];
     }
-    // With their addresses too, so that two files of the same values in other orders are told apart.
-    let tokens = |workbook: &&Workbook| {
-        let all = (0..workbook.sheets.len()).flat_map(|sheet| entries(workbook, sheet));
-        distinct(all.flat_map(|entry| {
-            entry.tokens().chain([mix(
-                entry.content,
-                u64::from(entry.at.row) << 14 | u64::from(entry.at.col),
-            )])
-        }))
-    };
     let (ours, theirs): (Vec<_>, Vec<_>) = (
-        ours.iter().map(tokens).collect(),
-        theirs.iter().map(tokens).collect(),
+        ours.iter().map(placed_tokens).collect(),
+        theirs.iter().map(placed_tokens).collect(),
     );
     best_pairs(0..ours.len(), &Vec::from_iter(0..theirs.len()), |i, j| {
         Some(similarity(&ours[i], &theirs[j]))
     })
+}
+
+/// With their addresses too, so that two files of the same values in other orders are told apart.
+fn placed_tokens(workbook: &&Workbook) -> Vec<u64> {
+    let all = (0..workbook.sheets.len()).flat_map(|sheet| entries(workbook, sheet));
+    distinct(all.flat_map(|entry| {
+        entry.tokens().chain([mix(
+            entry.content,
+            u64::from(entry.at.row) << 14 | u64::from(entry.at.col),
+        )])
+    }))
+}
+
+/// Of two sheets with other names. Two that hold no cells are alike if they have as many charts.
+fn likeness(ours: &[u64], theirs: &[u64], sheets: (&Sheet, &Sheet)) -> Option<f32> {
+    match similarity(ours, theirs) {
+        likeness @ 0.15.. => Some(likeness),
+        _ if ours.is_empty()
+            && theirs.is_empty()
+            && sheets.0.charts.len() == sheets.1.charts.len() =>
+        {
+            Some(0.1)
+        }
+        _ => None,
+    }
 }
 
 fn distinct(tokens: impl Iterator<Item = u64>) -> Vec<u64> {

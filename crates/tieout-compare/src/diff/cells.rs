@@ -118,39 +118,12 @@ fn value_likeness(old: &Value, new: &Value) -> Likeness {
 fn describe(comparison: Comparison, block: &Block<(ChangeKind, Pair)>) -> Change {
     let Comparison { before, after, .. } = comparison;
     let kind = block.items[0].0;
-    let side = |workbook: &Workbook, cell: for<'a> fn(&Pair<'a>) -> Option<&'a Cell>| {
-        let of_results = matches!(kind, ChangeKind::Error | ChangeKind::Recalculated);
-        let first = cell(&block.items[0].1);
-        let formula = first.and_then(|cell| cell.formula).filter(|_| !of_results);
-        let spelled = |(_, pair): &(ChangeKind, Pair)| {
-            if of_results {
-                json(&value(workbook, cell(pair)))
-            } else {
-                content(workbook, cell(pair))
-            }
-        };
-        let mut samples: Vec<Json> = block.items.iter().take(SAMPLES).map(spelled).collect();
-        let is_one_formula = formula.is_some()
-            && block
-                .items
-                .iter()
-                .all(|(_, pair)| cell(pair).and_then(|cell| cell.formula) == formula);
-        let is_uniform = samples.iter().all(|sample| *sample == samples[0])
-            && block.items.iter().all(|(_, pair)| {
-                cell(pair).map(|cell| &cell.value) == first.map(|cell| &cell.value)
-            });
-        if is_one_formula || is_uniform {
-            samples.swap_remove(0)
-        } else {
-            samples.into()
-        }
-    };
     let change = Change {
         cells: Some(block.items.len()),
         ..Change::new(
             kind,
-            side(before, |pair| pair.theirs),
-            side(after, |pair| pair.ours),
+            side(block, before, |pair| pair.theirs),
+            side(block, after, |pair| pair.ours),
         )
     };
     comparison.placed(
@@ -158,6 +131,46 @@ fn describe(comparison: Comparison, block: &Block<(ChangeKind, Pair)>) -> Change
         span(block.items.iter().filter_map(|(_, pair)| pair.their_place)),
         Some(block.area),
     )
+}
+
+/// One side's cells: the first if they are all alike, or else a few of them.
+fn side(
+    block: &Block<(ChangeKind, Pair)>,
+    workbook: &Workbook,
+    cell: for<'a> fn(&Pair<'a>) -> Option<&'a Cell>,
+) -> Json {
+    let of_results = matches!(
+        block.items[0].0,
+        ChangeKind::Error | ChangeKind::Recalculated
+    );
+    let cells = block.items.iter().map(|(_, pair)| cell(pair));
+    let mut samples: Vec<Json> = cells
+        .clone()
+        .take(SAMPLES)
+        .map(|cell| {
+            if of_results {
+                json(&value(workbook, cell))
+            } else {
+                content(workbook, cell)
+            }
+        })
+        .collect();
+    let first = cell(&block.items[0].1);
+    let formula = first.and_then(|cell| cell.formula);
+    let is_one_formula = !of_results
+        && formula.is_some()
+        && cells
+            .clone()
+            .all(|cell| cell.and_then(|cell| cell.formula) == formula);
+    let is_uniform = samples.iter().all(|sample| *sample == samples[0])
+        && cells
+            .clone()
+            .all(|cell| cell.map(|cell| &cell.value) == first.map(|cell| &cell.value));
+    if is_one_formula || is_uniform {
+        samples.swap_remove(0)
+    } else {
+        samples.into()
+    }
 }
 
 /// The smallest area around the places that lie on the first one's sheet.

@@ -4,6 +4,7 @@ mod aspect;
 mod cells;
 mod change;
 mod formats;
+mod items;
 mod objects;
 mod structure;
 mod text;

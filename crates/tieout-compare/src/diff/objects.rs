@@ -1,63 +1,10 @@
-//! Changes to names, merges, tables, rules, charts, pivots, pictures, comments and links.
-//!
-//! Each is reduced to an [`Item`], so that one rule says when two are the same.
-
-use std::collections::BTreeMap;
+//! Changes to all that is on a sheet besides its cells. One rule says when two [`Item`]s are the same.
 
 use rustc_hash::FxHashMap;
-use tieout_workbook::{
-    Address, Area, Chart, Condition, ConditionalFormat, Data, Filter, Grouping, Pivot, Place,
-    Range, Sheet, StyleOverlay, Workbook,
-};
+use tieout_workbook::{Area, Place, Range};
 
+use super::items::{Item, items, names};
 use super::{Change, ChangeKind, Comparison};
-
-struct Item {
-    kind: ChangeKind,
-    /// In words, all that does not shift with the cells.
-    summary: String,
-    ranges: Vec<Range>,
-    /// Written for the first cell of the first range.
-    formulas: Vec<String>,
-    /// Libraries drop it from any file on saving, so its loss is nobody's edit.
-    fragile: bool,
-}
-
-impl Item {
-    fn new(kind: ChangeKind, summary: impl Into<String>, ranges: &[Range]) -> Self {
-        let mut ranges = ranges.to_vec();
-        ranges.sort();
-        Self {
-            kind,
-            summary: summary.into(),
-            ranges,
-            formulas: Vec::new(),
-            fragile: false,
-        }
-    }
-
-    fn origin(&self) -> Address {
-        self.ranges
-            .first()
-            .map(|range| range.start)
-            .unwrap_or_default()
-    }
-
-    fn describe(&self) -> String {
-        let ranges: Vec<String> = self.ranges.iter().map(Range::to_string).collect();
-        let formulas = if self.formulas.is_empty() {
-            String::new()
-        } else {
-            format!(" [{}]", self.formulas.join("; "))
-        };
-        format!(
-            "{}{formulas}{}{}",
-            self.summary,
-            if ranges.is_empty() { "" } else { " at " },
-            ranges.join(" ")
-        )
-    }
-}
 
 pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
     let Comparison {
@@ -103,369 +50,120 @@ fn compare(
     (old, old_sheet): (Vec<Item>, Option<usize>),
     (new, new_sheet): (Vec<Item>, Option<usize>),
 ) -> Vec<Change> {
-    let (was, is) = (old_sheet.unwrap_or(0), new_sheet.unwrap_or(0));
-    // A script that inserts rows leaves these where they were, and Excel moves them: neither is an edit of them.
-    let same_range = |a: &Range, b: &Range| {
-        a == b
-            || comparison.mapping.follows(
-                Area {
-                    sheet: is,
-                    range: *b,
-                },
-                Area {
-                    sheet: was,
-                    range: *a,
-                },
-            )
-    };
-    let is_same = |a: &Item, b: &Item| {
-        let same_formula = |(x, y): (&String, &String)| {
-            let (from_a, from_b) = (
-                Place {
-                    sheet: was,
-                    at: a.origin(),
-                },
-                Place {
-                    sheet: is,
-                    at: b.origin(),
-                },
-            );
-            (x == y && comparison.mapping.moves_nothing())
-                || comparison.sameness().same_formula(
-                    (&comparison.after.parse_formula(y, from_b.at), from_b),
-                    (&comparison.before.parse_formula(x, from_a.at), from_a),
-                )
-        };
-        (a.ranges.len(), a.formulas.len()) == (b.ranges.len(), b.formulas.len())
-            && a.ranges
-                .iter()
-                .zip(&b.ranges)
-                .all(|(a, b)| same_range(a, b))
-            && a.formulas.iter().zip(&b.formulas).all(same_formula)
+    let sheets = SheetPair {
+        comparison,
+        old_sheet,
+        new_sheet,
     };
     // Kept in reverse, since items mostly come in the same order and are then taken from the end.
     let mut open: FxHashMap<(ChangeKind, &str), Vec<usize>> = FxHashMap::default();
-    old.iter().enumerate().rev().for_each(|(index, item)| {
+    for (index, item) in old.iter().enumerate().rev() {
         open.entry((item.kind, &item.summary))
             .or_default()
-            .push(index)
-    });
-    let mut take_same = |item: &Item, key| {
-        let alike = open.get_mut(&key)?;
-        alike
+            .push(index);
+    }
+    let mut added = Vec::new();
+    for item in &new {
+        let alike = open.entry((item.kind, &item.summary)).or_default();
+        if let Some(position) = alike
             .iter()
-            .rposition(|index| is_same(&old[*index], item))
-            .map(|position| alike.remove(position))
-    };
-    let added: Vec<&Item> = new
-        .iter()
-        .filter(|item| take_same(item, (item.kind, &item.summary)).is_none())
-        .collect();
+            .rposition(|index| sheets.is_same(&old[*index], item))
+        {
+            alike.remove(position);
+        } else {
+            added.push(item);
+        }
+    }
     let mut removed: Vec<usize> = open.into_values().flatten().collect();
     removed.sort_unstable();
 
-    let change = |old: Option<&Item>, new: Option<&Item>| {
-        let area = |item: Option<&Item>, sheet: Option<usize>| {
-            Some(Area {
-                sheet: sheet?,
-                range: *item?.ranges.first()?,
-            })
-        };
-        let change = Change::new(
-            new.or(old)?.kind,
-            old.map(Item::describe),
-            new.map(Item::describe),
-        );
-        Some(comparison.placed(change, area(old, old_sheet), area(new, new_sheet)))
-    };
     let mut changes = Vec::new();
     for item in added {
-        let is_earlier_form = |other: &Item| match item.kind {
-            _ if other.kind != item.kind => false,
-            ChangeKind::Chart | ChangeKind::Pivot | ChangeKind::Filter => true,
-            ChangeKind::Name => other.summary == item.summary,
-            _ => other.origin() == item.origin(),
-        };
         let earlier = removed
             .iter()
-            .position(|index| is_earlier_form(&old[*index]))
-            .map(|position| &old[removed.remove(position)]);
-        changes.extend(change(earlier, Some(item)));
+            .position(|index| is_earlier_form(&old[*index], item));
+        let earlier = earlier.map(|position| &old[removed.remove(position)]);
+        changes.push(sheets.change(item.kind, earlier, Some(item)));
     }
-    changes.extend(
-        removed
-            .into_iter()
-            .filter(|index| !old[*index].fragile)
-            .filter_map(|index| change(Some(&old[index]), None)),
-    );
+    for item in removed
+        .into_iter()
+        .map(|index| &old[index])
+        .filter(|item| !item.fragile)
+    {
+        changes.push(sheets.change(item.kind, Some(item), None));
+    }
     changes
 }
 
-/// Excel's own names, such as the print area, and hidden ones are bookkeeping that libraries rewrite.
-fn names(workbook: &Workbook, sheet: Option<usize>) -> Vec<Item> {
-    let names = workbook
-        .names
-        .iter()
-        .filter(|name| name.sheet == sheet && !name.hidden && !name.name.starts_with("_xl"));
-    let items = names.map(|name| Item {
-        formulas: vec![name.formula.text_at(Address::default())],
-        ..Item::new(ChangeKind::Name, name.name.to_lowercase(), &[])
-    });
-    items.collect()
-}
-
-fn items(workbook: &Workbook, index: usize) -> Vec<Item> {
-    let sheet: &Sheet = &workbook.sheets[index];
-    let mut items = names(workbook, Some(index));
-    items.extend(
-        sheet
-            .merges
-            .iter()
-            .map(|merge| Item::new(ChangeKind::Merge, "merged", &[*merge])),
-    );
-    for table in &sheet.tables {
-        let summary = format!(
-            "table {}, style {}",
-            table.name,
-            table.style.as_deref().unwrap_or("none")
-        );
-        items.push(Item::new(ChangeKind::Table, summary, &[table.range]));
-        items.extend(
-            table
-                .filter
-                .iter()
-                .filter(|filter| !filter.criteria.is_empty())
-                .map(filter),
-        );
-    }
-    items.extend(sheet.filter.iter().map(filter));
-    items.extend(sheet.validations.iter().map(|rule| {
-        Item {
-            formulas: rule.formulas.clone(),
-            fragile: rule.in_extension,
-            ..Item::new(
-                ChangeKind::Validation,
-                format!(
-                    "{} {}",
-                    rule.kind,
-                    if matches!(&*rule.kind, "list" | "custom" | "none") {
-                        ""
-                    } else {
-                        &rule.operator
-                    }
-                )
-                .trim(),
-                &rule.ranges,
-            )
-        }
-    }));
-    items.extend(sheet.conditional_formats.iter().map(conditional_format));
-    items.extend(
-        sheet
-            .charts
-            .iter()
-            .map(|found| chart(workbook, found, sheet.is_chart_sheet)),
-    );
-    items.extend(sheet.pivots.iter().map(pivot));
-    items.extend(sheet.pictures.iter().map(|picture| Item {
-        // Libraries convert pictures or drop them, by their format and by what is installed.
-        fragile: true,
-        ..Item::new(
-            ChangeKind::Picture,
-            "picture",
-            &[picture.anchor.from.cell.into()],
-        )
-    }));
-    items.extend(sheet.comments.iter().map(|comment| {
-        Item {
-            fragile: sheet.is_covered(comment.at),
-            ..Item::new(
-                ChangeKind::Comment,
-                comment
-                    .text
-                    .split_whitespace()
-                    .collect::<Vec<_>>()
-                    .join(" "),
-                &[comment.at.into()],
-            )
-        }
-    }));
-    // Libraries write one link for each cell, the last that covers it, but for the cells behind a merge.
-    let links = sheet.links.iter().flat_map(|link| {
-        link.range
-            .addresses()
-            .take(1000)
-            .map(|at| (at, &link.target))
-    });
-    let links: BTreeMap<Address, &String> =
-        links.filter(|(at, _)| !sheet.is_covered(*at)).collect();
-    items.extend(
-        links
-            .into_iter()
-            .map(|(at, target)| Item::new(ChangeKind::Link, target, &[at.into()])),
-    );
-    items
-}
-
-fn filter(filter: &Filter) -> Item {
-    let criteria = filter
-        .criteria
-        .iter()
-        .map(|(column, test)| format!(", column {} is {test}", column + 1));
-    Item::new(
-        ChangeKind::Filter,
-        format!("filter{}", criteria.collect::<String>()),
-        &[filter.range],
-    )
-}
-
-fn conditional_format(format: &ConditionalFormat) -> Item {
-    let (test, formulas) = match &format.condition {
-        Condition::CellIs { operator, formulas } => (format!("value {operator}"), formulas.clone()),
-        Condition::Formula(formula) => ("formula".into(), vec![formula.clone()]),
-        Condition::ColorScale(stops) => (
-            format!(
-                "colour scale{}",
-                stops
-                    .iter()
-                    .map(|(at, color)| format!(" {} {color}", at.kind))
-                    .collect::<String>()
-            ),
-            Vec::new(),
-        ),
-        Condition::DataBar { color, .. } => (format!("data bar {color}"), Vec::new()),
-        Condition::Icons { set, .. } => (format!("icons {set}"), Vec::new()),
-        other => (format!("{other:?}").to_lowercase(), Vec::new()),
-    };
-    let StyleOverlay {
-        number_format,
-        bold,
-        italic,
-        font_color,
-        fill,
-        ..
-    } = &format.overlay;
-    let looks = [
-        fill.map(|color| format!("fill {color}")),
-        font_color.map(|color| format!("text colour {color}")),
-        bold.filter(|on| *on).map(|_| "bold".into()),
-        italic.filter(|on| *on).map(|_| "italic".into()),
-        number_format.clone(),
-    ];
-    let summary = [Some(test)]
-        .into_iter()
-        .chain(looks)
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(", ");
-    Item {
-        formulas,
-        fragile: format.in_extension,
-        ..Item::new(ChangeKind::ConditionalFormat, summary, &format.ranges)
+fn is_earlier_form(old: &Item, new: &Item) -> bool {
+    match new.kind {
+        _ if old.kind != new.kind => false,
+        ChangeKind::Chart | ChangeKind::Pivot | ChangeKind::Filter => true,
+        ChangeKind::Name => old.summary == new.summary,
+        _ => old.origin() == new.origin(),
     }
 }
 
-fn chart(workbook: &Workbook, chart: &Chart, fills_sheet: bool) -> Item {
-    let text = |data: &Data| {
-        workbook
-            .chart_values(data)
-            .iter()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    let (mut words, mut formulas) = (Vec::new(), Vec::new());
-    for plot in &chart.plots {
-        let grouping = match plot.grouping {
-            Grouping::Clustered => "",
-            Grouping::Stacked => "stacked ",
-            Grouping::Percent => "100% stacked ",
+/// A side has no sheet where it lacks it, or for the names of the whole workbook.
+struct SheetPair<'a> {
+    comparison: Comparison<'a>,
+    old_sheet: Option<usize>,
+    new_sheet: Option<usize>,
+}
+
+impl SheetPair<'_> {
+    fn is_same(&self, old: &Item, new: &Item) -> bool {
+        let was = Place {
+            sheet: self.old_sheet.unwrap_or(0),
+            at: old.origin(),
         };
-        words.push(format!(
-            "{grouping}{} chart of {} series",
-            plot.kind.name(),
-            plot.series.len()
-        ));
-        words.extend(
-            plot.series
-                .iter()
-                .any(|series| series.shows_values)
-                .then(|| "data labels".into()),
-        );
-        words.extend(
-            plot.series
-                .iter()
-                .filter_map(|series| series.color)
-                .map(|color| color.to_string()),
-        );
-        for data in plot
-            .series
-            .iter()
-            .flat_map(|series| [&series.name, &series.categories, &series.values])
-        {
-            formulas.push(
-                data.reference
-                    .clone()
-                    .unwrap_or_else(|| format!("\"{}\"", text(data).replace('"', "\"\""))),
-            );
-        }
+        let is = Place {
+            sheet: self.new_sheet.unwrap_or(0),
+            at: new.origin(),
+        };
+        let mut ranges = old.ranges.iter().zip(&new.ranges);
+        let mut formulas = old.formulas.iter().zip(&new.formulas);
+        (old.ranges.len(), old.formulas.len()) == (new.ranges.len(), new.formulas.len())
+            && ranges.all(|(old, new)| self.is_same_range(*old, *new))
+            && formulas.all(|(old, new)| self.is_same_formula((old, was), (new, is)))
     }
-    words.extend(
-        chart
-            .title
-            .iter()
-            .map(text)
-            .filter(|title| !title.trim().is_empty())
-            .map(|title| format!("titled \"{}\"", title.trim())),
-    );
-    words.push(
-        chart
-            .legend
-            .as_ref()
-            .map_or("no legend".into(), |side| format!("legend {side}")),
-    );
-    let axes = chart.axes.iter().flat_map(|axis| {
-        let title = axis
-            .title
-            .iter()
-            .map(text)
-            .filter(|title| !title.trim().is_empty())
-            .map(|title| format!("axis \"{}\"", title.trim()));
-        title
-            .chain(axis.min.map(|min| format!("axis from {min}")))
-            .chain(axis.max.map(|max| format!("axis to {max}")))
-    });
-    let mut axes: Vec<String> = axes.collect();
-    axes.sort();
-    words.extend(axes);
-    let corner = if fills_sheet {
-        Address::default()
-    } else {
-        chart.anchor.from.cell
-    };
-    Item {
-        formulas,
-        ..Item::new(ChangeKind::Chart, words.join(", "), &[corner.into()])
+
+    /// A script that inserts rows leaves these where they were, and Excel moves them: neither is an edit of them.
+    fn is_same_range(&self, old: Range, new: Range) -> bool {
+        let was = Area {
+            sheet: self.old_sheet.unwrap_or(0),
+            range: old,
+        };
+        let is = Area {
+            sheet: self.new_sheet.unwrap_or(0),
+            range: new,
+        };
+        old == new || self.comparison.mapping.follows(is, was)
+    }
+
+    fn is_same_formula(&self, (old, was): (&str, Place), (new, is): (&str, Place)) -> bool {
+        let Comparison {
+            before,
+            after,
+            mapping,
+        } = self.comparison;
+        (old == new && mapping.moves_nothing())
+            || self.comparison.sameness().same_formula(
+                (&after.parse_formula(new, is.at), is),
+                (&before.parse_formula(old, was.at), was),
+            )
+    }
+
+    fn change(&self, kind: ChangeKind, old: Option<&Item>, new: Option<&Item>) -> Change {
+        let change = Change::new(kind, old.map(Item::describe), new.map(Item::describe));
+        self.comparison
+            .placed(change, area(old, self.old_sheet), area(new, self.new_sheet))
     }
 }
 
-fn pivot(pivot: &Pivot) -> Item {
-    let parts = [
-        ("values", &pivot.value_fields),
-        ("rows", &pivot.row_fields),
-        ("columns", &pivot.column_fields),
-        ("filters", &pivot.filter_fields),
-    ];
-    let parts = parts
-        .iter()
-        .filter(|(_, fields)| !fields.is_empty())
-        .map(|(name, fields)| format!("; {name}: {}", fields.join(", ")));
-    Item {
-        formulas: vec![pivot.source.clone()],
-        ..Item::new(
-            ChangeKind::Pivot,
-            format!("pivot table{}", parts.collect::<String>()),
-            &[pivot.range],
-        )
-    }
+fn area(item: Option<&Item>, sheet: Option<usize>) -> Option<Area> {
+    Some(Area {
+        sheet: sheet?,
+        range: *item?.ranges.first()?,
+    })
 }

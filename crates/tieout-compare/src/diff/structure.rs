@@ -100,20 +100,21 @@ fn sheet_changes(comparison: Comparison) -> Vec<Change> {
         .map(|to| to.sheet)
         .is_sorted()
     {
-        let names = |workbook: &Workbook| {
-            workbook
-                .sheets
-                .iter()
-                .map(|sheet| sheet.name.clone())
-                .collect::<Vec<_>>()
-        };
         changes.push(Change::new(
             ChangeKind::SheetsReordered,
-            names(before),
-            names(after),
+            sheet_names(before),
+            sheet_names(after),
         ));
     }
     changes
+}
+
+fn sheet_names(workbook: &Workbook) -> Vec<String> {
+    workbook
+        .sheets
+        .iter()
+        .map(|sheet| sheet.name.clone())
+        .collect::<Vec<_>>()
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -6,12 +6,6 @@ use tieout_document::Document;
 use super::{Change, ChangeKind, Diff};
 
 pub(super) fn diff(before: &Document, after: &Document, same_bytes: bool) -> Diff {
-    let lines = |document| {
-        Document::text(document)
-            .lines()
-            .map(str::trim_end)
-            .collect::<Vec<&str>>()
-    };
     let (old, new) = (lines(before), lines(after));
     let edits = capture_diff_slices(Algorithm::Patience, &old, &new)
         .into_iter()
@@ -36,4 +30,11 @@ pub(super) fn diff(before: &Document, after: &Document, same_bytes: bool) -> Dif
         );
     }
     diff
+}
+
+fn lines(document: &Document) -> Vec<&str> {
+    Document::text(document)
+        .lines()
+        .map(str::trim_end)
+        .collect::<Vec<&str>>()
 }

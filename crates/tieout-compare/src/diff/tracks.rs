@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tieout_workbook::{Address, Area, Sheet, SheetMapping, Track, Visibility};
+use tieout_workbook::{Address, Area, Range, Sheet, SheetMapping, Track, Visibility};
 
 use super::structure::Axis;
 use super::{Change, ChangeKind, Comparison, formats};
@@ -15,39 +15,18 @@ pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
     for (index, new) in comparison.after.sheets.iter().enumerate() {
         let to = comparison.mapping.sheet(index);
         let old = to.map_or(&blank, |to| &comparison.before.sheets[to.sheet]);
-        let mut note = |kind, old: String, new_state: String| {
-            changes.extend((old != new_state).then(|| Change {
-                sheet: Some(new.name.clone()),
-                ..Change::new(kind, old, new_state)
-            }));
-        };
-        let visibility = |sheet: &Sheet| {
-            if sheet.visibility == Visibility::Visible {
-                "sheet shown"
-            } else {
-                "sheet hidden"
-            }
-            .to_owned()
-        };
-        let gridlines = |sheet: &Sheet| {
-            if sheet.hides_gridlines {
-                "no gridlines"
-            } else {
-                "gridlines"
-            }
-            .to_owned()
-        };
-        let frozen = |at: Address| {
-            if at == Address::default() {
-                "nothing frozen".into()
-            } else {
-                format!("frozen at {at}")
-            }
-        };
-        note(ChangeKind::Hidden, visibility(old), visibility(new));
-        note(ChangeKind::View, gridlines(old), gridlines(new));
+        let mut states = vec![
+            (ChangeKind::Hidden, visibility(old), visibility(new)),
+            (ChangeKind::View, gridlines(old), gridlines(new)),
+        ];
         if to.and_then(|to| to.address(new.frozen)) != Some(old.frozen) {
-            note(ChangeKind::View, frozen(old.frozen), frozen(new.frozen));
+            states.push((ChangeKind::View, frozen(old), frozen(new)));
+        }
+        for (kind, was, is) in states.into_iter().filter(|(_, was, is)| was != is) {
+            changes.push(Change {
+                sheet: Some(new.name.clone()),
+                ..Change::new(kind, was, is)
+            });
         }
         for axis in [Axis::Rows, Axis::Columns] {
             changes.extend(line_changes(
@@ -60,6 +39,30 @@ pub(super) fn changes(comparison: Comparison) -> Vec<Change> {
         }
     }
     changes
+}
+
+fn visibility(sheet: &Sheet) -> String {
+    if sheet.visibility == Visibility::Visible {
+        "sheet shown".into()
+    } else {
+        "sheet hidden".into()
+    }
+}
+
+fn gridlines(sheet: &Sheet) -> String {
+    if sheet.hides_gridlines {
+        "no gridlines".into()
+    } else {
+        "gridlines".into()
+    }
+}
+
+fn frozen(sheet: &Sheet) -> String {
+    if sheet.frozen == Address::default() {
+        "nothing frozen".into()
+    } else {
+        format!("frozen at {}", sheet.frozen)
+    }
 }
 
 fn line_changes(
@@ -83,35 +86,20 @@ fn line_changes(
         return Vec::new();
     }
     let used = new.used_range().unwrap_or_default();
-    let set_lines = |sheet: &Sheet| -> Vec<u32> {
-        match axis {
-            Axis::Rows => sheet.rows.keys().copied().collect(),
-            // A layout that runs to the edge of the grid is seen in its first columns.
-            Axis::Columns => sheet
-                .columns
-                .iter()
-                .flat_map(|&(first, last, _)| first..=last.min(used.end.col.max(first) + 1))
-                .collect(),
-        }
-    };
-    let track = |sheet: &Sheet, line| {
-        if axis == Axis::Rows {
-            sheet.row(line)
-        } else {
-            sheet.column(line)
-        }
-    };
-    let candidates: BTreeSet<u32> = set_lines(new)
+    let candidates: BTreeSet<u32> = set_lines(axis, used, new)
         .into_iter()
-        .chain(set_lines(old).into_iter().filter_map(|line| back.get(line)))
+        .chain(
+            set_lines(axis, used, old)
+                .into_iter()
+                .filter_map(|line| back.get(line)),
+        )
         .collect();
     let mut found: Vec<(ChangeKind, (String, String), u32, u32)> = Vec::new();
     for line in candidates {
         let (was, is) = (
-            lines.get(line).map(|line| track(old, line)),
-            track(new, line),
+            lines.get(line).map(|line| track(axis, old, line)),
+            track(axis, new, line),
         );
-        let state = |track: Track| if track.hidden { "hidden" } else { "shown" }.to_owned();
         if was.unwrap_or_default().hidden != is.hidden {
             found.push((
                 ChangeKind::Hidden,
@@ -124,23 +112,16 @@ fn line_changes(
             continue;
         };
         if size_differs(was, is, axis) {
-            let size = |track: Track| {
-                track
-                    .size
-                    .map_or("default".into(), |size| format!("{size:.1}"))
-            };
             found.push((ChangeKind::Size, (size(was), size(is)), line, line));
         }
-        if !(same_styles && was.style == is.style) {
+        let is_styled = was.style != 0 || is.style != 0;
+        if is_styled && !(same_styles && was.style == is.style) {
             let described = formats::describe_blank(
                 comparison.before.style(was.style),
                 comparison.after.style(is.style),
             );
-            found.extend(
-                described
-                    .filter(|_| was.style != 0 || is.style != 0)
-                    .map(|description| (ChangeKind::Format, description, line, line)),
-            );
+            found
+                .extend(described.map(|description| (ChangeKind::Format, description, line, line)));
         }
     }
     found.sort_by_key(|(kind, ..)| *kind as u8);
@@ -164,19 +145,51 @@ fn line_changes(
     changes.collect()
 }
 
+fn size(track: Track) -> String {
+    track
+        .size
+        .map_or("default".into(), |size| format!("{size:.1}"))
+}
+
+fn state(track: Track) -> String {
+    if track.hidden { "hidden" } else { "shown" }.to_owned()
+}
+
+fn track(axis: Axis, sheet: &Sheet, line: u32) -> Track {
+    if axis == Axis::Rows {
+        sheet.row(line)
+    } else {
+        sheet.column(line)
+    }
+}
+
+/// The rows or columns that have a layout of their own.
+fn set_lines(axis: Axis, used: Range, sheet: &Sheet) -> Vec<u32> {
+    match axis {
+        Axis::Rows => sheet.rows.keys().copied().collect(),
+        // A layout that runs to the edge of the grid is seen in its first columns.
+        Axis::Columns => sheet
+            .columns
+            .iter()
+            .flat_map(|&(first, last, _)| first..=last.min(used.end.col.max(first) + 1))
+            .collect(),
+    }
+}
+
 fn size_differs(was: Track, is: Track, axis: Axis) -> bool {
     // Excel fits the other sizes to the content by itself.
     let is_chosen = |track: Track| track.size.is_some() && track.custom_size;
-    let is_default = |size: f32| {
-        if axis == Axis::Rows {
-            (12.0..=16.0).contains(&size)
-        } else {
-            (8.0..=9.5).contains(&size)
-        }
-    };
     (is_chosen(was) || is_chosen(is))
         && match (was.size, is.size) {
             (Some(was), Some(is)) => (was - is).abs() > SIZE_TOLERANCE,
-            (was, is) => !was.or(is).is_none_or(is_default),
+            (was, is) => !was.or(is).is_none_or(|size| is_default(axis, size)),
         }
+}
+
+fn is_default(axis: Axis, size: f32) -> bool {
+    if axis == Axis::Rows {
+        (12.0..=16.0).contains(&size)
+    } else {
+        (8.0..=9.5).contains(&size)
+    }
 }

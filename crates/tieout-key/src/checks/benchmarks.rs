@@ -214,13 +214,7 @@ fn is_time(format: &str) -> bool {
 }
 
 fn is_equal_in_v2(expected: &Seen, found: &Seen) -> bool {
-    let number = |seen: &Seen| match &seen.value {
-        Value::Number(number) if !is_date(&seen.format) => Some(*number),
-        Value::Text(text) => text.trim().parse().ok(),
-        Value::Empty => Some(0.0),
-        _ => None,
-    };
-    if let (Some(a), Some(b)) = (number(expected), number(found)) {
+    if let (Some(a), Some(b)) = (number_in_v2(expected), number_in_v2(found)) {
         let scale = if a == 0.0 || b == 0.0 {
             1.0
         } else {
@@ -232,6 +226,15 @@ fn is_equal_in_v2(expected: &Seen, found: &Seen) -> bool {
         .iter()
         .all(|seen| seen.value.as_text().is_some_and(is_placeholder));
     both_say_nothing || (expected.value != Value::Unknown && v1(expected) == v1(found))
+}
+
+fn number_in_v2(seen: &Seen) -> Option<f64> {
+    match &seen.value {
+        Value::Number(number) if !is_date(&seen.format) => Some(*number),
+        Value::Text(text) => text.trim().parse().ok(),
+        Value::Empty => Some(0.0),
+        _ => None,
+    }
 }
 
 fn plain_formula(seen: &Seen) -> Option<String> {

@@ -120,19 +120,28 @@ fn flips_part_of_a_line(case: Case, labelled: &Outcome) -> bool {
     flipped.iter().any(|&(index, place)| {
         let book = &case.output.books[index];
         let layout = book.layout(place.sheet);
-        let is_wholly_flipped = |line: usize| {
-            let numbers = &layout.lines[line].numbers;
-            numbers.len() > 1
-                && numbers.iter().all(|number| {
-                    let at = layout.numbers[*number].at;
-                    let other = Place { at, ..place };
-                    flipped.contains(&(index, other)) || book.value(other).as_number() == Some(0.0)
-                })
-        };
+        let is_flipped = |other| flipped.contains(&(index, other));
         layout.number_at(place.at).is_some_and(|number| {
-            !is_wholly_flipped(number.row) && !is_wholly_flipped(number.column)
+            !is_wholly_flipped(book, place.sheet, is_flipped, number.row)
+                && !is_wholly_flipped(book, place.sheet, is_flipped, number.column)
         })
     })
+}
+
+fn is_wholly_flipped(
+    book: &Book,
+    sheet: usize,
+    is_flipped: impl Fn(Place) -> bool,
+    line: usize,
+) -> bool {
+    let layout = book.layout(sheet);
+    let numbers = &layout.lines[line].numbers;
+    let mut places = numbers.iter().map(|number| Place {
+        sheet,
+        at: layout.numbers[*number].at,
+    });
+    numbers.len() > 1
+        && places.all(|place| is_flipped(place) || book.value(place).as_number() == Some(0.0))
 }
 
 fn under_its_labels<'a>(case: Case<'a>, rule: &Cells, target: Target<'a>) -> Option<Outcome<'a>> {
@@ -338,16 +347,6 @@ impl<'a, 'r> Search<'a, 'r> {
     /// A cell in a row or column that the reference does not have, if it lies among the range's.
     fn surplus(&self, ours: Place) -> Option<Observation<'a>> {
         let (mapping, range) = (self.link.to.sheet(ours.sheet)?, self.target.area.range);
-        let is_among =
-            |lines: &tieout_workbook::LineMapping, line: u32, first: u32, last: u32| match lines
-                .get(line)
-            {
-                Some(theirs) => (first..=last).contains(&theirs),
-                None => {
-                    let next = lines.runs().iter().find(|run| run.from > line);
-                    next.is_some_and(|run| (first..=last).contains(&run.to))
-                }
-            };
         let is_inside = is_among(&mapping.rows, ours.at.row, range.start.row, range.end.row)
             && is_among(
                 &mapping.columns,
@@ -389,5 +388,16 @@ impl<'a, 'r> Search<'a, 'r> {
             Some(self.target.book.spot(self.theirs(at))),
             Some(self.output.spot(ours)),
         ))
+    }
+}
+
+/// Whether a row or column of ours lies within these of the reference's. A new one counts with the next.
+fn is_among(lines: &tieout_workbook::LineMapping, line: u32, first: u32, last: u32) -> bool {
+    match lines.get(line) {
+        Some(theirs) => (first..=last).contains(&theirs),
+        None => {
+            let next = lines.runs().iter().find(|run| run.from > line);
+            next.is_some_and(|run| (first..=last).contains(&run.to))
+        }
     }
 }

@@ -68,22 +68,23 @@ pub(super) fn check<'a>(case: Case<'a>, rule: &Object) -> Outcome<'a> {
 }
 
 fn adds_a_picture(case: Case) -> bool {
-    let count = |workbook: &Workbook| {
-        workbook
-            .sheets
-            .iter()
-            .map(|sheet| sheet.pictures.len())
-            .sum::<usize>()
-    };
     let mut books = case.output.books.iter();
     case.output.has_unread_files
         || books.any(|book| {
-            count(book.workbook)
+            count_pictures(book.workbook)
                 > book
                     .source
                     .as_ref()
-                    .map_or(0, |source| count(source.workbook))
+                    .map_or(0, |source| count_pictures(source.workbook))
         })
+}
+
+fn count_pictures(workbook: &Workbook) -> usize {
+    workbook
+        .sheets
+        .iter()
+        .map(|sheet| sheet.pictures.len())
+        .sum::<usize>()
 }
 
 pub(crate) fn references(chart: &Chart) -> Vec<String> {
@@ -223,15 +224,6 @@ fn data_problem<'a>(
             "an empty chart",
         ));
     }
-    let flat = |series: &[Vec<f64>]| {
-        numbers(
-            &series
-                .concat()
-                .into_iter()
-                .map(Value::Number)
-                .collect::<Vec<_>>(),
-        )
-    };
     let mut left_out = None;
     for unit in UNITS {
         let shows_all = |wanted: &[f64], series: &[f64]| {
@@ -241,7 +233,7 @@ fn data_problem<'a>(
         if expected
             .iter()
             .all(|wanted| found.iter().any(|series| shows_all(wanted, series)))
-            || shows_all(&flat(expected), &flat(&found))
+            || shows_all(&as_one_series(expected), &as_one_series(&found))
         {
             return None;
         }
@@ -265,6 +257,16 @@ fn data_problem<'a>(
             "a chart of other numbers",
         ),
     })
+}
+
+fn as_one_series(series: &[Vec<f64>]) -> Vec<f64> {
+    numbers(
+        &series
+            .concat()
+            .into_iter()
+            .map(Value::Number)
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// The wanted points that a series lacks, a total aside. `None` if it has a point that is not wanted.

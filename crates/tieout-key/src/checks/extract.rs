@@ -163,14 +163,6 @@ fn distinct_name(layout: &Layout, id: LineId) -> Option<String> {
     if namesakes.len() == 1 {
         return Some(plain(nearest));
     }
-    let is_its_alone = |label: &Label| {
-        let called = layout.lines_called(std::slice::from_ref(label), line.axis);
-        called
-            .into_iter()
-            .filter(|(_, agreement)| *agreement < Agreement::Loose)
-            .map(|(line, _)| line)
-            .eq([id])
-    };
     let place = 1 + namesakes.iter().position(|other| *other == id)?;
     let counted = format!("{} [{place}/{}]", plain(nearest), namesakes.len());
     Some(
@@ -178,12 +170,21 @@ fn distinct_name(layout: &Layout, id: LineId) -> Option<String> {
             .names
             .iter()
             .skip(1)
-            .find(|(_, label)| is_its_alone(label))
+            .find(|(_, label)| names_only(layout, id, label))
         {
             Some((longer, _)) => format!("{}|{counted}", plain(longer)),
             None => counted,
         },
     )
+}
+
+fn names_only(layout: &Layout, id: LineId, label: &Label) -> bool {
+    let called = layout.lines_called(std::slice::from_ref(label), layout.lines[id].axis);
+    called
+        .into_iter()
+        .filter(|(_, agreement)| *agreement < Agreement::Loose)
+        .map(|(line, _)| line)
+        .eq([id])
 }
 
 /// In a key, a bar parts one name from the next.
@@ -281,16 +282,12 @@ fn heading(book: &Book, place: Place) -> String {
 
 /// The fewest columns of text or dates, from the left, that tell the rows apart; or all of them if none do.
 fn key_columns(book: &Book, sheet: usize, body: Range) -> Vec<u32> {
-    let cell = |row: u32, col: u32| {
-        book.filled(Place {
-            sheet,
-            at: Address::new(row, col),
-        })
-    };
     let rows = body.start.row..=body.end.row;
     let mut keys = Vec::new();
     for col in body.start.col..=body.end.col {
-        let cells = rows.clone().filter_map(|row| cell(row, col));
+        let cells = rows
+            .clone()
+            .filter_map(|row| cell_at(book, sheet, row, col));
         let named = cells
             .filter(|cell| cell.value.as_text().is_some() || book.workbook.is_date(cell))
             .count();
@@ -298,17 +295,36 @@ fn key_columns(book: &Book, sheet: usize, body: Range) -> Vec<u32> {
             continue;
         }
         keys.push(col);
-        let key_of = |row| {
-            Vec::from_iter(
-                keys.iter()
-                    .map(|col| cell(row, *col).map(|cell| cell.value.to_string())),
-            )
-        };
-        if rows.clone().map(key_of).collect::<FxHashSet<_>>().len() == body.height() as usize {
+        if rows
+            .clone()
+            .map(|row| key_of(book, sheet, &keys, row))
+            .collect::<FxHashSet<_>>()
+            .len()
+            == body.height() as usize
+        {
             break;
         }
     }
     keys
+}
+
+fn key_of(book: &Book, sheet: usize, keys: &[u32], row: u32) -> Vec<Option<String>> {
+    Vec::from_iter(
+        keys.iter()
+            .map(|col| cell_at(book, sheet, row, *col).map(|cell| cell.value.to_string())),
+    )
+}
+
+fn cell_at<'a>(
+    book: &Book<'a>,
+    sheet: usize,
+    row: u32,
+    col: u32,
+) -> Option<&'a tieout_workbook::Cell> {
+    book.filled(Place {
+        sheet,
+        at: Address::new(row, col),
+    })
 }
 
 pub(crate) fn literal(book: &Book, place: Place) -> Option<Literal> {

@@ -94,13 +94,6 @@ impl Aspect {
     }
 
     pub(crate) fn of(self, cell: &Appearance) -> Look {
-        let present = |is_present: bool| {
-            if is_present {
-                Look::Present
-            } else {
-                Look::Plain
-            }
-        };
         let fill = cell
             .fill
             .map(Shade::of)
@@ -135,6 +128,14 @@ impl Aspect {
             Self::Font => Look::Font(cell.style.font.name.to_lowercase(), cell.style.font.size),
             Self::ConditionalFormat => present(cell.is_conditional),
         }
+    }
+}
+
+fn present(is_present: bool) -> Look {
+    if is_present {
+        Look::Present
+    } else {
+        Look::Plain
     }
 }
 

@@ -167,16 +167,17 @@ fn has_filter(sheet: &Sheet) -> bool {
 }
 
 fn hides_the_same(target: Target, ours: &Sheet) -> bool {
-    let hidden = |sheet: &Sheet| {
-        Vec::from_iter(
-            sheet
-                .rows
-                .iter()
-                .filter(|(_, row)| row.hidden)
-                .map(|(row, _)| *row),
-        )
-    };
-    hidden(&target.book.workbook.sheets[target.area.sheet]) == hidden(ours)
+    hidden_rows(&target.book.workbook.sheets[target.area.sheet]) == hidden_rows(ours)
+}
+
+fn hidden_rows(sheet: &Sheet) -> Vec<u32> {
+    Vec::from_iter(
+        sheet
+            .rows
+            .iter()
+            .filter(|(_, row)| row.hidden)
+            .map(|(row, _)| *row),
+    )
 }
 
 /// Freezing the labels as well as the header does no harm.

@@ -75,7 +75,9 @@ impl<'a> Survey<'a> {
 
     fn run(&self, outcome: &mut Outcome<'a>) {
         let workbook = self.output.workbook;
-        if let Some(warning) = workbook.warnings.first().filter(|_| workbook.damaged) {
+        if let Some(warning) = workbook.warnings.first()
+            && workbook.damaged
+        {
             outcome.observations.push(Observation::new(
                 Doubt(Kind::NotCompared),
                 "a sound file",

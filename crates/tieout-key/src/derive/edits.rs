@@ -6,6 +6,7 @@ use tieout_compare::aligned::{Need, labels_of};
 use tieout_workbook::{Address, Area, Place, PlaceSet, Range, Value};
 
 use super::changes::{Changes, SMALL, is_an_aside, is_typed_text, read_by};
+use super::rectangles::{rectangles, rectangles_of_runs};
 use super::{Draft, Subject};
 use crate::key::{Cells, Check, OneOrMore, Rule, Wording};
 use crate::layout::{blocks, bounds, clusters, folded, words};
@@ -363,14 +364,14 @@ fn add_group(
         values = std::mem::take(&mut labels);
     }
     draft.changed.extend(
-        rectangles(&group.cells, subject, group.sheet)
+        rectangles(&group.cells, &subject.book.workbook.sheets[group.sheet])
             .into_iter()
             .map(|range| subject.location(area(range))),
     );
     if !workings.is_empty() {
         let rule = cells_rule(
             subject,
-            rectangles(&workings, subject, group.sheet)
+            rectangles(&workings, &subject.book.workbook.sheets[group.sheet])
                 .into_iter()
                 .map(area),
         );
@@ -386,10 +387,14 @@ fn add_group(
     }) else {
         return;
     };
-    let ranges = rectangles(&values, subject, group.sheet);
+    let ranges = rectangles(&values, &subject.book.workbook.sheets[group.sheet]);
     let mut rule = cells_rule(subject, ranges.iter().copied().map(area));
     rule.wording = wording(subject, group.sheet, &values);
-    let name = heading(subject, last).filter(|_| ranges.iter().all(|range| range.width() == 1));
+    let name = if ranges.iter().all(|range| range.width() == 1) {
+        heading(subject, last)
+    } else {
+        None
+    };
     let asks = match &name {
         Some(name) => format!("{name} in {}", rule.at.0[0]),
         None => format!(
@@ -415,7 +420,7 @@ fn add_group(
     if !labels.is_empty() {
         let mut rule = cells_rule(
             subject,
-            rectangles(&labels, subject, group.sheet)
+            rectangles(&labels, &subject.book.workbook.sheets[group.sheet])
                 .into_iter()
                 .map(area),
         );
@@ -506,18 +511,11 @@ fn wording(subject: Subject, sheet: usize, cells: &[Address]) -> Wording {
         .filter(|(text, _)| !text.trim().is_empty())
         .take(SAMPLE)
         .collect();
-    let is_invented = |word: &String| {
-        word.chars().all(char::is_alphabetic)
-            && !subject.instruction.has_word(word)
-            && !subject
-                .case
-                .source_texts()
-                .iter()
-                .any(|text| text.contains(word.as_str()))
-    };
     let invented = sample
         .iter()
-        .filter(|(text, is_own)| *is_own && words(text).iter().any(is_invented))
+        .filter(|(text, is_own)| {
+            *is_own && words(text).iter().any(|word| is_invented(subject, word))
+        })
         .count();
     if 2 * invented > sample.len() {
         Wording::Similar
@@ -526,42 +524,15 @@ fn wording(subject: Subject, sheet: usize, cells: &[Address]) -> Wording {
     }
 }
 
-/// Rectangles that cover some cells. Gaps down a column are taken in if the reference leaves them empty, or if that
-/// spares many small ranges.
-fn rectangles(cells: &[Address], subject: Subject, sheet: usize) -> Vec<Range> {
-    let mut by_column: Vec<Address> = cells.to_vec();
-    by_column.sort_unstable_by_key(|at| (at.col, at.row));
-    let mut ranges: Vec<Range> = Vec::new();
-    for column in by_column.chunk_by(|a, b| a.col == b.col) {
-        let is_scattered = column
-            .windows(2)
-            .filter(|two| two[0].row + 1 < two[1].row)
-            .count()
-            > 3;
-        let is_bridged = |a: &Address, b: &Address| {
-            let gap = Range::new(*a, *b);
-            is_scattered
-                || subject.book.workbook.sheets[sheet]
-                    .cells_in(gap)
-                    .filter(|cell| cell.is_filled() && cell.at != *a && cell.at != *b)
-                    .count()
-                    == 0
-        };
-        for strip in column
-            .chunk_by(is_bridged)
-            .filter_map(|run| bounds(run.iter().copied()))
-        {
-            let beside = ranges.iter_mut().rev().take(8).find(|range| {
-                (range.start.row, range.end.row, range.end.col + 1)
-                    == (strip.start.row, strip.end.row, strip.start.col)
-            });
-            match beside {
-                Some(range) => range.end = strip.end,
-                None => ranges.push(strip),
-            }
-        }
-    }
-    ranges
+/// Whether neither the instruction nor the source has the word.
+fn is_invented(subject: Subject, word: &str) -> bool {
+    word.chars().all(char::is_alphabetic)
+        && !subject.instruction.has_word(word)
+        && !subject
+            .case
+            .source_texts()
+            .iter()
+            .any(|text| text.contains(word))
 }
 
 /// The cells above and below an answer that the reference leaves empty. Filling them may be one result too many.
@@ -602,13 +573,6 @@ fn add_blanks(subject: Subject, group: &Group, ranges: &[Range], id: &str, draft
             Rule::Cells(rule),
         )
     });
-}
-
-fn rectangles_of_runs(cells: &[Address]) -> Vec<Range> {
-    let mut by_column = cells.to_vec();
-    by_column.sort_unstable_by_key(|at| (at.col, at.row));
-    let runs = by_column.chunk_by(|a, b| (a.col, a.row + 1) == (b.col, b.row));
-    runs.filter_map(|run| bounds(run.iter().copied())).collect()
 }
 
 /// The source's own formulas whose results change with the work.

@@ -226,7 +226,7 @@ fn add_tables(case: Case, file: &str, draft: &mut Draft) -> bool {
                 );
                 book.workbook.sheets[0].cells_in(line).next().is_some()
             });
-            let Some(last) = wide.max().filter(|_| is_table) else {
+            let (Some(last), true) = (wide.max(), is_table) else {
                 continue;
             };
             let block = Range::new(block.start, Address::new(last, block.end.col));

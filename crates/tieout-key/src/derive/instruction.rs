@@ -213,7 +213,7 @@ fn columns(list: &str) -> Vec<(u32, u32)> {
         if matches!(word, "to" | "through") {
             joins = true;
         } else if let Some(Address { col, .. }) = Address::parse(&format!("{word}1"))
-            .filter(|_| word.bytes().all(|byte| byte.is_ascii_uppercase()))
+            && word.bytes().all(|byte| byte.is_ascii_uppercase())
         {
             match spans.last_mut() {
                 Some(span) if joins => span.1 = col,

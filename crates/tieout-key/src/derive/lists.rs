@@ -1,10 +1,9 @@
 //! Checks for a list that the reference adds, such as a row for each customer.
 
-use super::results::{formulas, is_met};
-
 use tieout_workbook::{Address, Place, PlaceSet, Range};
 
 use super::changes::read_by;
+use super::extracted::{formulas, is_met};
 use super::{Draft, Subject};
 use crate::checks::extract::{self, Extract};
 use crate::key::{Absence, Check, Literal, Rule, Table};
@@ -184,11 +183,10 @@ fn stands_alone(subject: Subject, place: Place, block: Range, records: usize) ->
         .precedents(place)
         .into_iter()
         .all(|area| {
-            let inside = area
-                .range
-                .intersection(block)
-                .filter(|_| area.sheet == place.sheet);
-            inside.is_none_or(|read| {
+            if area.sheet != place.sheet {
+                return true;
+            }
+            area.range.intersection(block).is_none_or(|read| {
                 let reads_a_figure = subject
                     .book
                     .layout(place.sheet)

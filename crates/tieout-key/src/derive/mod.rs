@@ -6,12 +6,14 @@
 
 mod changes;
 mod edits;
+mod extracted;
 mod facts;
 mod instruction;
 mod lists;
 mod looks;
 mod model;
 mod objects;
+mod rectangles;
 mod results;
 mod scenarios;
 

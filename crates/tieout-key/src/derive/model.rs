@@ -1,11 +1,11 @@
 //! Checks for a calculation that the reference adds: which of its lines are results, and which only lead to them.
 
-use super::results::{add_by_address, formulas, is_met};
 use std::collections::BTreeSet;
 
 use tieout_workbook::{Address, Area, Place, PlaceSet};
 
 use super::changes::read_by;
+use super::extracted::{add_by_address, formulas, is_met};
 use super::{Draft, Subject};
 use crate::checks::extract::{self, Extract};
 use crate::checks::live::upstream;

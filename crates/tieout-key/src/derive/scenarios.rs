@@ -54,21 +54,12 @@ pub(super) fn add(subject: Subject, draft: &mut Draft) {
     };
     let inputs = probe.inputs(&behind);
     let is_asked = subject.instruction.asks_for_a_working_model();
-    let rule = |values: &Inputs, checks: &[String]| {
-        let named = values
-            .iter()
-            .map(|(place, value)| (input_location(subject, *place), Literal::Number(*value)));
-        Rule::Live(Live {
-            inputs: named.collect(),
-            checks: checks.to_vec(),
-        })
-    };
     let nudged = probe.nudged(&inputs);
     if is_asked && !guards.is_empty() {
         let check = Check::new(
             "live workings",
             "The lines that lead to the results follow their inputs",
-            rule(&nudged, &guards),
+            live_rule(subject, &nudged, &guards),
         );
         draft.add_guard(Check {
             certain: false,
@@ -84,7 +75,7 @@ pub(super) fn add(subject: Subject, draft: &mut Draft) {
         ..Check::new(
             "live",
             "The results follow their inputs",
-            rule(&nudged, &checks),
+            live_rule(subject, &nudged, &checks),
         )
     });
     if is_asked {
@@ -99,7 +90,7 @@ pub(super) fn add(subject: Subject, draft: &mut Draft) {
             let check = Check::new(
                 "live branch",
                 "The results follow inputs that take another branch",
-                rule(&values, &checks),
+                live_rule(subject, &values, &checks),
             );
             draft.add_guard(Check {
                 certain: false,
@@ -107,6 +98,16 @@ pub(super) fn add(subject: Subject, draft: &mut Draft) {
             });
         }
     }
+}
+
+fn live_rule(subject: Subject, values: &Inputs, checks: &[String]) -> Rule {
+    let named = values
+        .iter()
+        .map(|(place, value)| (input_location(subject, *place), Literal::Number(*value)));
+    Rule::Live(Live {
+        inputs: named.collect(),
+        checks: checks.to_vec(),
+    })
 }
 
 /// The source's address where the source has the cell.

@@ -104,11 +104,6 @@ impl Label {
 
     /// Whether it is only a period or a count, such as FY25, "Year 3" or "1-30 days".
     pub(crate) fn is_period(&self) -> bool {
-        let is_dated = |word: &str| {
-            word.trim_start_matches("month")
-                .trim_start_matches(['q', 'h', 'y'])
-                .starts_with(|c: char| c.is_ascii_digit())
-        };
         self.meanings().any(is_dated)
             && self
                 .meanings()
@@ -152,6 +147,12 @@ impl Label {
     pub(super) fn forms(&self) -> impl Iterator<Item = &String> {
         [&self.words, &self.meaning].into_iter().chain(&self.loose)
     }
+}
+
+fn is_dated(word: &str) -> bool {
+    word.trim_start_matches("month")
+        .trim_start_matches(['q', 'h', 'y'])
+        .starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// Spells the open end of an ageing bucket in one way: "61+" is "over 60".

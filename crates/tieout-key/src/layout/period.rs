@@ -2,22 +2,7 @@
 
 use tieout_workbook::Value;
 use tieout_workbook::number_format::show;
-use tieout_workbook::typed::possible_dates;
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+use tieout_workbook::typed::{MONTHS, possible_dates};
 
 pub(crate) fn is_year(number: f64) -> bool {
     number.fract() == 0.0 && (1950.0..2100.0).contains(&number)

@@ -8,15 +8,6 @@ const CURRENCY: &str = r"(?:[$€£¥₹]|\b(?:us\$|usd|eur|gbp|jpy|chf|cad|aud|
 
 /// A pattern for each unit, the larger first, to be found in folded text.
 static UNITS: LazyLock<[(f64, Regex); 4]> = LazyLock::new(|| {
-    let pattern = |words: &str, letters: &str| {
-        let forms = [
-            format!(r"(?:^|[^\d\s])\s*\b(?:{words})\b"),
-            format!(r"{CURRENCY}\s?'?(?:{letters})\b"),
-            format!(r"\((?:in )?(?:{letters})\)"),
-            format!(r"\b(?:{letters}){CURRENCY}"),
-        ];
-        forms.join("|")
-    };
     let thousands = r"(?:^|[^\d,.\s])\s?['’]?000(?:'?s)?\b|\b[kt](?:usd|eur|gbp)\b|千元";
     [
         (1e9, pattern("billions?", "bn|b")),
@@ -32,6 +23,17 @@ static UNITS: LazyLock<[(f64, Regex); 4]> = LazyLock::new(|| {
     ]
     .map(|(scale, pattern)| (scale, Regex::new(&pattern).expect("the pattern is valid")))
 });
+
+/// A unit in words, or in letters beside a currency or in brackets.
+fn pattern(words: &str, letters: &str) -> String {
+    let forms = [
+        format!(r"(?:^|[^\d\s])\s*\b(?:{words})\b"),
+        format!(r"{CURRENCY}\s?'?(?:{letters})\b"),
+        format!(r"\((?:in )?(?:{letters})\)"),
+        format!(r"\b(?:{letters}){CURRENCY}"),
+    ];
+    forms.join("|")
+}
 
 /// All that a label says only about its unit.
 static UNIT_WORDS: LazyLock<Regex> = LazyLock::new(|| {

@@ -15,13 +15,6 @@ pub struct Donor<'a> {
 
 /// Fills in the heir's unknown results. Returns the cells that would inherit, if the donor knew their results.
 pub(super) fn inherit(heir: &mut Workbook, donor: &Donor) -> PlaceSet {
-    let settings = |workbook: &Workbook| {
-        (
-            workbook.date_1904,
-            workbook.iterates,
-            workbook.rounds_as_shown,
-        )
-    };
     let mut same_but_unknown = PlaceSet::default();
     if settings(heir) != settings(donor.workbook) {
         return same_but_unknown;
@@ -85,6 +78,15 @@ pub(super) fn inherit(heir: &mut Workbook, donor: &Donor) -> PlaceSet {
     same_but_unknown
 }
 
+/// Those that can change a result.
+fn settings(workbook: &Workbook) -> (bool, bool, bool) {
+    (
+        workbook.date_1904,
+        workbook.iterates,
+        workbook.rounds_as_shown,
+    )
+}
+
 fn their_fault(donor: &Workbook, cell: Option<&Cell>) -> Option<Reason> {
     donor.spelling_fault(donor.formula(cell?)?)
 }
@@ -92,28 +94,29 @@ fn their_fault(donor: &Workbook, cell: Option<&Cell>) -> Option<Reason> {
 /// OFFSET and INDIRECT find cells by position and sheets by name, so moving or renaming is an edit to them. It is
 /// placed in the last cell of the grid, which they may read and next to nothing else does.
 fn layout_edits(heir: &Workbook, donor: &Donor) -> Vec<Place> {
-    let is_unchanged = |sheet: usize| {
-        let same_sheets = heir.sheets.len() == donor.workbook.sheets.len();
-        donor.mapping.sheet(sheet).is_some_and(|to| {
-            let same_name = heir.sheets[sheet].name == donor.workbook.sheets[to.sheet].name;
-            same_sheets
-                && to.sheet == sheet
-                && same_name
-                && to.is_by_address()
-                && donor.mapping.blocks.is_empty()
-        })
-    };
     let names_matter = heir
         .all_formulas()
         .any(|formula| formula.traits.reads_anywhere);
     let all_changed = names_matter && definitions(heir) != definitions(donor.workbook);
     (0..heir.sheets.len())
-        .filter(|sheet| all_changed || !is_unchanged(*sheet))
+        .filter(|sheet| all_changed || !has_the_same_layout(heir, donor, *sheet))
         .map(|sheet| Place {
             sheet,
             at: Range::ALL.end,
         })
         .collect()
+}
+
+fn has_the_same_layout(heir: &Workbook, donor: &Donor, sheet: usize) -> bool {
+    let same_sheets = heir.sheets.len() == donor.workbook.sheets.len();
+    donor.mapping.sheet(sheet).is_some_and(|to| {
+        let same_name = heir.sheets[sheet].name == donor.workbook.sheets[to.sheet].name;
+        same_sheets
+            && to.sheet == sheet
+            && same_name
+            && to.is_by_address()
+            && donor.mapping.blocks.is_empty()
+    })
 }
 
 /// The names and tables that INDIRECT can spell. Libraries rewrite Excel's own names, such as the print area.
@@ -140,18 +143,19 @@ fn definitions(workbook: &Workbook) -> Vec<(String, Option<usize>, String)> {
 }
 
 fn hide_alike(ours: &Sheet, theirs: &Sheet, mapping: &SheetMapping) -> bool {
-    let hidden = |sheet: &Sheet| {
-        sheet
-            .rows
-            .iter()
-            .filter(|(_, row)| row.hidden)
-            .map(|(row, _)| *row)
-            .collect::<Vec<u32>>()
-    };
-    let (our_rows, their_rows) = (hidden(ours), hidden(theirs));
+    let (our_rows, their_rows) = (hidden_rows(ours), hidden_rows(theirs));
     (our_rows.is_empty() || ours.is_filtered() == theirs.is_filtered())
         && our_rows
             .iter()
             .map(|row| mapping.rows.get(*row))
             .eq(their_rows.into_iter().map(Some))
+}
+
+fn hidden_rows(sheet: &Sheet) -> Vec<u32> {
+    sheet
+        .rows
+        .iter()
+        .filter(|(_, row)| row.hidden)
+        .map(|(row, _)| *row)
+        .collect::<Vec<u32>>()
 }

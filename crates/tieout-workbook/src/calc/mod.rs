@@ -147,21 +147,11 @@ impl Workbook {
 
     /// A leftover that no donor has was typed. Excel overwrites it, but a reader that computes nothing shows it.
     fn typed_over_arrays(&self, donors: &[Donor]) -> Vec<Dispute> {
-        let is_from = |donor: &Donor, place: Place, left: &Value| {
-            donor.mapping.place(place).is_some_and(|theirs| {
-                donor
-                    .workbook
-                    .leftovers
-                    .get(&theirs)
-                    .unwrap_or(donor.workbook.value(theirs))
-                    .agrees_with(left)
-            })
-        };
         let typed = self.leftovers.iter().filter(|(place, left)| {
             let value = self.value(**place);
             *value != Value::Unknown
                 && !value.agrees_with(left)
-                && !donors.iter().any(|donor| is_from(donor, **place, left))
+                && !donors.iter().any(|donor| is_left_by(donor, **place, left))
         });
         let mut disputes: Vec<_> = typed
             .map(|(place, left)| Dispute {
@@ -203,4 +193,16 @@ impl Workbook {
             (sheet.cells[index].value, sheet.cells[index].origin) = (value, origin);
         }
     }
+}
+
+/// Whether the donor has that value in the cell too.
+fn is_left_by(donor: &Donor, place: Place, left: &Value) -> bool {
+    donor.mapping.place(place).is_some_and(|theirs| {
+        donor
+            .workbook
+            .leftovers
+            .get(&theirs)
+            .unwrap_or(donor.workbook.value(theirs))
+            .agrees_with(left)
+    })
 }

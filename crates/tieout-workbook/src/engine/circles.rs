@@ -18,14 +18,6 @@ const FORGIVING_ROUNDS: usize = 20;
 /// The work of one formula in one round.
 const ROUND_WORK: u64 = 100;
 
-#[derive(Default)]
-pub(super) struct Iteration {
-    round: usize,
-    movement: f64,
-    /// Where the guesses came to rest from the first start.
-    first_rest: Option<Vec<(Place, Value)>>,
-}
-
 enum Progress {
     Again,
     Settled,

@@ -5,7 +5,6 @@
 use rustc_hash::FxHashMap;
 
 use super::Engine;
-use super::circles::Iteration;
 use super::grid::State;
 use super::halt::Halt;
 use crate::formula::{Formula, FormulaId};
@@ -40,6 +39,15 @@ pub(super) struct Task {
     needs_from: usize,
     pub circle_from: usize,
     pub iteration: Option<Box<Iteration>>,
+}
+
+/// How far the rounds of a circle have come.
+#[derive(Default)]
+pub(super) struct Iteration {
+    pub round: usize,
+    pub movement: f64,
+    /// Where the guesses came to rest from the first start.
+    pub first_rest: Option<Vec<(Place, Value)>>,
 }
 
 impl Job {

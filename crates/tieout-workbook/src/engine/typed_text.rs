@@ -3,20 +3,7 @@
 use super::calendar::{Calendar, Day, THIS_YEAR};
 use super::halt::{Eval, VALUE, uncertain};
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+use crate::typed::MONTHS;
 
 pub(super) fn flag(text: &str) -> Option<bool> {
     if text.eq_ignore_ascii_case("true") {

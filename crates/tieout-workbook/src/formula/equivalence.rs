@@ -68,16 +68,15 @@ impl Sameness<'_> {
 
     /// On loading, openpyxl writes a link's address into each empty cell that the link covers.
     fn is_link_written_out(&self, (cell, place): (&Cell, Place), empty: Option<Place>) -> bool {
-        let text = cell.value.as_text().filter(|_| cell.formula.is_none());
-        text.zip(empty).is_some_and(|(text, empty)| {
-            let is_linked = |workbook: &Workbook, Place { sheet, at }| {
-                workbook.sheets[sheet]
-                    .links
-                    .iter()
-                    .any(|link| link.range.contains(at) && link.is_written_as(text))
-            };
-            is_linked(self.theirs, empty) && is_linked(self.ours, place)
-        })
+        if cell.formula.is_some() {
+            return false;
+        }
+        cell.value
+            .as_text()
+            .zip(empty)
+            .is_some_and(|(text, empty)| {
+                is_linked(text, self.theirs, empty) && is_linked(text, self.ours, place)
+            })
     }
 
     /// Equal but for what saving does: libraries write 15 or 16 digits, round times to the millisecond, and
@@ -188,28 +187,40 @@ impl Sameness<'_> {
     }
 }
 
+fn is_linked(text: &str, workbook: &Workbook, Place { sheet, at }: Place) -> bool {
+    workbook.sheets[sheet]
+        .links
+        .iter()
+        .any(|link| link.range.contains(at) && link.is_written_as(text))
+}
+
 fn same_role((a, at_a): (&Formula, Address), (b, at_b): (&Formula, Address), exact: bool) -> bool {
     let (Some(range_a), Some(range_b)) = (a.filled_range(), b.filled_range()) else {
         return a.role == b.role;
     };
-    let inputs = |role| match role {
+    let same_size = (range_a.height(), range_a.width()) == (range_b.height(), range_b.width());
+    table_inputs(a.role) == table_inputs(b.role)
+        && offset(at_a, range_a.start) == offset(at_b, range_b.start)
+        && (same_size || !exact)
+}
+
+fn offset(at: Address, start: Address) -> (u32, u32) {
+    (
+        at.row.wrapping_sub(start.row),
+        at.col.wrapping_sub(start.col),
+    )
+}
+
+/// Whether a what-if table has a row input and a column input.
+fn table_inputs(role: Role) -> Option<(bool, bool)> {
+    match role {
         Role::DataTable {
             row_input,
             column_input,
             ..
         } => Some((row_input.is_some(), column_input.is_some())),
         _ => None,
-    };
-    let offset = |at: Address, start: Address| {
-        (
-            at.row.wrapping_sub(start.row),
-            at.col.wrapping_sub(start.col),
-        )
-    };
-    let same_size = (range_a.height(), range_a.width()) == (range_b.height(), range_b.width());
-    inputs(a.role) == inputs(b.role)
-        && offset(at_a, range_a.start) == offset(at_b, range_b.start)
-        && (same_size || !exact)
+    }
 }
 
 fn same_target((a, from_a): (&Reference, Place), (b, from_b): (&Reference, Place)) -> bool {

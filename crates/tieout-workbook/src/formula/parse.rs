@@ -231,11 +231,9 @@ impl<'a> Parser<'a> {
                 .for_each(|specifier| narrow(&mut part, specifier));
             return self.reference(text, scope, Target::Table(Box::new(part)));
         }
-        match text
-            .split_once(':')
-            .filter(|_| rest.contains(':') && text.matches(':').count() < 8)
-        {
-            Some((first, last)) if !first.is_empty() && !last.is_empty() => {
+        let may_be_a_range = rest.contains(':') && text.matches(':').count() < 8;
+        match text.split_once(':') {
+            Some((first, last)) if may_be_a_range && !first.is_empty() && !last.is_empty() => {
                 self.operand(first);
                 self.token(TokenType::OpInfix, TokenSubType::None, ":");
                 self.operand(last);
@@ -273,21 +271,6 @@ impl<'a> Parser<'a> {
     }
 
     fn range(&self, text: &str) -> Option<RelativeRange> {
-        let ends = |first: Option<u32>,
-                    last: Option<u32>,
-                    absolute: (bool, bool),
-                    origin: u32,
-                    limit: u32| {
-            let (first, last) = (first?, last?);
-            Some(
-                ((1..=limit).contains(&first) && (1..=limit).contains(&last)).then(|| {
-                    (
-                        Coordinate::new(first, absolute.0, origin),
-                        Coordinate::new(last, absolute.1, origin),
-                    )
-                }),
-            )
-        };
         let (rows, cols, single) = match ReferenceType::from_string(text).ok()? {
             ReferenceType::Cell {
                 row,
@@ -387,6 +370,25 @@ impl<'a> Parser<'a> {
         }
         self.references.push(reference);
     }
+}
+
+/// `None` if an end is not given, and `Some(None)` if it lies off the grid.
+fn ends(
+    first: Option<u32>,
+    last: Option<u32>,
+    absolute: (bool, bool),
+    origin: u32,
+    limit: u32,
+) -> Option<Option<(Coordinate, Coordinate)>> {
+    let (first, last) = (first?, last?);
+    Some(
+        ((1..=limit).contains(&first) && (1..=limit).contains(&last)).then(|| {
+            (
+                Coordinate::new(first, absolute.0, origin),
+                Coordinate::new(last, absolute.1, origin),
+            )
+        }),
+    )
 }
 
 /// Splits `'My sheet'!A1` after its `!`. A table's column may have one too, inside brackets that close later.

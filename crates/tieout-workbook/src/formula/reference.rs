@@ -123,28 +123,36 @@ impl RelativeRange {
     }
 
     pub(crate) fn write(&self, out: &mut String, origin: Address) {
-        let corner = |out: &mut String, row: Option<Coordinate>, col: Option<Coordinate>| {
-            if let Some(col) = col {
-                out.extend(col.absolute.then_some('$'));
-                push_column_name(out, col.index(origin.col, COLUMNS));
-            }
-            if let Some(row) = row {
-                out.extend(row.absolute.then_some('$'));
-                out.push_str(itoa::Buffer::new().format(row.index(origin.row, ROWS) + 1));
-            }
-        };
-        corner(
+        write_corner(
+            origin,
             out,
             self.rows.map(|rows| rows.0),
             self.cols.map(|cols| cols.0),
         );
         if !self.single {
             out.push(':');
-            corner(
+            write_corner(
+                origin,
                 out,
                 self.rows.map(|rows| rows.1),
                 self.cols.map(|cols| cols.1),
             );
         }
+    }
+}
+
+fn write_corner(
+    origin: Address,
+    out: &mut String,
+    row: Option<Coordinate>,
+    col: Option<Coordinate>,
+) {
+    if let Some(col) = col {
+        out.extend(col.absolute.then_some('$'));
+        push_column_name(out, col.index(origin.col, COLUMNS));
+    }
+    if let Some(row) = row {
+        out.extend(row.absolute.then_some('$'));
+        out.push_str(itoa::Buffer::new().format(row.index(origin.row, ROWS) + 1));
     }
 }

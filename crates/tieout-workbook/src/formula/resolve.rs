@@ -41,30 +41,34 @@ impl Workbook {
             Scope::MissingSheet => return Referent::Missing,
             Scope::OtherFile => return Referent::OtherFile,
         };
-        let table = |part: &TablePart| {
-            self.table_area(part, from)
-                .map(|Area { sheet, range }| Referent::Cells {
-                    first: sheet,
-                    last: sheet,
-                    range,
-                })
-        };
         match &reference.target {
             Target::Cells(range) => Some(Referent::Cells {
                 first,
                 last,
                 range: range.at(from.at),
             }),
-            Target::Table(part) => table(part),
+            Target::Table(part) => self.table_referent(from, part),
             Target::Name(name) => match self.symbols.name(name, first) {
                 Some(index) => Some(Referent::Name(index)),
-                None => table(&TablePart {
-                    table: name.to_string(),
-                    ..TablePart::default()
-                }),
+                None => self.table_referent(
+                    from,
+                    &TablePart {
+                        table: name.to_string(),
+                        ..TablePart::default()
+                    },
+                ),
             },
         }
         .unwrap_or(Referent::Missing)
+    }
+
+    fn table_referent(&self, from: Place, part: &TablePart) -> Option<Referent> {
+        self.table_area(part, from)
+            .map(|Area { sheet, range }| Referent::Cells {
+                first: sheet,
+                last: sheet,
+                range,
+            })
     }
 
     /// The cells that a reference means, looking through names that stand for a plain range.
@@ -223,27 +227,25 @@ impl Workbook {
     }
 
     fn table_area(&self, part: &TablePart, from: Place) -> Option<Area> {
-        let same = |a: &str, b: &str| {
-            if a.is_ascii() && b.is_ascii() {
-                return a.trim().eq_ignore_ascii_case(b.trim());
-            }
-            a.trim()
-                .chars()
-                .flat_map(char::to_lowercase)
-                .eq(b.trim().chars().flat_map(char::to_lowercase))
-        };
         let mut tables =
             self.sheets.iter().enumerate().flat_map(|(sheet, content)| {
                 content.tables.iter().map(move |table| (sheet, table))
             });
         let (sheet, table) = tables.find(|(sheet, table)| match part.table.as_str() {
             "" => *sheet == from.sheet && table.range.contains(from.at),
-            name => same(&table.name, name),
+            name => is_same_name(&table.name, name),
         })?;
         let Range { start, end } = table.range;
         let column = |name: &str| {
-            Some(start.col + table.columns.iter().position(|column| same(column, name))? as u32)
-                .filter(|col| *col <= end.col)
+            Some(
+                start.col
+                    + table
+                        .columns
+                        .iter()
+                        .position(|column| is_same_name(column, name))?
+                        as u32,
+            )
+            .filter(|col| *col <= end.col)
         };
         let (left, right) = match &part.columns {
             Some((first, last)) => (column(first)?, column(last)?),
@@ -283,6 +285,16 @@ impl Workbook {
             range: Range::new(Address::new(top, left), Address::new(past - 1, right)),
         })
     }
+}
+
+fn is_same_name(a: &str, b: &str) -> bool {
+    if a.is_ascii() && b.is_ascii() {
+        return a.trim().eq_ignore_ascii_case(b.trim());
+    }
+    a.trim()
+        .chars()
+        .flat_map(char::to_lowercase)
+        .eq(b.trim().chars().flat_map(char::to_lowercase))
 }
 
 impl Traits {

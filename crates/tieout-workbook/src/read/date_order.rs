@@ -4,15 +4,7 @@ use crate::model::Workbook;
 
 /// It takes both a number format such as `dd/mm/yyyy` and a text such as `25/06/2025`, and nothing to the contrary.
 pub(super) fn is_day_first(workbook: &Workbook) -> bool {
-    let has_format = |pattern: &str| {
-        let mut codes = workbook.styles.iter().map(|style| &style.number_format);
-        codes.any(|code| {
-            code.replace('\\', "")
-                .to_ascii_lowercase()
-                .contains(pattern)
-        })
-    };
-    if !has_format("dd/mm/y") || has_format("mm/dd/y") {
+    if !has_format(workbook, "dd/mm/y") || has_format(workbook, "mm/dd/y") {
         return false;
     }
     let cells = workbook.sheets.iter().flat_map(|sheet| sheet.cells());
@@ -26,6 +18,15 @@ pub(super) fn is_day_first(workbook: &Workbook) -> bool {
         }
     }
     has_day_first
+}
+
+fn has_format(workbook: &Workbook, pattern: &str) -> bool {
+    let mut codes = workbook.styles.iter().map(|style| &style.number_format);
+    codes.any(|code| {
+        code.replace('\\', "")
+            .to_ascii_lowercase()
+            .contains(pattern)
+    })
 }
 
 /// The first two numbers of a text that starts like `1/2/3`.

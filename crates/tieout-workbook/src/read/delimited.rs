@@ -76,24 +76,26 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::StringRecord>
 
 /// The delimiter that gives the most rows one width. On a tie the comma loses, since it may be a decimal mark.
 fn likeliest_delimiter(text: &str, delimiters: &[u8]) -> u8 {
-    let evenness = |delimiter: &u8| {
-        let widths: Vec<usize> = records(text, *delimiter)
-            .take(100)
-            .map(|record| record.len())
-            .filter(|width| *width > 1)
-            .collect();
-        let rows = widths
-            .iter()
-            .map(|width| widths.iter().filter(|other| *other == width).count())
-            .max()
-            .unwrap_or(0);
-        (rows, (rows == 0) == (*delimiter == b','))
-    };
     delimiters
         .iter()
         .copied()
-        .max_by_key(evenness)
+        .max_by_key(|delimiter| evenness(text, *delimiter))
         .unwrap_or(b',')
+}
+
+/// How many rows a delimiter gives the same width. Where none splits anything, the comma wins.
+fn evenness(text: &str, delimiter: u8) -> (usize, bool) {
+    let widths: Vec<usize> = records(text, delimiter)
+        .take(100)
+        .map(|record| record.len())
+        .filter(|width| *width > 1)
+        .collect();
+    let rows = widths
+        .iter()
+        .map(|width| widths.iter().filter(|other| *other == width).count())
+        .max()
+        .unwrap_or(0);
+    (rows, (rows == 0) == (delimiter == b','))
 }
 
 /// Decided once for the file, by the fields that can be read in only one way.
@@ -114,7 +116,10 @@ fn decimal_mark(text: &str, delimiter: u8, builder: &mut Builder) -> char {
     } else {
         '.'
     };
-    if let Some(field) = ambiguous.filter(|_| commas == points && delimiter == b';') {
+    if let Some(field) = ambiguous
+        && commas == points
+        && delimiter == b';'
+    {
         builder.warn(format!(
             "`{field}` can be read in two ways; the comma was taken as the decimal mark. Save as xlsx to be sure"
         ));
@@ -127,7 +132,9 @@ fn typed(field: &str, decimal_mark: char) -> (Value, u16) {
     // An account number would lose its leading zeros or its last digits.
     let is_code = trimmed.bytes().all(|byte| byte.is_ascii_digit())
         && (trimmed.len() > 15 || trimmed.len() > 1 && trimmed.starts_with('0'));
-    if let Some(number) = parse_number(trimmed, decimal_mark).filter(|_| !is_code) {
+    if let Some(number) = parse_number(trimmed, decimal_mark)
+        && !is_code
+    {
         (Value::Number(number.value), u16::from(number.percent))
     } else if let Some(serial) = parse_date(trimmed) {
         (

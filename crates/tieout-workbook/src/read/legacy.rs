@@ -52,13 +52,6 @@ fn open(bytes: &[u8], format: Format) -> Result<File<'_>, ReadError> {
 }
 
 fn read_sheets(mut file: File, format: Format) -> Result<Workbook, ReadError> {
-    let in_excel_syntax = |formula: &str| {
-        if format == Format::Ods {
-            from_open_formula(formula)
-        } else {
-            formula.to_owned()
-        }
-    };
     let sheets = file
         .sheets_metadata()
         .iter()
@@ -125,7 +118,7 @@ fn read_sheets(mut file: File, format: Format) -> Result<Workbook, ReadError> {
                 for (at, text) in placed(&written) {
                     formulas.insert(
                         at,
-                        builder.formula(&in_excel_syntax(text), at, Role::Cell, &[])?,
+                        builder.formula(&in_excel_syntax(format, text), at, Role::Cell, &[])?,
                     );
                 }
             }
@@ -157,6 +150,14 @@ fn read_sheets(mut file: File, format: Format) -> Result<Workbook, ReadError> {
     Ok(builder.finish())
 }
 
+fn in_excel_syntax(format: Format, formula: &str) -> String {
+    if format == Format::Ods {
+        from_open_formula(formula)
+    } else {
+        formula.to_owned()
+    }
+}
+
 fn placed<T: calamine::CellType>(
     range: &calamine::Range<T>,
 ) -> impl Iterator<Item = (Address, &T)> {
@@ -168,16 +169,6 @@ fn placed<T: calamine::CellType>(
 }
 
 fn convert(data: &Data) -> (Value, u16) {
-    let moment = |serial: f64| {
-        (
-            Value::finite(serial),
-            if serial < 1.0 {
-                3
-            } else {
-                1 + u16::from(serial.fract() != 0.0)
-            },
-        )
-    };
     let text = |text: &str| (Value::Text(text.into()), 0);
     match data {
         Data::Int(number) => (Value::Number(*number as f64), 0),
@@ -196,40 +187,24 @@ fn convert(data: &Data) -> (Value, u16) {
     }
 }
 
+/// With the style of a time, a date, or both.
+fn moment(serial: f64) -> (Value, u16) {
+    (
+        Value::finite(serial),
+        if serial < 1.0 {
+            3
+        } else {
+            1 + u16::from(serial.fract() != 0.0)
+        },
+    )
+}
+
 /// Respells `of:=SUM([$Data.A1:.A3];2)` as `SUM(Data!A1:A3,2)`.
 fn from_open_formula(formula: &str) -> String {
     let formula = formula
         .strip_prefix("of:")
         .unwrap_or(formula)
         .trim_start_matches('=');
-    let respell = |code: &str| {
-        let pieces =
-            code.split(['[', ']'])
-                .enumerate()
-                .map(|(index, piece)| match piece.split_once('.') {
-                    Some(_) if index % 2 == 1 => {
-                        let corners: Vec<(&str, &str)> = piece
-                            .split(':')
-                            .filter_map(|corner| corner.rsplit_once('.'))
-                            .collect();
-                        let sheet = corners
-                            .first()
-                            .map_or("", |(sheet, _)| sheet.trim_start_matches('$'));
-                        let cells = corners
-                            .iter()
-                            .map(|(_, cell)| *cell)
-                            .collect::<Vec<_>>()
-                            .join(":");
-                        if sheet.is_empty() {
-                            cells
-                        } else {
-                            format!("{sheet}!{cells}")
-                        }
-                    }
-                    _ => piece.replace(';', ",").replace("COM.MICROSOFT.", ""),
-                });
-        pieces.collect::<String>()
-    };
     let outside_strings = formula.split('"').enumerate();
     outside_strings
         .map(|(index, part)| {
@@ -241,4 +216,33 @@ fn from_open_formula(formula: &str) -> String {
         })
         .collect::<Vec<_>>()
         .join("\"")
+}
+
+/// Respells a part of a formula that lies outside quotes. References stand in brackets.
+fn respell(code: &str) -> String {
+    let pieces = code.split(['[', ']']).enumerate().map(|(index, piece)| {
+        if index % 2 == 1 && piece.contains('.') {
+            respell_reference(piece)
+        } else {
+            piece.replace(';', ",").replace("COM.MICROSOFT.", "")
+        }
+    });
+    pieces.collect()
+}
+
+/// `$Plan.A1:.B2` is `Plan!A1:B2`.
+fn respell_reference(reference: &str) -> String {
+    let corners: Vec<(&str, &str)> = reference
+        .split(':')
+        .filter_map(|corner| corner.rsplit_once('.'))
+        .collect();
+    let sheet = corners
+        .first()
+        .map_or("", |(sheet, _)| sheet.trim_start_matches('$'));
+    let cells: Vec<&str> = corners.iter().map(|(_, cell)| *cell).collect();
+    if sheet.is_empty() {
+        cells.join(":")
+    } else {
+        format!("{sheet}!{}", cells.join(":"))
+    }
 }

@@ -50,31 +50,26 @@ const LABELS: &str = "model,task_id,label\ncareful,1,pass\ncareful,2,pass\ncaref
 
 pub(super) fn write(folder: &Path) -> Result<()> {
     let mut tasks = Vec::new();
-    let mut add = |(instruction, kind, business, fill): (&str, &str, &str, Fill),
-                   file: Option<(&str, Vec<u8>)>,
-                   text: &str| {
-        let id = (tasks.len() + 1).to_string();
-        let (files, source) = (
-            folder.join("tasks/files").join(&id),
-            format!("{id}_src_0.xlsx"),
-        );
-        replace(&files.join(&source), workbook(fill, Work::NotStarted)?)?;
-        let reference = file.map(|(extension, bytes)| (format!("{id}_ref_0.{extension}"), bytes));
-        reference
-            .iter()
-            .try_for_each(|(name, bytes)| replace(&files.join(name), bytes))?;
-        let references = Vec::from_iter(reference.map(|(name, _)| name));
-        let task = json!({"id": id, "instruction_en": instruction, "source_files": [source],
-            "reference_outputs": {"files": references, "text": text}, "task_type": kind, "business_type": business});
-        tasks.push(format!("{task}\n"));
-        anyhow::Ok(())
-    };
     for edit in EDITS {
-        add(edit, Some(("xlsx", workbook(edit.3, Work::Right)?)), "")?;
+        add_task(
+            folder,
+            &mut tasks,
+            edit,
+            Some(("xlsx", workbook(edit.3, Work::Right)?)),
+            "",
+        )?;
     }
-    add((QUESTION, "Calculation", "Report", budget), None, "9,350")?;
+    add_task(
+        folder,
+        &mut tasks,
+        (QUESTION, "Calculation", "Report", budget),
+        None,
+        "9,350",
+    )?;
     let memo = "# Budget memo\n\nMarketing spent $71,400 against a budget of $62,000. That is $9,400, or 15.2%, over.\n";
-    add(
+    add_task(
+        folder,
+        &mut tasks,
         (MEMO, "Summary / Visualization", "Report", budget),
         Some(("md", memo.into())),
         "",
@@ -101,6 +96,31 @@ pub(super) fn write(folder: &Path) -> Result<()> {
         .iter()
         .try_for_each(|(name, bytes)| replace(&folder.join("outputs").join(name), bytes))?;
     Ok(replace(&folder.join("labels.csv"), LABELS)?)
+}
+
+/// Writes the source and the reference, and adds the line for tasks.jsonl.
+fn add_task(
+    folder: &Path,
+    tasks: &mut Vec<String>,
+    (instruction, kind, business, fill): (&str, &str, &str, Fill),
+    file: Option<(&str, Vec<u8>)>,
+    text: &str,
+) -> Result<()> {
+    let id = (tasks.len() + 1).to_string();
+    let (files, source) = (
+        folder.join("tasks/files").join(&id),
+        format!("{id}_src_0.xlsx"),
+    );
+    replace(&files.join(&source), workbook(fill, Work::NotStarted)?)?;
+    let reference = file.map(|(extension, bytes)| (format!("{id}_ref_0.{extension}"), bytes));
+    reference
+        .iter()
+        .try_for_each(|(name, bytes)| replace(&files.join(name), bytes))?;
+    let references = Vec::from_iter(reference.map(|(name, _)| name));
+    let task = json!({"id": id, "instruction_en": instruction, "source_files": [source],
+            "reference_outputs": {"files": references, "text": text}, "task_type": kind, "business_type": business});
+    tasks.push(format!("{task}\n"));
+    Ok(())
 }
 
 fn workbook(fill: Fill, work: Work) -> Result<Vec<u8>, XlsxError> {
@@ -249,10 +269,8 @@ fn forecast(sheet: &mut Worksheet, work: Work) -> Result<(), XlsxError> {
     for (row, amounts) in (2..).zip(flows) {
         sheet.write_row_with_format(row, 1, amounts, &money())?;
     }
-    for (column, (month, previous)) in (1..)
-        .zip("BCDE".chars().zip("ABCD".chars()))
-        .filter(|_| work != Work::NotStarted)
-    {
+    let months = if work == Work::NotStarted { "" } else { "BCDE" };
+    for (column, (month, previous)) in (1..).zip(months.chars().zip("ABCD".chars())) {
         let net = match work {
             Work::Wrong if month == 'C' => format!("={month}3-{month}4"),
             Work::Alternative => format!("={month}3-SUM({month}4:{month}5)"),

@@ -93,17 +93,10 @@ fn print(diff: &Diff) -> io::Result<()> {
 fn print_change(out: &mut impl Write, place: &str, change: &Change) -> io::Result<()> {
     if change.kind == ChangeKind::Text {
         writeln!(out, "{BOLD}{place}{BOLD:#}")?;
-        let lines = |side: &serde_json::Value| {
-            side.as_str()
-                .unwrap_or_default()
-                .lines()
-                .map(printable)
-                .collect::<Vec<_>>()
-        };
-        lines(&change.before)
+        printable_lines(&change.before)
             .iter()
             .try_for_each(|line| writeln!(out, "{OLD}- {line}{OLD:#}"))?;
-        return lines(&change.after)
+        return printable_lines(&change.after)
             .iter()
             .try_for_each(|line| writeln!(out, "{NEW}+ {line}{NEW:#}"));
     }
@@ -119,4 +112,12 @@ fn print_change(out: &mut impl Write, place: &str, change: &Change) -> io::Resul
         Brief(&change.before),
         Brief(&change.after)
     )
+}
+
+fn printable_lines(side: &serde_json::Value) -> Vec<String> {
+    side.as_str()
+        .unwrap_or_default()
+        .lines()
+        .map(printable)
+        .collect::<Vec<_>>()
 }

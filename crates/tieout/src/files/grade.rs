@@ -56,12 +56,6 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Ending> {
-        let load_all = |paths: &[PathBuf]| {
-            paths
-                .par_iter()
-                .map(|path| load(path))
-                .collect::<anyhow::Result<Vec<File>>>()
-        };
         // An agent that wrote no file has failed; that is a result, not an error of this command.
         let (written, absent): (Vec<PathBuf>, Vec<PathBuf>) =
             self.output.into_iter().partition(|path| path.exists());
@@ -118,6 +112,13 @@ impl Args {
         }?;
         Ok(Ending::Done)
     }
+}
+
+fn load_all(paths: &[PathBuf]) -> anyhow::Result<Vec<File>> {
+    paths
+        .par_iter()
+        .map(|path| load(path))
+        .collect::<anyhow::Result<Vec<File>>>()
 }
 
 fn style_of(verdict: Verdict) -> Style {

@@ -193,12 +193,6 @@ struct Signs {
 
 impl Signs {
     fn of(entries: &[Entry], keys: &[Vec<Label>], wanted: &Wanted) -> Self {
-        let are_costs = |lines: &[Vec<Label>]| {
-            lines
-                .iter()
-                .map(|names| names.iter().any(|label| label.is_cost))
-                .collect()
-        };
         let mut signs = Self {
             rows: are_costs(keys),
             columns: are_costs(&wanted.headers),
@@ -216,6 +210,13 @@ impl Signs {
     fn may_be_flipped(&self, entry: &Entry) -> bool {
         self.rows[entry.row] || self.columns[entry.column]
     }
+}
+
+fn are_costs(lines: &[Vec<Label>]) -> Vec<bool> {
+    lines
+        .iter()
+        .map(|names| names.iter().any(|label| label.is_cost))
+        .collect()
 }
 
 fn observe<'a>(

@@ -130,14 +130,8 @@ impl FigureFact<'_> {
 
     /// Whether the last name before the figure is another's.
     fn is_said_of_another(&self, statement: &Statement, mention: &Mention) -> bool {
-        let last_before = |names: &[String]| {
-            names
-                .iter()
-                .filter_map(|name| statement.position_of(name))
-                .filter(|at| *at < mention.start)
-                .max()
-        };
-        last_before(&self.rivals) > last_before(&self.rule.labels)
+        last_before(statement, mention, &self.rivals)
+            > last_before(statement, mention, &self.rule.labels)
             && !statement.text.contains("respectively")
     }
 
@@ -193,14 +187,6 @@ impl FigureFact<'_> {
         let meanings = |text: &str| self.case.knowledge.lexicon.meanings(&words(text));
         let (before, after) = (meanings(reference.0), meanings(reference.1));
         let (now_before, now_after) = (meanings(answer.0), meanings(answer.1));
-        let has_crossed = |from: &[String], stayed: &[String], arrived: &[String]| {
-            from.iter().any(|word| {
-                word.len() > 3
-                    && word.starts_with(char::is_alphabetic)
-                    && arrived.contains(word)
-                    && !stayed.contains(word)
-            })
-        };
         has_crossed(&before, &now_before, &now_after)
             && has_crossed(after.get(1..).unwrap_or_default(), &now_after, &now_before)
     }
@@ -210,16 +196,21 @@ impl FigureFact<'_> {
         if !self.rule.labels.is_empty() {
             return None;
         }
-        let offers_another = |statement: &&&Statement| {
-            statement
-                .mentions
-                .iter()
-                .any(|mention| self.is_rival(mention) && !self.is_given(mention))
-        };
         Some((
             Doubt(Kind::Answer),
-            Some(*about.iter().find(offers_another)?),
+            Some(
+                *about
+                    .iter()
+                    .find(|statement| self.offers_another(statement))?,
+            ),
         ))
+    }
+
+    fn offers_another(&self, statement: &Statement) -> bool {
+        statement
+            .mentions
+            .iter()
+            .any(|mention| self.is_rival(mention) && !self.is_given(mention))
     }
 
     /// Whether the sources or the reference have the figure, so that it is working and no answer.
@@ -310,4 +301,23 @@ impl FigureFact<'_> {
                 && !self.is_said_of_another(statement, mention)
         })
     }
+}
+
+/// Whether a word has gone from one side of a comparison to the other.
+fn has_crossed(from: &[String], stayed: &[String], arrived: &[String]) -> bool {
+    from.iter().any(|word| {
+        word.len() > 3
+            && word.starts_with(char::is_alphabetic)
+            && arrived.contains(word)
+            && !stayed.contains(word)
+    })
+}
+
+/// Where the last of these names stands before the figure.
+fn last_before(statement: &Statement, mention: &Mention, names: &[String]) -> Option<usize> {
+    names
+        .iter()
+        .filter_map(|name| statement.position_of(name))
+        .filter(|at| *at < mention.start)
+        .max()
 }

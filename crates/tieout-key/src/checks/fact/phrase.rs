@@ -116,13 +116,10 @@ fn as_the_answer<'s>(case: Case, rule: &Fact, said: &'s [Statement]) -> Option<O
 
 /// Other names may follow in the sentence if it ranks them below, as in "Logistics, ahead of Marketing".
 fn stands_first(statement: &Statement, phrases: &[String], rivals: &[String]) -> bool {
-    let first = |names: &[String]| {
-        names
-            .iter()
-            .filter_map(|name| statement.position_of(name))
-            .min()
-    };
-    let (Some(own), Some(rival)) = (first(phrases), first(rivals)) else {
+    let (Some(own), Some(rival)) = (
+        first_position(statement, phrases),
+        first_position(statement, rivals),
+    ) else {
         return true;
     };
     own < rival
@@ -136,6 +133,13 @@ fn stands_first(statement: &Statement, phrases: &[String], rivals: &[String]) ->
         ]
         .iter()
         .any(|joint| statement.text[own..rival].contains(joint))
+}
+
+fn first_position(statement: &Statement, names: &[String]) -> Option<usize> {
+    names
+        .iter()
+        .filter_map(|name| statement.position_of(name))
+        .min()
 }
 
 fn is_taken_back(rule: &Fact, statement: &Statement) -> bool {

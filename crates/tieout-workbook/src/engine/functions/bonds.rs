@@ -102,26 +102,16 @@ impl Coupons {
     fn around(call: &Call, settlement: Date, anchor: Date, frequency: usize) -> Eval<Self> {
         let (basis, frequency) = (Basis::of(call, frequency + 1)?, call.whole(frequency)?);
         require(matches!(frequency, 1 | 2 | 4), NUM)?;
-        let before_anchor = |count: i64| -> Eval<Date> {
-            let day = anchor.day.add_months(-count * 12 / frequency);
-            let day = if anchor.day.is_end_of_month() {
-                day.end_of_month()
-            } else {
-                day
-            };
-            let serial = call.calendar().serial(day)?;
-            Ok(Date { serial, day })
-        };
         let months =
             (anchor.day.year - settlement.day.year) * 12 + anchor.day.month - settlement.day.month;
         let mut count = (months * frequency).div_euclid(12);
-        if before_anchor(count)? > settlement {
+        if coupon_before(call, anchor, frequency, count)? > settlement {
             count += 1;
         }
         Ok(Self {
             settlement,
-            previous: before_anchor(count)?,
-            next: before_anchor(count - 1)?,
+            previous: coupon_before(call, anchor, frequency, count)?,
+            next: coupon_before(call, anchor, frequency, count - 1)?,
             count,
             frequency: frequency as f64,
             basis,
@@ -189,6 +179,18 @@ impl Coupons {
         };
         with_accrued - coupon * (1.0 - self.to_run())
     }
+}
+
+/// The coupon date that lies `count` periods before the anchor.
+fn coupon_before(call: &Call, anchor: Date, frequency: i64, count: i64) -> Eval<Date> {
+    let day = anchor.day.add_months(-count * 12 / frequency);
+    let day = if anchor.day.is_end_of_month() {
+        day.end_of_month()
+    } else {
+        day
+    };
+    let serial = call.calendar().serial(day)?;
+    Ok(Date { serial, day })
 }
 
 fn yield_to_maturity(call: &mut Call) -> Outcome {

@@ -270,17 +270,22 @@ fn address(call: &mut Call) -> Outcome {
         )
     } else {
         require(is_on_grid, uncertain())?;
-        let part = |number: i64, is_fixed| {
-            if is_fixed {
-                number.to_string()
-            } else {
-                format!("[{number}]")
-            }
-        };
-        format!("R{}C{}", part(row, fixes_row), part(column, fixes_column))
+        format!(
+            "R{}C{}",
+            r1c1_part(row, fixes_row),
+            r1c1_part(column, fixes_column)
+        )
     };
     if !call.has(4) {
         return call.give_text(&cell);
     }
     call.give_text(&format!("{}!{cell}", quoted_sheet_name(&call.text(4)?)))
+}
+
+fn r1c1_part(number: i64, is_fixed: bool) -> String {
+    if is_fixed {
+        number.to_string()
+    } else {
+        format!("[{number}]")
+    }
 }

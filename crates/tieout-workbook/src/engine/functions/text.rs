@@ -174,14 +174,7 @@ fn join(call: &mut Call) -> Outcome {
 }
 
 fn number_value(call: &mut Call) -> Outcome {
-    let mark = |index, usual| {
-        if call.has(index) {
-            call.text(index)?.chars().next().ok_or(VALUE)
-        } else {
-            Ok(usual)
-        }
-    };
-    let (decimal, group) = (mark(1, '.')?, mark(2, ',')?);
+    let (decimal, group) = (mark_or(call, 1, '.')?, mark_or(call, 2, ',')?);
     require(decimal != group || !call.has(2), VALUE)?;
     let text = call.text(0)?.replace(char::is_whitespace, "");
     let digits = text.trim_end_matches('%');
@@ -198,6 +191,15 @@ fn number_value(call: &mut Call) -> Outcome {
         typed_text::number(&plain, call.calendar())?
     };
     number(size / 100f64.powi((text.len() - digits.len()) as i32))
+}
+
+/// The first character of an optional argument.
+fn mark_or(call: &mut Call, index: usize, usual: char) -> Eval<char> {
+    if call.has(index) {
+        call.text(index)?.chars().next().ok_or(VALUE)
+    } else {
+        Ok(usual)
+    }
 }
 
 fn format(call: &mut Call) -> Outcome {

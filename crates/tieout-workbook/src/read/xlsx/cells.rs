@@ -240,7 +240,11 @@ impl<'a> CellReader<'a> {
         let OpenCell {
             at, style, formula, ..
         } = self.cell;
-        let value = self.value().filter(|_| Range::ALL.contains(at));
+        let value = if Range::ALL.contains(at) {
+            self.value()
+        } else {
+            None
+        };
         match value {
             None => drop(self.first_bad_cell.get_or_insert(Address::new(
                 at.row.min(Range::ALL.end.row),
@@ -324,13 +328,12 @@ impl<'a> CellReader<'a> {
                 &[],
             )?
         } else {
-            let input = |name, deleted| {
-                Address::parse(element.text_of(name)).filter(|_| !element.is_set(deleted))
-            };
             let (row_input, column_input) = match (element.is_set("dt2D"), element.is_set("dtr")) {
-                (true, _) => input("r1", "del1").zip(input("r2", "del2")).unzip(),
-                (false, true) => (input("r1", "del1"), None),
-                (false, false) => (None, input("r1", "del1")),
+                (true, _) => table_input(element, "r1", "del1")
+                    .zip(table_input(element, "r2", "del2"))
+                    .unzip(),
+                (false, true) => (table_input(element, "r1", "del1"), None),
+                (false, false) => (None, table_input(element, "r1", "del1")),
             };
             let [row, column] = [row_input, column_input]
                 .map(|input| input.map(|at| at.to_string()).unwrap_or_default());
@@ -388,6 +391,13 @@ impl<'a> CellReader<'a> {
             .into_iter()
             .try_for_each(|(at, id)| self.builder.push(self.sheet, at, Value::Empty, Some(id), 0))
     }
+}
+
+fn table_input(element: &Element, name: &str, deleted: &str) -> Option<Address> {
+    if element.is_set(deleted) {
+        return None;
+    }
+    Address::parse(element.text_of(name))
 }
 
 /// An ISO date, time or duration as a number of days.

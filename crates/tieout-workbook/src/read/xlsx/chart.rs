@@ -59,18 +59,11 @@ fn plot(plot: &Element, theme: &Theme) -> Plot {
         _ => Grouping::Clustered,
     };
     let series = plot.children_named("ser").map(|series| {
-        let part = |names: &[&str]| {
-            names
-                .iter()
-                .find_map(|name| series.child(name))
-                .map(data)
-                .unwrap_or_default()
-        };
         let labels = series.child("dLbls").or(plot.child("dLbls"));
         Series {
-            name: part(&["tx"]),
-            categories: part(&["cat", "xVal"]),
-            values: part(&["val", "yVal"]),
+            name: first_data(series, &["tx"]),
+            categories: first_data(series, &["cat", "xVal"]),
+            values: first_data(series, &["val", "yVal"]),
             color: chart_look::series_color(series, &kind, theme),
             shows_values: labels
                 .and_then(|labels| labels.switch("showVal"))
@@ -91,25 +84,28 @@ fn plot(plot: &Element, theme: &Theme) -> Plot {
     }
 }
 
+/// The data under the first of these names that the series has.
+fn first_data(series: &Element, names: &[&str]) -> Data {
+    names
+        .iter()
+        .find_map(|name| series.child(name))
+        .map(data)
+        .unwrap_or_default()
+}
+
 fn newer_plot(series: &Element, root: &Element, theme: &Theme) -> Plot {
     let source = root
         .list("chartData")
         .iter()
         .find(|source| source.attribute("id") == series.setting("dataId") && source.name == "data");
-    let part = |name| {
-        source
-            .and_then(|source| source.child(name))
-            .map(data)
-            .unwrap_or_default()
-    };
     let kind = match series.text_of("layoutId") {
         "waterfall" => PlotKind::Waterfall,
         other => PlotKind::Other(other.into()),
     };
     let series = Series {
         name: series.child("tx").map(data).unwrap_or_default(),
-        categories: part("strDim"),
-        values: part("numDim"),
+        categories: dimension(source, "strDim"),
+        values: dimension(source, "numDim"),
         shows_values: series.child("dataLabels").is_some(),
         color: None,
         look: chart_look::series(series, series.child("dataLabels"), theme),
@@ -121,14 +117,14 @@ fn newer_plot(series: &Element, root: &Element, theme: &Theme) -> Plot {
     }
 }
 
+fn dimension(source: Option<&Element>, name: &str) -> Data {
+    source
+        .and_then(|source| source.child(name))
+        .map(data)
+        .unwrap_or_default()
+}
+
 fn axis(axis: &Element) -> Axis {
-    let bound = |name| {
-        axis.child("scaling")?
-            .setting(name)?
-            .parse()
-            .ok()
-            .filter(|bound: &f64| bound.is_finite())
-    };
     let own_format = axis
         .child("numFmt")
         .filter(|format| !format.is_set("sourceLinked"));
@@ -136,11 +132,19 @@ fn axis(axis: &Element) -> Axis {
         id: axis.setting("axId").unwrap_or(axis.text_of("id")).into(),
         title: axis.child("title").map(title),
         number_format: own_format.map(|format| format.text_of("formatCode").into()),
-        min: bound("min"),
-        max: bound("max"),
+        min: bound(axis, "min"),
+        max: bound(axis, "max"),
         hidden: axis.switch("delete").unwrap_or(false) || axis.is_set("hidden"),
         look: chart_look::axis(axis),
     }
+}
+
+fn bound(axis: &Element, name: &str) -> Option<f64> {
+    axis.child("scaling")?
+        .setting(name)?
+        .parse()
+        .ok()
+        .filter(|bound: &f64| bound.is_finite())
 }
 
 /// A title with no text is Excel's automatic one.
@@ -161,12 +165,6 @@ fn title(title: &Element) -> Data {
 fn data(source: &Element) -> Data {
     let numeric =
         source.name == "numDim" || source.find("numCache").or(source.find("numLit")).is_some();
-    let value = |text: &str| {
-        text.parse()
-            .ok()
-            .filter(|_| numeric)
-            .map_or_else(|| Value::Text(text.into()), Value::finite)
-    };
     let mut stored = Vec::new();
     // Of categories in several levels, the first is the innermost.
     for point in source.find("lvl").unwrap_or(source).descendants("pt") {
@@ -175,11 +173,15 @@ fn data(source: &Element) -> Data {
             .filter(|index| *index < MAX_STORED_POINTS)
         {
             stored.resize(stored.len().max(index + 1), Value::Empty);
-            stored[index] = value(&point.child("v").unwrap_or(point).text);
+            stored[index] = stored_value(numeric, &point.child("v").unwrap_or(point).text);
         }
     }
     if stored.is_empty() {
-        stored.extend(source.find("v").map(|text| value(&text.text)));
+        stored.extend(
+            source
+                .find("v")
+                .map(|text| stored_value(numeric, &text.text)),
+        );
     }
     Data {
         reference: source
@@ -187,5 +189,12 @@ fn data(source: &Element) -> Data {
             .map(|formula| formula.text.trim().to_owned())
             .filter(|text| !text.is_empty()),
         stored,
+    }
+}
+
+fn stored_value(is_numeric: bool, text: &str) -> Value {
+    match text.parse() {
+        Ok(number) if is_numeric => Value::finite(number),
+        _ => Value::Text(text.into()),
     }
 }

@@ -40,9 +40,10 @@ pub(super) fn chart(root: &Element, chart: &Element, theme: &Theme) -> ChartLook
 pub(super) fn plot(plot: &Element) -> PlotLook {
     let share = |name| number(plot, name).map(|percent| percent as f32 / 100.0);
     PlotLook {
-        varies_colors: plot
-            .switch("varyColors")
-            .filter(|_| !matches!(plot.name.as_str(), "lineChart" | "areaChart")),
+        varies_colors: match plot.name.as_str() {
+            "lineChart" | "areaChart" => None,
+            _ => plot.switch("varyColors"),
+        },
         gap: share("gapWidth"),
         overlap: share("overlap"),
         hole: share("holeSize"),
@@ -67,14 +68,6 @@ pub(super) fn series(series: &Element, labels: Option<&Element>, theme: &Theme) 
         .children
         .iter()
         .filter(|child| matches!(child.name.as_str(), "dPt" | "dataPt"));
-    let point_color = |point: &Element| {
-        let index = point
-            .setting("idx")
-            .or(point.attribute("idx"))?
-            .parse()
-            .ok()?;
-        Some((index, ground(point, theme)?))
-    };
     let totals = series
         .find("subtotals")
         .map_or(&[][..], |totals| &totals.children);
@@ -92,7 +85,9 @@ pub(super) fn series(series: &Element, labels: Option<&Element>, theme: &Theme) 
             .child("marker")
             .and_then(|marker| marker.setting("symbol"))
             != Some("none"),
-        point_colors: points.filter_map(point_color).collect(),
+        point_colors: points
+            .filter_map(|point| point_color(point, theme))
+            .collect(),
         labels: labels.map(label).unwrap_or_default(),
         totals: totals
             .iter()
@@ -102,6 +97,15 @@ pub(super) fn series(series: &Element, labels: Option<&Element>, theme: &Theme) 
             .child("trendline")
             .map(|line| line.setting("trendlineType").unwrap_or("linear").into()),
     }
+}
+
+fn point_color(point: &Element, theme: &Theme) -> Option<(usize, Color)> {
+    let index = point
+        .setting("idx")
+        .or(point.attribute("idx"))?
+        .parse()
+        .ok()?;
+    Some((index, ground(point, theme)?))
 }
 
 fn label(labels: &Element) -> LabelLook {

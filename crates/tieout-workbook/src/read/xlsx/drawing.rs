@@ -64,21 +64,6 @@ pub(super) fn read(
 fn anchor(frame: &Element) -> Anchor {
     // Lengths are bounded, so that sums of them cannot overflow.
     let length = |element: &Element, name| element.number::<i32>(name).map_or(0, i64::from);
-    let corner = |name| {
-        let corner = frame.child(name)?;
-        let number = |name| {
-            corner
-                .child(name)
-                .and_then(|number| number.text.trim().parse::<i32>().ok())
-                .unwrap_or(0)
-        };
-        let index = |name, limit: u32| (number(name).max(0) as u32).min(limit - 1);
-        Some(Corner {
-            cell: Address::new(index("row", ROWS), index("col", COLUMNS)),
-            dx: number("colOff").into(),
-            dy: number("rowOff").into(),
-        })
-    };
     let position = frame.child("pos").map(|position| Corner {
         dx: length(position, "x"),
         dy: length(position, "y"),
@@ -89,7 +74,27 @@ fn anchor(frame: &Element) -> Anchor {
         height: length(size, "cy"),
     });
     Anchor {
-        from: corner("from").or(position).unwrap_or_default(),
-        extent: corner("to").map(Extent::To).or(size).unwrap_or_default(),
+        from: corner(frame, "from").or(position).unwrap_or_default(),
+        extent: corner(frame, "to")
+            .map(Extent::To)
+            .or(size)
+            .unwrap_or_default(),
     }
+}
+
+fn corner(frame: &Element, name: &str) -> Option<Corner> {
+    let corner = frame.child(name)?;
+    let index = |name, limit: u32| (whole_number(corner, name).max(0) as u32).min(limit - 1);
+    Some(Corner {
+        cell: Address::new(index("row", ROWS), index("col", COLUMNS)),
+        dx: whole_number(corner, "colOff").into(),
+        dy: whole_number(corner, "rowOff").into(),
+    })
+}
+
+fn whole_number(corner: &Element, name: &str) -> i32 {
+    corner
+        .child(name)
+        .and_then(|number| number.text.trim().parse::<i32>().ok())
+        .unwrap_or(0)
 }

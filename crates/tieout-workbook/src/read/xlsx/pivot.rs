@@ -15,21 +15,6 @@ pub(super) fn read(package: &Package, path: &str) -> Result<Pivot, ReadError> {
         .transpose()?
         .unwrap_or_default();
     // An index below zero stands for the value fields, wherever they are laid out.
-    let field = |entry: &Element, index| {
-        Some(
-            cache
-                .list("cacheFields")
-                .get(entry.number::<usize>(index)?)?
-                .text_of("name")
-                .to_owned(),
-        )
-    };
-    let fields = |list, index| {
-        root.list(list)
-            .iter()
-            .filter_map(|entry| field(entry, index))
-            .collect()
-    };
     let value_fields = root.list("dataFields").iter().filter_map(|entry| {
         let shown_as = entry
             .attribute("showDataAs")
@@ -38,7 +23,7 @@ pub(super) fn read(package: &Package, path: &str) -> Result<Pivot, ReadError> {
         Some(format!(
             "{} of {}{}",
             entry.attribute("subtotal").unwrap_or("sum"),
-            field(entry, "fld")?,
+            field(&cache, entry, "fld")?,
             shown_as.unwrap_or_default()
         ))
     });
@@ -59,9 +44,27 @@ pub(super) fn read(package: &Package, path: &str) -> Result<Pivot, ReadError> {
             .and_then(|location| location.range("ref"))
             .unwrap_or_default(),
         source: source.unwrap_or_default(),
-        row_fields: fields("rowFields", "x"),
-        column_fields: fields("colFields", "x"),
-        filter_fields: fields("pageFields", "fld"),
+        row_fields: fields(&root, &cache, "rowFields", "x"),
+        column_fields: fields(&root, &cache, "colFields", "x"),
+        filter_fields: fields(&root, &cache, "pageFields", "fld"),
         value_fields: value_fields.collect(),
     })
+}
+
+fn fields(root: &Element, cache: &Element, list: &str, index: &str) -> Vec<String> {
+    root.list(list)
+        .iter()
+        .filter_map(|entry| field(cache, entry, index))
+        .collect()
+}
+
+/// The name of the field that an entry's attribute points to.
+fn field(cache: &Element, entry: &Element, index: &str) -> Option<String> {
+    Some(
+        cache
+            .list("cacheFields")
+            .get(entry.number::<usize>(index)?)?
+            .text_of("name")
+            .to_owned(),
+    )
 }

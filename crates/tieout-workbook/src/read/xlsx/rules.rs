@@ -85,12 +85,6 @@ fn condition(rule: &Element, styles: &Styles) -> Option<Condition> {
             .map_or_else(|| formula(point), str::to_owned),
     });
     let mut thresholds = thresholds.collect::<Vec<_>>().into_iter();
-    let colors = |name| {
-        rule.child(name)
-            .into_iter()
-            .flat_map(|part| part.children_named("color"))
-            .map(|color| styles.colors.color(color).unwrap_or(Color::BLACK))
-    };
     Some(match rule.text_of("type") {
         "cellIs" => Condition::CellIs {
             operator: rule.text_of("operator").into(),
@@ -107,11 +101,13 @@ fn condition(rule: &Element, styles: &Styles) -> Option<Condition> {
         },
         "duplicateValues" => Condition::Duplicates,
         "uniqueValues" => Condition::Uniques,
-        "colorScale" => Condition::ColorScale(thresholds.zip(colors("colorScale")).collect()),
+        "colorScale" => {
+            Condition::ColorScale(thresholds.zip(colors(rule, styles, "colorScale")).collect())
+        }
         "dataBar" => Condition::DataBar {
             low: thresholds.next()?,
             high: thresholds.next()?,
-            color: colors("dataBar").next()?,
+            color: colors(rule, styles, "dataBar").next()?,
         },
         "iconSet" => Condition::Icons {
             set: rule
@@ -123,4 +119,11 @@ fn condition(rule: &Element, styles: &Styles) -> Option<Condition> {
         },
         _ => Condition::Formula(formulas.into_iter().next()?),
     })
+}
+
+fn colors(rule: &Element, styles: &Styles, name: &str) -> impl Iterator<Item = Color> {
+    rule.child(name)
+        .into_iter()
+        .flat_map(|part| part.children_named("color"))
+        .map(|color| styles.colors.color(color).unwrap_or(Color::BLACK))
 }

@@ -65,21 +65,6 @@ pub(super) fn text_box(shape: &Element, anchor: Anchor, theme: &Theme) -> Option
     }
     let properties = shape.child("spPr")?;
     // What the shape does not set, it takes from the style that it refers to.
-    let styled = |name| {
-        color(
-            shape
-                .child("style")?
-                .child(name)
-                .filter(|style| style.text_of("idx") != "0")?,
-            theme,
-        )
-    };
-    let paint = |own: Option<&Element>, name| match own {
-        Some(own) if is_unfilled(own) => None,
-        own => own
-            .and_then(|own| fill(own, theme))
-            .or_else(|| styled(name)),
-    };
     let run = body.find("rPr");
     let font = Font {
         size: run
@@ -97,7 +82,27 @@ pub(super) fn text_box(shape: &Element, anchor: Anchor, theme: &Theme) -> Option
         centred: body
             .find("pPr")
             .is_some_and(|paragraph| paragraph.text_of("algn") == "ctr"),
-        fill: paint(Some(properties), "fillRef"),
-        outline: paint(properties.child("ln"), "lnRef"),
+        fill: paint(shape, theme, Some(properties), "fillRef"),
+        outline: paint(shape, theme, properties.child("ln"), "lnRef"),
     })
+}
+
+fn paint(shape: &Element, theme: &Theme, own: Option<&Element>, name: &str) -> Option<Color> {
+    match own {
+        Some(own) if is_unfilled(own) => None,
+        own => own
+            .and_then(|own| fill(own, theme))
+            .or_else(|| styled(shape, theme, name)),
+    }
+}
+
+/// The colour that a shape's style gives one of its parts.
+fn styled(shape: &Element, theme: &Theme, name: &str) -> Option<Color> {
+    color(
+        shape
+            .child("style")?
+            .child(name)
+            .filter(|style| style.text_of("idx") != "0")?,
+        theme,
+    )
 }

@@ -115,11 +115,10 @@ impl Colors {
         let base = if let Some(index) = color.number::<usize>("theme") {
             *self.theme.0.get(index)?
         } else if let Some(index) = color.number::<usize>("indexed") {
-            self.palette
-                .get(index)
-                .copied()
-                .filter(|_| index < 64)
-                .or(Color::from_palette(index))?
+            match self.palette.get(index) {
+                Some(own) if index < 64 => *own,
+                _ => Color::from_palette(index)?,
+            }
         } else {
             Color::from_hex(color.attribute("rgb")?)?
         };
@@ -179,32 +178,33 @@ impl Colors {
     }
 
     fn borders(&self, borders: &Element) -> Borders {
-        let edge = |name| {
-            let edge = borders.child(name)?;
-            let line = match edge.attribute("style")? {
-                "hair" => Line::Hair,
-                "dotted" => Line::Dotted,
-                "dashed" | "dashDot" | "dashDotDot" => Line::Dashed,
-                "thin" => Line::Thin,
-                "mediumDashed" | "mediumDashDot" | "mediumDashDotDot" | "slantDashDot" => {
-                    Line::MediumDashed
-                }
-                "medium" => Line::Medium,
-                "thick" => Line::Thick,
-                "double" => Line::Double,
-                _ => return None,
-            };
-            Some(Border {
-                line,
-                color: self.color_in(edge, "color").unwrap_or(Color::BLACK),
-            })
-        };
         Borders {
-            left: edge("left").or(edge("start")),
-            right: edge("right").or(edge("end")),
-            top: edge("top"),
-            bottom: edge("bottom"),
+            left: self.edge(borders, "left").or(self.edge(borders, "start")),
+            right: self.edge(borders, "right").or(self.edge(borders, "end")),
+            top: self.edge(borders, "top"),
+            bottom: self.edge(borders, "bottom"),
         }
+    }
+
+    fn edge(&self, borders: &Element, name: &str) -> Option<Border> {
+        let edge = borders.child(name)?;
+        let line = match edge.attribute("style")? {
+            "hair" => Line::Hair,
+            "dotted" => Line::Dotted,
+            "dashed" | "dashDot" | "dashDotDot" => Line::Dashed,
+            "thin" => Line::Thin,
+            "mediumDashed" | "mediumDashDot" | "mediumDashDotDot" | "slantDashDot" => {
+                Line::MediumDashed
+            }
+            "medium" => Line::Medium,
+            "thick" => Line::Thick,
+            "double" => Line::Double,
+            _ => return None,
+        };
+        Some(Border {
+            line,
+            color: self.color_in(edge, "color").unwrap_or(Color::BLACK),
+        })
     }
 
     pub(super) fn overlay(&self, overlay: &Element) -> StyleOverlay {

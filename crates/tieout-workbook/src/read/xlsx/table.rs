@@ -41,17 +41,10 @@ pub(super) fn filter(filter: &Element) -> Option<Filter> {
 }
 
 fn criterion(test: &Element) -> String {
-    let words = |element: &Element, names: &[&str]| {
-        names
-            .iter()
-            .filter_map(|name| element.attribute(name))
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
     let mut terms: Vec<String> = test
         .children
         .iter()
-        .map(|term| words(term, &["operator", "val", "year", "month", "day"]))
+        .map(|term| attribute_words(term, &["operator", "val", "year", "month", "day"]))
         .collect();
     terms.extend(test.is_set("blank").then(|| "(blank)".into()));
     terms.sort();
@@ -59,6 +52,14 @@ fn criterion(test: &Element) -> String {
         "filters" | "customFilters" => {
             terms.join(if test.is_set("and") { " and " } else { " or " })
         }
-        name => format!("{name} {}", words(test, &["type", "val"])),
+        name => format!("{name} {}", attribute_words(test, &["type", "val"])),
     }
+}
+
+fn attribute_words(element: &Element, names: &[&str]) -> String {
+    names
+        .iter()
+        .filter_map(|name| element.attribute(name))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
