@@ -24,13 +24,13 @@ pub enum Content {
 
 /// What a reference or an output consists of.
 #[derive(Default)]
-pub struct Side {
+pub struct Deliverable {
     pub files: Vec<File>,
     /// An answer in words.
     pub text: String,
 }
 
-impl Side {
+impl Deliverable {
     pub(crate) fn has_text(&self) -> bool {
         !self.text.trim().is_empty()
     }

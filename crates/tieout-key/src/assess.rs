@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use tieout_compare::aligned::Alignment;
-use tieout_compare::{Content, Effect, Finding, FindingKind, Grade, Side, Tally, Task};
+use tieout_compare::{Content, Deliverable, Effect, Finding, FindingKind, Grade, Tally, Task};
 
 use crate::case::{Case, Knowledge, resolve};
 use crate::key::{AnswerKey, Check, KeyError, Kind, Rule};
@@ -100,7 +100,7 @@ impl KeyedTask {
         )
     }
 
-    pub fn assess(&self, output: Side) -> Assessment {
+    pub fn assess(&self, output: Deliverable) -> Assessment {
         let alignment = self.task.align(output);
         let (standing, cause) = standing(&self.task, &alignment);
         let (mut results, mut tally) = self.run_checks(Some(&alignment));
@@ -125,7 +125,7 @@ impl KeyedTask {
     }
 
     /// Assesses an output, and words the result as `tieout grade` does.
-    pub fn grade(&self, output: Side) -> KeyedGrade {
+    pub fn grade(&self, output: Deliverable) -> KeyedGrade {
         let assessment = self.assess(output);
         let grade = Grade {
             verdict: assessment.checklist.verdict(),

@@ -1,7 +1,7 @@
 //! Tests a key before it is used: the reference passes, the source fails, faults planted in what it asks fail, and a
 //! restyled or moved reference passes.
 
-use tieout_compare::{Content, File, Side, Verdict};
+use tieout_compare::{Content, Deliverable, File, Verdict};
 use tieout_workbook::{Place, Value, Workbook};
 
 use crate::assess::KeyedTask;
@@ -41,7 +41,7 @@ impl KeyedTask {
         load_sources: impl Fn() -> Vec<File>,
         load_reference: impl Fn() -> Vec<File>,
     ) -> Vec<String> {
-        let handed_in = || Side {
+        let handed_in = || Deliverable {
             files: load_reference(),
             text: self.task().reference().text.clone(),
         };
@@ -52,7 +52,7 @@ impl KeyedTask {
         }
         // With a word beside it, the source is judged by the checks and not as an untouched output.
         let given = self
-            .assess(Side {
+            .assess(Deliverable {
                 files: load_sources(),
                 text: "-".into(),
             })
@@ -105,7 +105,7 @@ impl KeyedTask {
     fn new_lapses(
         &self,
         own: &Checklist,
-        output: Side,
+        output: Deliverable,
         what: &str,
         applies: fn(&Check) -> bool,
     ) -> Vec<String> {
@@ -169,7 +169,7 @@ impl KeyedTask {
     }
 
     /// The reference's values, with their number formats, two rows down and a column across.
-    fn moved_reference(&self) -> Option<Side> {
+    fn moved_reference(&self) -> Option<Deliverable> {
         let mut files = Vec::new();
         for book in self.task().reference_books() {
             let workbook = book.workbook();
@@ -185,7 +185,7 @@ impl KeyedTask {
             files.push(File::load("moved.xlsx", write_moved(workbook).ok()?));
         }
         let is_all_there = files.len() == self.task().reference().files.len();
-        is_all_there.then(|| Side {
+        is_all_there.then(|| Deliverable {
             files,
             text: self.task().reference().text.clone(),
         })

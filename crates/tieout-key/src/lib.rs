@@ -6,10 +6,13 @@
 //! or the network.
 //!
 //! ```
-//! use tieout_compare::{File, Side, Task, Verdict};
+//! use tieout_compare::{File, Deliverable, Task, Verdict};
 //! use tieout_key::{AnswerKey, KeyedTask};
 //!
-//! let csv = |text: &str| Side { files: vec![File::load("answer.csv", text.into())], text: String::new() };
+//! fn csv(text: &str) -> Deliverable {
+//!     Deliverable { files: vec![File::load("answer.csv", text.into())], text: String::new() }
+//! }
+//!
 //! let task = Task::new(Vec::new(), csv("Enterprise value,1250400"))?;
 //! let key = AnswerKey::parse(
 //!     r#"{"checks": [{"id": "ev", "kind": "figure", "labels": ["Enterprise value"], "value": 1250400}]}"#,

@@ -263,7 +263,7 @@ fn finding(run: &[&Observation]) -> Finding {
         finding.output_range = span(run.iter().filter_map(|seen| seen.in_output));
         finding.found_formula = spot.formula();
         if let Some(cause) = spot.workbook.cause(spot.place) {
-            let found = tieout_compare::Brief(&finding.found).to_string();
+            let found = tieout_compare::Readable(&finding.found).to_string();
             finding.found = format!("{}: {}", found.trim_matches('"'), cause.reason).into();
         }
     }

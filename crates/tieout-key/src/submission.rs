@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use tieout_compare::aligned::{Alignment, OutputBook, ReferenceBook};
-use tieout_compare::{File, Side, Task};
+use tieout_compare::{Deliverable, File, Task};
 use tieout_workbook::{
     Calculation, Cell, Mapping, Origin, Pair, Place, PlaceSet, Sameness, Value, Workbook,
 };
@@ -54,7 +54,7 @@ pub(crate) struct Book<'a> {
 }
 
 impl DocumentTables {
-    pub(crate) fn of(side: &Side, task: &Task) -> Self {
+    pub(crate) fn of(side: &Deliverable, task: &Task) -> Self {
         let mut tables = Vec::new();
         for (name, text) in named_texts(side, task) {
             tables.extend(
@@ -67,7 +67,7 @@ impl DocumentTables {
     }
 }
 
-fn named_texts<'a>(side: &'a Side, task: &Task) -> Vec<(&'a str, &'a str)> {
+fn named_texts<'a>(side: &'a Deliverable, task: &Task) -> Vec<(&'a str, &'a str)> {
     let own = side.files.iter().filter(|file| !task.is_a_source(file));
     let documents = own.filter_map(|file| Some((file.name.as_str(), file.document()?.text())));
     let all = [(ANSWER, side.text.as_str())].into_iter().chain(documents);
@@ -108,7 +108,7 @@ impl<'a> Submission<'a> {
 
     fn new(
         mut books: Vec<Book<'a>>,
-        side: &'a Side,
+        side: &'a Deliverable,
         task: &Task,
         tables: &'a DocumentTables,
         lexicon: &'a Lexicon,

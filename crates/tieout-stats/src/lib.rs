@@ -6,6 +6,12 @@
 //!   them into groups that the data cannot tell apart.
 //! - [`pass_at_k`] and [`pass_all_k`] sum up several [`Attempts`] at each task.
 //! - [`Confusion`] compares a judge with people, and [`corrected`] removes the judge's error from a pass rate.
+//!
+//! ```
+//! // 30 passes in 40 tasks: the true rate is likely between 60% and 86%.
+//! let [low, high] = tieout_stats::wilson(30, 40).unwrap();
+//! assert_eq!(format!("{low:.2} to {high:.2}"), "0.60 to 0.86");
+//! ```
 
 mod agreement;
 mod attempts;

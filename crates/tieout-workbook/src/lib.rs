@@ -4,6 +4,23 @@
 //! records its [`Origin`]: inherited from another file through a [`Mapping`], computed, stored or unknown.
 //! A [`Scenario`] changes inputs and recomputes what depends on them.
 //! Memory follows the filled cells, never the rectangle around them. Nothing here touches a file, clock or network.
+//!
+//! ```
+//! use tieout_workbook::{Address, Place, Scenario, Value, Values, Workbook};
+//!
+//! let mut file = rust_xlsxwriter::Workbook::new();
+//! file.add_worksheet().write(0, 0, 200)?.write_formula(0, 1, "=A1*1.5")?;
+//! let [input, result] = [0, 1].map(|col| Place { sheet: 0, at: Address::new(0, col) });
+//!
+//! let mut workbook = Workbook::read("model.xlsx", &file.save_to_buffer()?)?;
+//! workbook.calculate(Values::Auto);
+//! assert_eq!(workbook.value(result), &Value::Number(300.0));
+//!
+//! let mut scenario = Scenario::new(&workbook);
+//! scenario.set(input, Value::Number(400.0));
+//! assert_eq!(scenario.value(result), Value::Number(600.0));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod calc;
 mod engine;

@@ -2,6 +2,11 @@
 //!
 //! [`run`] is the one entry point, for the binary and for the Python package. Results go to standard output,
 //! progress and logs to standard error.
+//!
+//! ```
+//! let exit_code = tieout::run(["tieout", "--version"].map(Into::into));
+//! assert_eq!(exit_code, 0);
+//! ```
 
 mod calls;
 mod demo;

@@ -110,7 +110,12 @@ impl fmt::Display for Change {
         if let Some(cells @ 2..) = self.cells {
             write!(f, " ({cells} cells)")?;
         }
-        write!(f, ": {} -> {}", Brief(&self.before), Brief(&self.after))
+        write!(
+            f,
+            ": {} -> {}",
+            Readable(&self.before),
+            Readable(&self.after)
+        )
     }
 }
 
@@ -135,9 +140,9 @@ pub(crate) fn write_place(
 }
 
 /// A value for people: text in quotes with control characters escaped, numbers to 15 digits.
-pub struct Brief<'a>(pub &'a Json);
+pub struct Readable<'a>(pub &'a Json);
 
-impl fmt::Display for Brief<'_> {
+impl fmt::Display for Readable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
             Json::Null => f.write_str("(nothing)"),
@@ -150,7 +155,7 @@ impl fmt::Display for Brief<'_> {
             Json::Array(values) => {
                 let values: Vec<String> = values
                     .iter()
-                    .map(|value| Brief(value).to_string())
+                    .map(|value| Readable(value).to_string())
                     .collect();
                 write!(f, "[{}]", values.join(", "))
             }

@@ -11,7 +11,7 @@ mod text;
 mod tracks;
 
 pub(crate) use cells::{json, span, value};
-pub use change::{Brief, Change, ChangeKind, Diff};
+pub use change::{Change, ChangeKind, Diff, Readable};
 pub(crate) use change::{in_words, write_place};
 use tieout_workbook::{Area, Donor, FileKind, Mapping, Sameness, Values, Workbook};
 

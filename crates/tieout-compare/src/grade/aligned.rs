@@ -11,11 +11,11 @@ use super::output::{self, Links};
 pub use super::required::Need;
 use super::required::Required;
 use crate::diff::Change;
-use crate::file::{File, Side};
+use crate::file::{Deliverable, File};
 
 /// An output whose workbooks are paired with the task's, aligned and recalculated.
 pub struct Alignment {
-    pub(super) output: Side,
+    pub(super) output: Deliverable,
     pub(super) links: Vec<Links>,
 }
 
@@ -45,7 +45,7 @@ pub struct OutputBook<'a> {
 pub struct ReferenceBook<'a>(Required<'a>);
 
 impl Task {
-    pub fn align(&self, mut output: Side) -> Alignment {
+    pub fn align(&self, mut output: Deliverable) -> Alignment {
         let links = output::link(self, &mut output);
         Alignment { output, links }
     }
@@ -61,11 +61,11 @@ impl Task {
 }
 
 impl Alignment {
-    pub fn output(&self) -> &Side {
+    pub fn output(&self) -> &Deliverable {
         &self.output
     }
 
-    pub fn into_output(self) -> Side {
+    pub fn into_output(self) -> Deliverable {
         self.output
     }
 

@@ -4,7 +4,7 @@ use tieout_workbook::{Cell, Origin, Place, Value, Workbook};
 
 use super::required::{Need, Required, damage};
 use super::{Effect, FindingKind, Task, Verdict};
-use crate::file::{File, Side};
+use crate::file::{Deliverable, File};
 
 impl Task {
     /// The reasons why the task's scores could not be trusted, in words. The closures load its files afresh.
@@ -28,7 +28,7 @@ impl Task {
             });
         }
         let untouched = self
-            .grade(Side {
+            .grade(Deliverable {
                 files: load_sources(),
                 text: String::new(),
             })
@@ -63,11 +63,11 @@ impl Task {
     }
 
     /// The reference as an output. A byte-for-byte copy would pass unread, and that would test nothing.
-    fn handed_in(&self, mut files: Vec<File>) -> Side {
+    fn handed_in(&self, mut files: Vec<File>) -> Deliverable {
         for file in files.iter_mut().filter(|file| file.workbook().is_some()) {
             file.hash = blake3::hash(file.hash.as_bytes());
         }
-        Side {
+        Deliverable {
             files,
             text: self.reference.text.clone(),
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::diff::{Brief, in_words, write_place};
+use crate::diff::{Readable, in_words, write_place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -239,13 +239,13 @@ impl fmt::Display for Finding {
         write!(
             f,
             "expected {}{}, ",
-            Brief(&self.expected),
+            Readable(&self.expected),
             bracketed(self.expected_formula.as_deref())
         )?;
         write!(
             f,
             "found {}{}",
-            Brief(&self.found),
+            Readable(&self.found),
             bracketed(self.found_formula.as_deref())
         )
     }

@@ -21,7 +21,7 @@ pub use finding::{Effect, Finding, FindingKind, Grade, Tally, Verdict};
 use output::Links;
 pub use task::{Task, TaskError};
 
-use crate::file::Side;
+use crate::file::Deliverable;
 
 /// The version of the rules. It changes whenever a verdict can.
 pub const PROTOCOL: &str = "tieout-rules/2";
@@ -29,12 +29,12 @@ pub const PROTOCOL: &str = "tieout-rules/2";
 /// A grade, with the output as it was graded: its workbooks are recalculated.
 pub struct Graded {
     pub grade: Grade,
-    pub output: Side,
+    pub output: Deliverable,
     links: Vec<Links>,
 }
 
 impl Task {
-    pub fn grade(&self, output: Side) -> Graded {
+    pub fn grade(&self, output: Deliverable) -> Graded {
         self.grade_aligned(self.align(output))
     }
 

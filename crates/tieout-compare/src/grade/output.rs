@@ -6,7 +6,7 @@ use super::Graded;
 use super::task::{Task, pair_files};
 use crate::align::align;
 use crate::diff::{ChangeKind, Comparison, Diff};
-use crate::file::{File, Side};
+use crate::file::{Deliverable, File};
 
 /// What goes with one workbook of the output: an index among the task's files, and the mapping to that file.
 pub(super) struct Links {
@@ -25,7 +25,7 @@ pub(super) struct Attempt<'a> {
     pub calculation: &'a Calculation,
 }
 
-pub(super) fn link(task: &Task, output: &mut Side) -> Vec<Links> {
+pub(super) fn link(task: &Task, output: &mut Deliverable) -> Vec<Links> {
     let files = &output.files;
     let workbooks: Vec<usize> = (0..files.len())
         .filter(|index| files[*index].workbook().is_some())
@@ -110,7 +110,11 @@ pub(super) fn is_a_source(task: &Task, file: &File) -> bool {
 }
 
 impl Links {
-    pub(super) fn attempt<'a>(&'a self, task: &'a Task, output: &'a Side) -> Option<Attempt<'a>> {
+    pub(super) fn attempt<'a>(
+        &'a self,
+        task: &'a Task,
+        output: &'a Deliverable,
+    ) -> Option<Attempt<'a>> {
         let source = self
             .source
             .as_ref()
@@ -124,7 +128,7 @@ impl Links {
     }
 
     /// From its source to the output.
-    fn comparison<'a>(&'a self, task: &'a Task, output: &'a Side) -> Option<Comparison<'a>> {
+    fn comparison<'a>(&'a self, task: &'a Task, output: &'a Deliverable) -> Option<Comparison<'a>> {
         let (source, mapping) = self.source.as_ref()?;
         Some(Comparison {
             before: task.sources[*source].workbook()?,
@@ -134,7 +138,7 @@ impl Links {
     }
 
     /// Whether it is its source, saved again. Losing a chart or a pivot on saving is no work either.
-    pub(super) fn is_saved_source(&self, task: &Task, output: &Side) -> bool {
+    pub(super) fn is_saved_source(&self, task: &Task, output: &Deliverable) -> bool {
         self.comparison(task, output).is_some_and(|comparison| {
             let (sameness, mut same) = (
                 comparison.sameness(),

@@ -5,7 +5,7 @@ use tieout_workbook::{Donor, Values, Workbook};
 use super::required::{Prepared, Required};
 use crate::align::{align, pair_workbooks};
 use crate::diff::Diff;
-use crate::file::{Content, File, Side};
+use crate::file::{Content, Deliverable, File};
 
 /// A fault of the dataset, for which no model may be scored.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -18,14 +18,14 @@ pub enum TaskError {
 
 pub struct Task {
     pub(super) sources: Vec<File>,
-    pub(super) reference: Side,
+    pub(super) reference: Deliverable,
     /// One for each workbook of the reference.
     prepared: Vec<Prepared>,
 }
 
 impl Task {
     /// Pairs sources with references by their content, and settles their values.
-    pub fn new(sources: Vec<File>, reference: Side) -> Result<Self, TaskError> {
+    pub fn new(sources: Vec<File>, reference: Deliverable) -> Result<Self, TaskError> {
         if reference.files.is_empty() && reference.text.trim().is_empty() {
             return Err(TaskError::NoReference);
         }
@@ -34,14 +34,14 @@ impl Task {
 
     /// For a task whose key says all that is asked, as a rubric does.
     pub fn without_reference(sources: Vec<File>) -> Result<Self, TaskError> {
-        Self::prepare(sources, Side::default())
+        Self::prepare(sources, Deliverable::default())
     }
 
     pub fn has_reference(&self) -> bool {
         !self.reference().files.is_empty() || !self.reference().text.trim().is_empty()
     }
 
-    fn prepare(mut sources: Vec<File>, mut reference: Side) -> Result<Self, TaskError> {
+    fn prepare(mut sources: Vec<File>, mut reference: Deliverable) -> Result<Self, TaskError> {
         for file in &reference.files {
             if let Content::Unreadable {
                 reason,
@@ -109,7 +109,7 @@ impl Task {
         &self.sources
     }
 
-    pub fn reference(&self) -> &Side {
+    pub fn reference(&self) -> &Deliverable {
         &self.reference
     }
 

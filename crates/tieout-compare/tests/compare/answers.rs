@@ -1,9 +1,9 @@
-use tieout_compare::{File, Side, Task};
+use tieout_compare::{Deliverable, File, Task};
 
 use crate::fixture::{BUDGET, book, files, grade, outline};
 
-fn said(text: &str) -> Side {
-    Side {
+fn said(text: &str) -> Deliverable {
+    Deliverable {
         files: Vec::new(),
         text: text.into(),
     }
@@ -54,7 +54,7 @@ fn a_source_returned_with_an_answer_is_not_untouched() {
     assert_eq!(
         outline(
             &task
-                .grade(Side {
+                .grade(Deliverable {
                     files: vec![book(BUDGET)],
                     text: "6,910".into()
                 })

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 use rust_xlsxwriter::{Chart, ChartType, Format};
-use tieout_compare::{File, Grade, Side, Task};
+use tieout_compare::{Deliverable, File, Grade, Task};
 
 use crate::fixture::{book, dressed, files, grade};
 
@@ -39,7 +39,7 @@ fn of_pair(reference: &str, output: &str) -> String {
 }
 
 fn of_words(reference: &str, output: &str) -> String {
-    let [reference, output] = [reference, output].map(|text| Side {
+    let [reference, output] = [reference, output].map(|text| Deliverable {
         files: Vec::new(),
         text: text.into(),
     });

@@ -2,7 +2,7 @@
 //! In a formula, `#` is the cell's own row number.
 
 use rust_xlsxwriter::{Formula, Workbook, Worksheet};
-use tieout_compare::{File, Grade, Side, Task};
+use tieout_compare::{Deliverable, File, Grade, Task};
 
 pub(crate) const BUDGET: &str = "Line|Budget|Actual\nRent|1200|1250\nWages|5400|5130\nPower|310|355\nTotal|=SUM(B2:B4)|=SUM(C2:C4)";
 
@@ -46,8 +46,8 @@ pub(crate) fn dressed(sheets: &[(&str, &str)], dress: impl Fn(&mut Worksheet)) -
     File::load("made.xlsx", workbook.save_to_buffer().unwrap())
 }
 
-pub(crate) fn files(files: impl IntoIterator<Item = File>) -> Side {
-    Side {
+pub(crate) fn files(files: impl IntoIterator<Item = File>) -> Deliverable {
+    Deliverable {
         files: files.into_iter().collect(),
         text: String::new(),
     }

@@ -1,5 +1,5 @@
 use rust_xlsxwriter as writer;
-use tieout_compare::{File, Side, Tally, Task, TaskError};
+use tieout_compare::{Deliverable, File, Tally, Task, TaskError};
 
 use crate::fixture::{BUDGET, book, dressed, files, grade, outline};
 
@@ -155,7 +155,7 @@ fn an_unreadable_reference_is_the_datasets_fault_and_an_unreadable_output_the_mo
         Err(TaskError::UnreadableReference { .. })
     ));
     assert!(matches!(
-        Task::new(Vec::new(), Side::default()),
+        Task::new(Vec::new(), Deliverable::default()),
         Err(TaskError::NoReference)
     ));
     assert_eq!(
@@ -166,7 +166,7 @@ fn an_unreadable_reference_is_the_datasets_fault_and_an_unreadable_output_the_mo
         outline(
             &Task::new(Vec::new(), files([book("1")]))
                 .unwrap()
-                .grade(Side::default())
+                .grade(Deliverable::default())
                 .grade
         ),
         "fail: missing output"

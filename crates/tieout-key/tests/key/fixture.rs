@@ -3,7 +3,7 @@
 
 use rust_xlsxwriter::{Workbook, Worksheet};
 use serde_json::{Value, json};
-use tieout_compare::{File, Side, Task};
+use tieout_compare::{Deliverable, File, Task};
 use tieout_key::{AnswerKey, Checklist, KeyedTask};
 
 pub(crate) const BUDGET: &str =
@@ -59,29 +59,29 @@ pub(crate) fn dressed(text: &str, dress: impl Fn(&mut Worksheet)) -> File {
     File::load("made.xlsx", workbook.save_to_buffer().unwrap())
 }
 
-pub(crate) fn file(file: File) -> Side {
-    Side {
+pub(crate) fn file(file: File) -> Deliverable {
+    Deliverable {
         files: vec![file],
         text: String::new(),
     }
 }
 
-pub(crate) fn said(text: &str) -> Side {
-    Side {
+pub(crate) fn said(text: &str) -> Deliverable {
+    Deliverable {
         files: Vec::new(),
         text: text.into(),
     }
 }
 
-pub(crate) fn named(name: &str, text: &str) -> Side {
+pub(crate) fn named(name: &str, text: &str) -> Deliverable {
     file(File::load(name, text.into()))
 }
 
-pub(crate) fn derived(source: &str, reference: Side, instruction: &str) -> KeyedTask {
+pub(crate) fn derived(source: &str, reference: Deliverable, instruction: &str) -> KeyedTask {
     KeyedTask::derive(task(source, reference), instruction, &[])
 }
 
-pub(crate) fn task(source: &str, reference: Side) -> Task {
+pub(crate) fn task(source: &str, reference: Deliverable) -> Task {
     let sources = if source.is_empty() {
         Vec::new()
     } else {
@@ -101,7 +101,7 @@ pub(crate) fn checklist(task: &KeyedTask, output: &str) -> Checklist {
 
 /// Checks an output's verdict, and returns its findings as text.
 #[track_caller]
-pub(crate) fn expect(task: &KeyedTask, output: Side, verdict: &str) -> String {
+pub(crate) fn expect(task: &KeyedTask, output: Deliverable, verdict: &str) -> String {
     let assessment = task.assess(output);
     let findings: Vec<String> = assessment
         .findings()

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::anyhow;
-use tieout_compare::{Brief, Change, ChangeKind, Diff};
+use tieout_compare::{Change, ChangeKind, Diff, Readable};
 use tracing::warn;
 
 use super::{coloured_output, load, print_json, printable};
@@ -109,8 +109,8 @@ fn print_change(out: &mut impl Write, place: &str, change: &Change) -> io::Resul
         out,
         "  {place:<14} {:<18} {OLD}{}{OLD:#} → {NEW}{}{NEW:#}{cells}",
         change.kind,
-        Brief(&change.before),
-        Brief(&change.after)
+        Readable(&change.before),
+        Readable(&change.after)
     )
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anstyle::{AnsiColor, Style};
 use anyhow::Context;
 use rayon::prelude::*;
-use tieout_compare::{Content, Effect, File, Grade, Side, Tally, Task, Verdict};
+use tieout_compare::{Content, Deliverable, Effect, File, Grade, Tally, Task, Verdict};
 use tieout_finch::read_key;
 use tieout_key::{KeyedGrade, KeyedTask, Status};
 use tracing::warn;
@@ -77,12 +77,12 @@ impl Args {
         }
         let task = Task::new(
             sources,
-            Side {
+            Deliverable {
                 files: references?,
                 text: self.reference_text.unwrap_or_default(),
             },
         )?;
-        let output = Side {
+        let output = Deliverable {
             files: outputs?,
             text: self.output_text.unwrap_or_default(),
         };

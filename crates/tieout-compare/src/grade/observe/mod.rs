@@ -11,7 +11,7 @@ mod workbook;
 
 use super::output::{Links, is_a_source};
 use super::{Finding, Tally, Task};
-use crate::file::{File, Side};
+use crate::file::{Deliverable, File};
 
 /// In order: a later one may read what the earlier ones have noted.
 const OBSERVERS: [fn(Submission, &mut Notes); 5] = [
@@ -26,7 +26,7 @@ const OBSERVERS: [fn(Submission, &mut Notes); 5] = [
 #[derive(Clone, Copy)]
 pub(super) struct Submission<'a> {
     pub task: &'a Task,
-    pub output: &'a Side,
+    pub output: &'a Deliverable,
     pub links: &'a [Links],
 }
 

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 use tieout_workbook::{Area, Workbook};
 
 use super::cells::Mark;
-use crate::diff::{Brief, Change, ChangeKind, Comparison};
+use crate::diff::{Change, ChangeKind, Comparison, Readable};
 use crate::grade::Finding;
 use crate::grade::observation::Observation;
 use crate::grade::output::Attempt;
@@ -65,7 +65,7 @@ fn finding(observation: Observation, change: &Change, comparison: Comparison) ->
         after if observation != Observation::OtherLayout => after.clone(),
         Json::Null => format!("{}: none", change.kind).into(),
         Json::String(text) => format!("{}: {text}", change.kind).into(),
-        other => format!("{}: {}", change.kind, Brief(other)).into(),
+        other => format!("{}: {}", change.kind, Readable(other)).into(),
     };
     let area = change.area_before.or(change.area_after);
     Finding {
