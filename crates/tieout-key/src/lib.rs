@@ -40,4 +40,4 @@ pub use layout::read_synonyms;
 pub use score::{BY_RULES, CheckResult, Checklist, Score, Status, score};
 
 /// The version of the checks and of deriving. It changes whenever a verdict or credit can.
-pub const PROTOCOL: &str = "tieout-keys/1";
+pub const PROTOCOL: &str = "tieout-keys/2";

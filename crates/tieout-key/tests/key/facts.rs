@@ -69,3 +69,15 @@ fn a_documents_figures_are_checked_and_its_argument_is_left_to_a_reader() {
         "fail",
     );
 }
+
+#[test]
+fn an_exact_figure_apart_from_its_subject_is_not_called_rounded() {
+    let reference = named("memo.md", "Wages came to $5,130 this month.");
+    let task = derived(BUDGET, reference, "Write a memo.");
+    let output = named("memo.md", "Wages were the largest line. It was $5,130.");
+    let told = expect(&task, output, "review");
+    assert!(
+        told.contains("misplaced") && !told.contains("rounding"),
+        "{told}"
+    );
+}

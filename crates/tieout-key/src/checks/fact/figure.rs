@@ -250,14 +250,14 @@ impl FigureFact<'_> {
                 let may_lack_its_unit =
                     statement.text.starts_with('|') || self.value.abs() < 1.0 || mention.is_percent;
                 if mention.may_be(self.value) || (is_in_another_unit && may_lack_its_unit) {
-                    // Under another thing's name, the figure is wrongly placed if this thing has another.
-                    let is_swapped = !self.is_about_it(statement)
-                        && self.wrong_figure(about).is_some()
-                        && mention.states(self.value);
-                    let problem = if is_swapped {
+                    let is_elsewhere = !self.is_about_it(statement) && mention.states(self.value);
+                    let problem = if !is_elsewhere {
+                        Doubt(Kind::Rounding)
+                    } else if self.wrong_figure(about).is_some() {
+                        // It stands under another thing's name, and this thing has another figure.
                         Fault(Kind::Misplaced)
                     } else {
-                        Doubt(Kind::Rounding)
+                        Doubt(Kind::Misplaced)
                     };
                     return Some((problem, Some(statement)));
                 }
