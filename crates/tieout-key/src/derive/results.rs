@@ -1,13 +1,14 @@
 //! Checks for a sheet or a file that the reference adds. No two right answers share its layout, so its results are
 //! named by their labels. They are required; the lines that lead to them earn credit only.
 
-use tieout_workbook::{Address, Area, Place};
+use tieout_workbook::{Address, Area, Place, Value};
 
 use super::changes::{Changes, is_an_aside};
 use super::extracted::add_by_address;
 use super::lists::add_list;
 use super::model::Model;
 use super::{Draft, Subject};
+use crate::key::{Check, Criterion, Rule};
 use crate::layout::{Number, bounds, clusters};
 
 pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
@@ -37,6 +38,7 @@ pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
                     range: block,
                 }));
             }
+            doubt_unknown_results(subject, sheet, &cluster, draft);
             if !add_list(subject, sheet, block, draft) {
                 unread.push(Area {
                     sheet,
@@ -63,6 +65,28 @@ pub(super) fn add(subject: Subject, changes: &Changes, draft: &mut Draft) {
             add_by_address(subject, area, draft);
         }
     }
+}
+
+/// A result that the reference does not store, and the engine cannot compute, is in no other check. Left out in
+/// silence, any number in its place would pass. A date stamp reads no cell, and is no result.
+fn doubt_unknown_results(subject: Subject, sheet: usize, cells: &[Address], draft: &mut Draft) {
+    let unknown = cells.iter().copied().filter(|at| {
+        let place = Place { sheet, at: *at };
+        subject.book.value(place) == Value::Unknown
+            && !subject.book.workbook.precedents(place).is_empty()
+    });
+    let Some(range) = bounds(unknown) else {
+        return;
+    };
+    let asks = format!(
+        "The output has the results of the reference's formulas in {}, which could not be computed",
+        subject.location(Area { sheet, range })
+    );
+    draft.add_guard(Check::new(
+        "not computed",
+        asks,
+        Rule::Criterion(Criterion::default()),
+    ));
 }
 
 /// Blank rows and columns may set a total apart. Its labels show that it is no scratch sum: a row's and a column's, or

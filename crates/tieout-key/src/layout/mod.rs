@@ -54,7 +54,7 @@ pub(crate) struct Number {
     pub column: LineId,
     /// What the sheet says that it is counted in.
     pub unit: Option<f64>,
-    /// Its own label states one unit and a title another, as "Cost ($)" does under "in thousands".
+    /// A title states one unit, and its own label or a second title another, as "Cost ($)" under "in thousands".
     pub has_two_units: bool,
 }
 
@@ -124,6 +124,7 @@ impl Layout {
             known: FxHashMap::default(),
         };
         let titles = reader.units_in_titles(&pieces);
+        let opens_with_two_units = opens_with_two_units(&titles, &pieces);
         let rows = lines::stretches(&pieces, Axis::Row);
         pieces.sort_by_key(|piece| Axis::Column.split(piece.cell.at));
         let columns = lines::stretches(&pieces, Axis::Column);
@@ -151,8 +152,8 @@ impl Layout {
                     row,
                     column,
                     unit: stated.or(of_title),
-                    has_two_units: stated
-                        .is_some_and(|own| states_another_unit(&titles, at.row, own)),
+                    has_two_units: opens_with_two_units
+                        || stated.is_some_and(|own| states_another_unit(&titles, at.row, own)),
                 });
             }
         }
@@ -228,6 +229,15 @@ impl Layout {
 fn unit_above(titles: &[(u32, f64)], row: u32) -> Option<f64> {
     let above = titles.partition_point(|(stated_in, _)| *stated_in <= row);
     titles.get(above.saturating_sub(1)).map(|(_, unit)| *unit)
+}
+
+/// Whether the titles before a sheet's first number disagree.
+fn opens_with_two_units(titles: &[(u32, f64)], pieces: &[Piece]) -> bool {
+    let Some(first) = pieces.iter().find(|piece| piece.role == Role::Number) else {
+        return false;
+    };
+    let opening = &titles[..titles.partition_point(|(row, _)| *row < first.cell.at.row)];
+    opening.windows(2).any(|two| two[0].1 != two[1].1)
 }
 
 fn states_another_unit(titles: &[(u32, f64)], row: u32, own: f64) -> bool {

@@ -94,3 +94,17 @@ fn a_csv_list_with_dates_reads_alike_in_any_spelling_and_order() {
     let guesses = format!("{reference}\n,,\nAcme,2025-02-25,6000");
     expect(&task, named("mine.csv", &guesses), "review");
 }
+
+#[test]
+fn two_titles_with_different_units_are_for_a_reader() {
+    let reference = "EUR m|FY25\nSales|2300\nCosts|1500\nProfit|=B2-B3";
+    let output = "In thousands\n\nEUR m|FY25\nSales|2.3\nCosts|1.5\nProfit|=B4-B5";
+    expect_book(&model(reference), output, "review");
+}
+
+#[test]
+fn a_result_that_cannot_be_computed_lets_nothing_pass() {
+    let reference = "|FY25\nSales|2300\nCosts|1500\nProfit|=B2-B3\nBonus|=OWNMACRO(B2)";
+    let typed = reference.replace("=OWNMACRO(B2)", "99");
+    assert!(expect_book(&model(reference), &typed, "review").contains("a person"));
+}
