@@ -35,7 +35,7 @@ pub(crate) struct FileIndex {
     /// By folded file name, each list in the order of the paths.
     by_name: BTreeMap<String, Vec<PathBuf>>,
     /// Why some files may be lacking.
-    pub(crate) fault: Option<walkdir::Error>,
+    pub(crate) fault: Option<String>,
 }
 
 impl FileIndex {
@@ -94,7 +94,7 @@ impl FileIndex {
                 Ok(_) => {}
                 Err(error) => {
                     warn!("{error}");
-                    fault = Some(error);
+                    fault = Some(error.to_string());
                 }
             }
         }
