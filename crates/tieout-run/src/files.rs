@@ -96,18 +96,22 @@ pub fn replace_with(
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."));
     fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-    let attempt = || {
-        // Opened like any other file, it gets the user's usual permissions and not a temporary file's private ones.
-        let mut draft =
-            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        let mut out = BufWriter::new(draft.as_file_mut());
-        write(&mut out)?;
-        out.flush()?;
-        drop(out);
-        draft
-            .persist(path)
-            .map(drop)
-            .map_err(|refusal| refusal.error)
-    };
-    attempt().map_err(Error::io("write", path))
+    write_then_rename(folder, path, write).map_err(Error::io("write", path))
+}
+
+fn write_then_rename(
+    folder: &Path,
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    // Opened like any other file, it gets the user's usual permissions and not a temporary file's private ones.
+    let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    let mut out = BufWriter::new(draft.as_file_mut());
+    write(&mut out)?;
+    out.flush()?;
+    drop(out);
+    draft
+        .persist(path)
+        .map(drop)
+        .map_err(|refusal| refusal.error)
 }

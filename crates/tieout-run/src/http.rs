@@ -26,24 +26,34 @@ impl Http {
             .worker_threads(2)
             .enable_all()
             .build();
-        let builder = || {
-            Client::builder()
-                .user_agent(concat!("tieout/", env!("CARGO_PKG_VERSION")))
-                .redirect(redirect::Policy::none())
-                .connect_timeout(Duration::from_secs(10))
-        };
         // A machine with no root certificates can still reach a local server.
-        let client = builder()
+        let client = client_builder()
             .build()
-            .or_else(|_| builder().tls_certs_only([]).build());
-        let broken = |error: &dyn std::error::Error| {
-            Error::Network(format!("cannot start the HTTP client: {error}"))
-        };
+            .or_else(|_| client_builder().tls_certs_only([]).build());
         Ok(Self {
-            client: client.map_err(|error| broken(&error))?,
-            runtime: runtime.map_err(|error| broken(&error))?,
+            client: client.map_err(cannot_start)?,
+            runtime: runtime.map_err(cannot_start)?,
         })
     }
+}
+
+fn client_builder() -> reqwest::ClientBuilder {
+    Client::builder()
+        .user_agent(concat!("tieout/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::none())
+        .connect_timeout(Duration::from_secs(10))
+}
+
+fn cannot_start(error: impl std::error::Error) -> Error {
+    Error::Network(format!("cannot start the HTTP client: {error}"))
+}
+
+/// Where a response sends us, if it is a redirect.
+pub(crate) fn redirection(url: &Url, response: &reqwest::Response) -> Option<Url> {
+    if !response.status().is_redirection() {
+        return None;
+    }
+    url.join(header(response.headers(), "location")?).ok()
 }
 
 /// An error with its causes, and without its address, which could hold a secret.

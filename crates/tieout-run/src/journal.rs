@@ -54,7 +54,10 @@ pub struct Record {
 impl Record {
     /// The reply, if it was accepted.
     pub fn answer(&self) -> Option<&Reply> {
-        self.reply.as_ref().filter(|_| self.error.is_none())
+        if self.error.is_some() {
+            return None;
+        }
+        self.reply.as_ref()
     }
 }
 
@@ -90,6 +93,29 @@ struct Line {
 }
 
 impl Contents {
+    fn append(&mut self, record: &Record) -> io::Result<()> {
+        let mut line = serde_json::to_vec(record)?;
+        line.push(b'\n');
+        let mut file = self.file.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        let mut last = *b"\n";
+        file.seek(SeekFrom::Start(self.length.saturating_sub(1)))?;
+        if self.length > 0 {
+            file.read_exact(&mut last)?;
+        }
+        // A whole record may have lost only its line break.
+        if last != *b"\n" {
+            line.insert(0, b'\n');
+        }
+        if let Err(error) = file.write_all(&line) {
+            // On a full disk, leave no half line for a later record to be joined to.
+            let _ = file.set_len(self.length);
+            return Err(error);
+        }
+        self.note(record, line.len());
+        self.length += line.len() as u64;
+        Ok(())
+    }
+
     fn note(&mut self, record: &Record, length: usize) {
         if !self
             .lines
@@ -236,30 +262,9 @@ impl Journal {
 
     /// Adds a record to a journal that was opened for writing.
     pub fn append(&self, record: &Record) -> Result<(), Error> {
-        let mut contents = self.contents();
-        let mut write = || {
-            let mut line = serde_json::to_vec(record)?;
-            line.push(b'\n');
-            let mut file = contents.file.as_ref().ok_or(io::ErrorKind::NotFound)?;
-            let mut last = *b"\n";
-            file.seek(SeekFrom::Start(contents.length.saturating_sub(1)))?;
-            if contents.length > 0 {
-                file.read_exact(&mut last)?;
-            }
-            // A whole record may have lost only its line break.
-            if last != *b"\n" {
-                line.insert(0, b'\n');
-            }
-            if let Err(error) = file.write_all(&line) {
-                // On a full disk, leave no half line for a later record to be joined to.
-                let _ = file.set_len(contents.length);
-                return Err(error);
-            }
-            contents.note(record, line.len());
-            contents.length += line.len() as u64;
-            Ok(())
-        };
-        write().map_err(Error::io("write", &self.path))
+        self.contents()
+            .append(record)
+            .map_err(Error::io("write", &self.path))
     }
 
     /// Writes one journal that holds every record of several, each once.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 use std::{hint, process, thread};
 
-use tieout_run::workers::{Bounds, Failure, Launcher, Pool, serve};
+use tieout_run::workers::{Bounds, Failure, Launcher, WorkerPool, serve};
 
 fn overflow(depth: u64) -> u64 {
     if hint::black_box(depth) == u64::MAX {
@@ -40,7 +40,7 @@ fn worker() {
     .unwrap();
 }
 
-fn pool(workers: usize, seconds: u64) -> Pool<String, u32> {
+fn pool(workers: usize, seconds: u64) -> WorkerPool<String, u32> {
     let args = ["worker", "--exact", "--ignored", "--nocapture"]
         .map(Into::into)
         .to_vec();
@@ -48,7 +48,7 @@ fn pool(workers: usize, seconds: u64) -> Pool<String, u32> {
         program: std::env::current_exe().unwrap(),
         args,
     };
-    Pool::new(
+    WorkerPool::new(
         launcher,
         Bounds {
             workers,
@@ -103,7 +103,7 @@ fn a_worker_that_cannot_start_is_no_fault_of_the_job() {
         program: "no-such-program".into(),
         args: Vec::new(),
     };
-    let pool = Pool::<u32, u32>::new(
+    let pool = WorkerPool::<u32, u32>::new(
         launcher,
         Bounds {
             workers: 1,

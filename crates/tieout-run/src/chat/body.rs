@@ -40,16 +40,29 @@ enum Segment {
     Image(Bytes),
 }
 
+impl Segment {
+    /// As it is sent, so an image counts in base64.
+    fn len(&self) -> usize {
+        match self {
+            Self::Json(json) => json.len(),
+            Self::Image(piece) => piece.len().div_ceil(3) * 4,
+        }
+    }
+}
+
 impl Body {
     pub(super) fn new(json: &Value, images: &Images) -> Self {
         let mut segments = Vec::new();
         for (position, text) in json.to_string().split(MARK.as_str()).enumerate() {
-            match text
-                .parse()
-                .ok()
-                .and_then(|index: usize| images.0.get(index))
-                .filter(|_| position % 2 == 1)
-            {
+            // Every second piece stood between two marks, and is an image's number.
+            let image = if position % 2 == 1 {
+                text.parse()
+                    .ok()
+                    .and_then(|index: usize| images.0.get(index))
+            } else {
+                None
+            };
+            match image {
                 Some(image) => segments.extend(
                     image
                         .chunks(PIECE)
@@ -62,11 +75,7 @@ impl Body {
     }
 
     pub(crate) fn len(&self) -> usize {
-        let length = |segment: &Segment| match segment {
-            Segment::Json(json) => json.len(),
-            Segment::Image(piece) => piece.len().div_ceil(3) * 4,
-        };
-        self.0.iter().map(length).sum()
+        self.0.iter().map(Segment::len).sum()
     }
 
     /// The length without images.

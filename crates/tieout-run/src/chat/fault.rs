@@ -94,6 +94,19 @@ impl Fault {
 }
 
 impl FaultKind {
+    /// Whether the same request may succeed a little later.
+    pub(crate) fn may_pass(self) -> bool {
+        match self {
+            Self::Passing | Self::Throttled => true,
+            Self::Account
+            | Self::TooLong
+            | Self::Filtered
+            | Self::Malformed
+            | Self::Refused
+            | Self::Needs(_) => false,
+        }
+    }
+
     /// Applies the provider's own word on whether to try again.
     pub(super) fn overruled(self, retry: Option<bool>) -> Self {
         match (self, retry) {

@@ -14,7 +14,7 @@ pub(crate) use body::Body;
 pub(crate) use endings::interruption;
 pub(crate) use fault::{Fault, FaultKind, Remedy};
 pub use reasoning::{Spoken, without_reasoning};
-pub use reply::{Finish, Reply, Usage};
+pub use reply::{Finish, Reply};
 pub use request::{Image, Message, Part, Request, Role, Schema, ToolCall};
 pub(crate) use transport::{Exchange, manage, send, send_audio};
 pub(crate) use wire::{Prepared, prepare};

@@ -45,6 +45,16 @@ pub enum Part {
     Image(Image),
 }
 
+impl Part {
+    /// Stands for it in a request's hash.
+    fn fingerprint(&self) -> Value {
+        match self {
+            Self::Text(text) => json!(text),
+            Self::Image(image) => json!([image.media_type, image.digest()]),
+        }
+    }
+}
+
 /// An encoded picture, sent byte for byte. Clones share the bytes.
 #[derive(Clone, Debug)]
 pub struct Image {
@@ -71,15 +81,11 @@ impl Request {
 
     /// A hash of the whole request, images included.
     pub fn digest(&self) -> String {
-        let part = |part: &Part| match part {
-            Part::Text(text) => json!(text),
-            Part::Image(image) => json!([image.media_type, image.digest()]),
-        };
         let messages: Vec<Value> = (self.messages.iter())
             .map(|m| {
                 json!([
                     m.role,
-                    m.parts.iter().map(part).collect::<Value>(),
+                    m.parts.iter().map(Part::fingerprint).collect::<Value>(),
                     m.tool_calls,
                     m.tool_call_id
                 ])
@@ -173,11 +179,14 @@ impl ToolCall {
             Some(Value::Null) | None => "{}".into(),
             Some(other) => other.to_string(),
         };
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         Self {
-            id: text(call.get("call_id").unwrap_or(&call["id"])),
-            name: text(&function["name"]),
+            id: text_of(call.get("call_id").unwrap_or(&call["id"])),
+            name: text_of(&function["name"]),
             arguments,
         }
     }
+}
+
+fn text_of(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
 }

@@ -9,7 +9,8 @@ use reqwest::{Method, RequestBuilder, Url, multipart};
 use serde_json::Value;
 
 use super::endings::{self, Ending};
-use super::{Fault, FaultKind, Prepared, Remedy, Reply, Usage, wire};
+use super::{Fault, FaultKind, Prepared, Remedy, Reply, wire};
+use crate::Usage;
 use crate::http::{self, Http};
 use crate::{Api, Model, Provider};
 
@@ -180,22 +181,14 @@ fn exchange(
     largest: usize,
     fill: impl Fn(RequestBuilder) -> RequestBuilder,
 ) -> Result<Response, Fault> {
-    let broken = |error| {
-        Fault::new(
-            FaultKind::Passing,
-            format!("{}: {}", model.address(), http::describe(error)),
-        )
-    };
     let exchange = async {
         let mut hops = 0;
         let mut response = loop {
             let response = fill(model.authorize(http.client.request(method.clone(), url.clone())))
                 .send()
                 .await
-                .map_err(broken)?;
-            let target = http::header(response.headers(), "location")
-                .and_then(|location| url.join(location).ok());
-            match target.filter(|_| response.status().is_redirection()) {
+                .map_err(|error| broken_connection(model, error))?;
+            match http::redirection(&url, &response) {
                 Some(target) if target.origin() == url.origin() && hops < 3 => {
                     (url, hops) = (target, hops + 1)
                 }
@@ -210,7 +203,11 @@ fn exchange(
             }
         };
         let mut body = Vec::new();
-        while let Some(piece) = response.chunk().await.map_err(broken)? {
+        while let Some(piece) = response
+            .chunk()
+            .await
+            .map_err(|error| broken_connection(model, error))?
+        {
             body.extend_from_slice(&piece);
             if body.len() > largest {
                 return Err(Fault::new(
@@ -226,15 +223,23 @@ fn exchange(
         })
     };
     // A deadline for the whole request: servers keep a stalled reply alive by sending white space.
-    let late = || {
-        Fault::new(
-            FaultKind::Passing,
-            format!("no whole reply within {} s", deadline.as_secs_f64()),
-        )
-    };
     http.runtime
         .block_on(async { tokio::time::timeout(deadline, exchange).await })
-        .unwrap_or_else(|_| Err(late()))
+        .unwrap_or_else(|_| Err(too_late(deadline)))
+}
+
+fn broken_connection(model: &Model, error: reqwest::Error) -> Fault {
+    Fault::new(
+        FaultKind::Passing,
+        format!("{}: {}", model.address(), http::describe(error)),
+    )
+}
+
+fn too_late(deadline: Duration) -> Fault {
+    Fault::new(
+        FaultKind::Passing,
+        format!("no whole reply within {} s", deadline.as_secs_f64()),
+    )
 }
 
 fn sort(model: &Model, response: &Response) -> Result<Received, Fault> {

@@ -3,15 +3,14 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY, SHA256};
 use serde_json::json;
 
-use super::{ATTEMPTS, Listed, Repository};
+use super::{ATTEMPTS, BrokenTransfer, Listed, Repository};
 use crate::digest::digest_bytes;
-use crate::{Error, files, http};
+use crate::{Error, files, http, threads};
 
 const AT_ONCE: usize = 4;
 /// Holds unfinished files, and the note of what was fetched.
@@ -31,23 +30,8 @@ impl Repository {
     pub fn download(&self, folder: &Path, advance: impl Fn(u64) + Sync) -> Result<usize, Error> {
         let work = folder.join(WORK_FOLDER);
         fs::create_dir_all(&work).map_err(Error::io("create", &work))?;
-        let queue = Mutex::new(self.files.iter());
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let fetch_all = || {
-            std::iter::from_fn(next)
-                .map(|file| self.fetch(file, folder, &advance))
-                .collect::<Vec<_>>()
-        };
-        let results: Vec<_> = thread::scope(|scope| {
-            let threads: Vec<_> = (0..AT_ONCE).map(|_| scope.spawn(fetch_all)).collect();
-            threads
-                .into_iter()
-                .flat_map(|thread| {
-                    thread
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                })
-                .collect()
+        let results = threads::map(AT_ONCE, &self.files, |file| {
+            self.fetch(file, folder, &advance)
         });
         let fetched = results
             .into_iter()
@@ -78,14 +62,10 @@ impl Repository {
         let mut damaged = 0;
         for attempt in 1..=ATTEMPTS {
             match self.continue_into(&partial, file, &mut reach)? {
-                Err(broken) => problem = broken,
+                Err(broken) => problem = broken.to_string(),
                 Ok(()) if is_whole(&partial, file).map_err(Error::io("read", &partial))? => {
-                    let place = |parent| {
-                        fs::create_dir_all(parent).and_then(|()| fs::rename(&partial, &path))
-                    };
-                    return place(path.parent().unwrap_or(folder))
-                        .map(|()| true)
-                        .map_err(Error::io("write", &path));
+                    move_into_place(&partial, &path).map_err(Error::io("write", &path))?;
+                    return Ok(true);
                 }
                 Ok(()) => {
                     fs::remove_file(&partial).map_err(Error::io("remove", &partial))?;
@@ -103,13 +83,13 @@ impl Repository {
         )))
     }
 
-    /// The inner error is a broken transfer, which is worth continuing.
+    /// After the inner error, the transfer is worth continuing.
     fn continue_into(
         &self,
         partial: &Path,
         file: &Listed,
         reach: &mut impl FnMut(u64),
-    ) -> Result<Result<(), String>, Error> {
+    ) -> Result<Result<(), BrokenTransfer>, Error> {
         let failed = Error::io("write", partial);
         let mut out = OpenOptions::new()
             .create(true)
@@ -132,7 +112,7 @@ impl Repository {
                     length += piece.len() as u64;
                     reach(length);
                 }
-                Ok(None) if length < file.size() => return Ok(Err("it ends too early".into())),
+                Ok(None) if length < file.size() => return Ok(Err(BrokenTransfer::EndsEarly)),
                 Ok(None) => break,
                 Err(broken) => return Ok(Err(broken)),
             }
@@ -143,19 +123,27 @@ impl Repository {
 
 fn destination(folder: &Path, listed: &str) -> Result<PathBuf, Error> {
     let path = folder.join(listed);
-    let through_link = || {
-        path.ancestors()
-            .skip(1)
-            .take_while(|above| *above != folder)
-            .any(Path::is_symlink)
-    };
-    if !is_safe(listed) || through_link() {
+    if !is_safe(listed) || passes_through_link(&path, folder) {
         return Err(Error::Network(format!(
             "the listed path {listed:?} leads outside {}, and was left out",
             folder.display()
         )));
     }
     Ok(path)
+}
+
+fn passes_through_link(path: &Path, folder: &Path) -> bool {
+    path.ancestors()
+        .skip(1)
+        .take_while(|above| *above != folder)
+        .any(Path::is_symlink)
+}
+
+fn move_into_place(partial: &Path, path: &Path) -> io::Result<()> {
+    if let Some(parent) = path.parent() {
+        fs::create_dir_all(parent)?;
+    }
+    fs::rename(partial, path)
 }
 
 /// Large files are listed with their SHA-256, and the others with their Git blob id.

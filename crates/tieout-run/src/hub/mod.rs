@@ -2,6 +2,7 @@
 
 mod download;
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -20,6 +21,16 @@ const REDIRECTS: usize = 10;
 const SILENCE: Duration = Duration::from_secs(60);
 /// The Hub counts requests in windows of five minutes.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
+
+#[derive(Debug, thiserror::Error)]
+enum BrokenTransfer {
+    #[error("the server has gone silent")]
+    Silent,
+    #[error("it ends too early")]
+    EndsEarly,
+    #[error("{0}")]
+    Connection(String),
+}
 
 /// One revision of a dataset repository.
 pub struct Repository {
@@ -109,7 +120,7 @@ impl Repository {
             if let Some(commit) = http::header(response.headers(), "x-repo-commit") {
                 return Ok(Some(commit.into()));
             }
-            match redirection(&url, &response) {
+            match http::redirection(&url, &response) {
                 Some(target) if target.origin() == self.endpoint.origin() => url = target,
                 _ => break,
             }
@@ -143,19 +154,22 @@ impl Repository {
                 next.and_then(|(link, _)| url.join(link).ok())
                     .filter(|next| !pages.contains(next)),
             );
-            let unreadable = |why: String| {
-                Error::Network(format!(
-                    "the list of {}'s files cannot be read: {why}",
-                    self.name
-                ))
-            };
-            let page = self.wait_for(response.bytes()).map_err(unreadable)?;
+            let page = self
+                .wait_for(response.bytes())
+                .map_err(|why| self.unreadable_list(why))?;
             let page: Vec<Listed> =
-                serde_json::from_slice(&page).map_err(|error| unreadable(error.to_string()))?;
+                serde_json::from_slice(&page).map_err(|why| self.unreadable_list(why))?;
             self.files
                 .extend(page.into_iter().filter(|entry| entry.kind == "file"));
         }
         Ok(())
+    }
+
+    fn unreadable_list(&self, why: impl Display) -> Error {
+        Error::Network(format!(
+            "the list of {}'s files cannot be read: {why}",
+            self.name
+        ))
     }
 
     fn url(&self, root: &[&str], operation: &str, path: &str) -> Url {
@@ -175,21 +189,24 @@ impl Repository {
         self.url(&["datasets"], "resolve", &file.path)
     }
 
-    fn wait_for<T>(&self, future: impl Future<Output = reqwest::Result<T>>) -> Result<T, String> {
+    fn wait_for<T>(
+        &self,
+        future: impl Future<Output = reqwest::Result<T>>,
+    ) -> Result<T, BrokenTransfer> {
         let result = self
             .http
             .runtime
             .block_on(async { tokio::time::timeout(SILENCE, future).await });
         result
-            .map_err(|_| "the server has gone silent".to_owned())?
-            .map_err(http::describe)
+            .map_err(|_| BrokenTransfer::Silent)?
+            .map_err(|error| BrokenTransfer::Connection(http::describe(error)))
     }
 
     /// Follows redirects, and asks for the bytes from `offset` on.
     fn get(&self, mut url: Url, offset: u64) -> Result<Response, Error> {
         for _ in 0..REDIRECTS {
             let response = self.request(&url, offset)?;
-            match redirection(&url, &response) {
+            match http::redirection(&url, &response) {
                 Some(target) => url = target,
                 None => return Ok(response),
             }
@@ -234,7 +251,7 @@ impl Repository {
                     matches!(response.status().as_u16(), 408 | 429 | 500..),
                     asked_wait(&response),
                 ),
-                Err(problem) => (problem, true, None),
+                Err(broken) => (broken.to_string(), true, None),
             };
             if !passing || attempt == ATTEMPTS {
                 let problem = self
@@ -257,13 +274,6 @@ impl Repository {
     }
 }
 
-fn redirection(url: &Url, response: &Response) -> Option<Url> {
-    if !response.status().is_redirection() {
-        return None;
-    }
-    url.join(http::header(response.headers(), "location")?).ok()
-}
-
 fn refusal(response: &Response) -> String {
     let said = ["x-error-code", "x-error-message"]
         .map(|name| http::header(response.headers(), name).unwrap_or_default());
@@ -278,9 +288,11 @@ fn refusal(response: &Response) -> String {
 
 /// From `RateLimit: "api";r=0;t=55`, or else `Retry-After`.
 fn asked_wait(response: &Response) -> Option<Duration> {
-    let limit = http::header(response.headers(), "ratelimit")
-        .filter(|_| response.status() == 429)
-        .unwrap_or_default();
+    let limit = if response.status() == 429 {
+        http::header(response.headers(), "ratelimit").unwrap_or_default()
+    } else {
+        ""
+    };
     let seconds = limit
         .split(';')
         .find_map(|part| part.trim().strip_prefix("t=")?.parse().ok());
@@ -293,12 +305,13 @@ fn token(environment: &Environment) -> Option<String> {
     let path = |name: &str| environment.get(name).map(PathBuf::from);
     let cache = path("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
     let home = path("HF_HOME").or(cache.map(|cache| cache.join("huggingface")));
-    let saved = |file: &Path| {
-        Some(files::read_text(file).ok()?.trim().to_owned()).filter(|token| !token.is_empty())
-    };
     let given = environment
         .get("HF_TOKEN")
         .or(environment.get("HUGGING_FACE_HUB_TOKEN"))
         .map(str::to_owned);
-    given.or_else(|| saved(&path("HF_TOKEN_PATH").or(home.map(|home| home.join("token")))?))
+    given.or_else(|| saved_token(&path("HF_TOKEN_PATH").or(home.map(|home| home.join("token")))?))
+}
+
+fn saved_token(file: &Path) -> Option<String> {
+    Some(files::read_text(file).ok()?.trim().to_owned()).filter(|token| !token.is_empty())
 }

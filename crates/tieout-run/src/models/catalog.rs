@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use toml::de::{DeTable, DeValue};
 
+use super::mistake::Mistake;
 use super::{Api, Environment, Key, Model, ModelOptions, Provider};
 use crate::{Error, files};
 
@@ -105,11 +106,13 @@ impl Catalog {
         flags: &ModelOptions,
         needs_key: bool,
     ) -> Result<Vec<Model>, Error> {
-        let resolve = |name: &String| {
-            self.resolve(name, flags, needs_key)
-                .map_err(|problem| Error::Settings(format!("model {name}: {problem}")))
-        };
-        let models = names.iter().map(resolve).collect::<Result<Vec<_>, _>>()?;
+        let mut models = Vec::new();
+        for name in names {
+            let model = self.resolve(name, flags, needs_key);
+            models.push(
+                model.map_err(|mistake| Error::Settings(format!("model {name}: {mistake}")))?,
+            );
+        }
         let one_host = models
             .windows(2)
             .all(|pair| pair[0].base.origin() == pair[1].base.origin());
@@ -120,7 +123,7 @@ impl Catalog {
         Ok(models)
     }
 
-    fn resolve(&self, name: &str, flags: &ModelOptions, needs_key: bool) -> Result<Model, String> {
+    fn resolve(&self, name: &str, flags: &ModelOptions, needs_key: bool) -> Result<Model, Mistake> {
         let mut options = self.options(name, flags);
         options.check()?;
         let given = options.base_url.as_deref().map(parse_address).transpose()?;
@@ -153,9 +156,7 @@ impl Catalog {
                 } else {
                     "--base-url"
                 };
-                parse_address(
-                    address.ok_or(format!("provider {provider} needs an address: give {flag}"))?,
-                )?
+                parse_address(address.ok_or(Mistake::NoAddress { provider, flag })?)?
             }
         };
         if provider == Provider::Azure && options.api_version.is_none() {
@@ -183,10 +184,7 @@ impl Catalog {
         let required = options.api_key_env.is_some() || Provider::owning(&base).is_some();
         if found.is_none() && needs_key && required {
             let variables = variables.join(" or ");
-            return Err(format!(
-                "no key: set {variables} in the environment or in ~/.env, or give --api-key. \
-                 For a server of your own, give --base-url"
-            ));
+            return Err(Mistake::NoKey { variables });
         }
         let header = match provider {
             Provider::Azure
@@ -206,7 +204,7 @@ impl Catalog {
             .or(prices.get(&None))
             .copied();
         if cached_input_price.is_some_and(|price| !price.is_finite() || price < 0.0) {
-            return Err("cached_input_price must be a number from 0 up".into());
+            return Err(Mistake::BadCachedPrice);
         }
         Ok(Model {
             name: name.to_owned(),
@@ -235,17 +233,16 @@ impl Catalog {
     }
 }
 
-fn key(header: &'static str, secret: &str) -> Result<Key, String> {
+fn key(header: &'static str, secret: &str) -> Result<Key, Mistake> {
     let text = if header == "authorization" {
         format!("Bearer {secret}")
     } else {
         secret.to_owned()
     };
-    let value = HeaderValue::from_str(&text)
-        .ok()
-        .filter(|_| secret.is_ascii());
-    let mut value = value
-        .ok_or("the key holds a line break or another character that no key has; copy it again")?;
+    if !secret.is_ascii() {
+        return Err(Mistake::BadKey);
+    }
+    let mut value = HeaderValue::from_str(&text).map_err(|_| Mistake::BadKey)?;
     value.set_sensitive(true);
     Ok(Key {
         secret: secret.to_owned(),
@@ -255,12 +252,11 @@ fn key(header: &'static str, secret: &str) -> Result<Key, String> {
 }
 
 /// Takes a base address, or the whole address of an operation as people paste it.
-fn parse_address(address: &str) -> Result<Url, String> {
+fn parse_address(address: &str) -> Result<Url, Mistake> {
     let url = Url::parse(address.trim())
         .ok()
         .filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url = url
-        .ok_or("the address must start with http:// or https://, as in http://localhost:8000/v1")?;
+    let mut url = url.ok_or(Mistake::BadAddress)?;
     let path = url.path().trim_end_matches('/').to_owned();
     let operations = [
         "/chat/completions",

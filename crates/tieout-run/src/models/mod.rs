@@ -3,6 +3,7 @@
 mod catalog;
 mod cost;
 mod environment;
+mod mistake;
 mod options;
 mod provider;
 
@@ -119,7 +120,7 @@ impl Model {
         let dated = self.provider == Provider::Azure
             && url.query().is_none()
             && !url.path().contains("/v1/");
-        if let Some(version) = self.options.api_version.as_deref().filter(|_| dated) {
+        if dated && let Some(version) = &self.options.api_version {
             url.query_pairs_mut().append_pair("api-version", version);
         }
         url

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::mistake::Mistake;
 use super::{Api, Provider};
 
 /// Everything is optional, so that flags, a model's table and the defaults can be laid over each other.
@@ -70,21 +71,21 @@ impl ModelOptions {
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), &'static str> {
+    pub(super) fn check(&self) -> Result<(), Mistake> {
         let amounts = [self.temperature, self.input_price, self.output_price];
         if amounts
             .iter()
             .flatten()
             .any(|amount| !amount.is_finite() || *amount < 0.0)
         {
-            Err("temperature and prices must be numbers from 0 up")
+            Err(Mistake::BadAmount)
         } else if self.input_price.is_some() != self.output_price.is_some() {
-            Err("give both input_price and output_price")
+            Err(Mistake::OnePrice)
         } else if self.concurrency == Some(0)
             || self.max_screenshots == Some(0)
             || self.max_tokens == Some(0)
         {
-            Err("concurrency, max_screenshots and max_tokens must be at least 1")
+            Err(Mistake::ZeroLimit)
         } else {
             Ok(())
         }

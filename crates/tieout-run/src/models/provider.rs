@@ -35,7 +35,10 @@ impl Provider {
             ".cognitiveservices.azure.com",
             ".services.ai.azure.com",
         ];
-        match url.host_str().filter(|_| url.scheme() == "https")? {
+        if url.scheme() != "https" {
+            return None;
+        }
+        match url.host_str()? {
             "openrouter.ai" => Some(Self::OpenRouter),
             "api.openai.com" => Some(Self::OpenAi),
             "generativelanguage.googleapis.com" => Some(Self::Gemini),

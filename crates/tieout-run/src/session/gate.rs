@@ -188,14 +188,12 @@ impl Gate {
             .filter(|cost| *cost > 0.0 || record.reply.is_some())
         {
             state.pay(call.model.name(), cost, cost);
-        } else if record.reply.is_some() && record.raw["error"].is_null() {
+        } else if self.max_cost.is_some() && record.reply.is_some() && record.raw["error"].is_null()
+        {
             // A reply that states no cost was not free, unless it came as an error.
-            match ticket.reserved.filter(|_| self.max_cost.is_some()) {
+            match ticket.reserved {
                 Some(assumed) => state.pay(call.model.name(), assumed, assumed),
-                None if self.max_cost.is_some() => {
-                    state.lane(call.model).stop = Some(Stop::CostUnknown)
-                }
-                None => {}
+                None => state.lane(call.model).stop = Some(Stop::CostUnknown),
             }
         }
         state.lane(call.model).finish(ticket.started, fault);

@@ -10,7 +10,7 @@ mod tools;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::thread;
 use std::time::Duration;
 
@@ -27,6 +27,7 @@ use crate::chat::{self, Exchange, Remedy};
 use crate::digest::digest_bytes;
 use crate::http::Http;
 use crate::models::stated_cost;
+use crate::threads::lock;
 use crate::{Error, Journal, Model, Record, Reply, Request, digest, files};
 
 /// Enough that a provider which fails one call in four leaves one item in 65,000 unscored.
@@ -169,26 +170,33 @@ impl Session {
             .map(|model| (model, Mutex::new(items(model).fuse())))
             .collect();
         let failure = Mutex::new(None);
-        let serve = |model, queue: &Mutex<std::iter::Fuse<Items>>| {
-            while lock(&failure).is_none() {
-                let Some(item) = lock(queue).next() else {
-                    break;
-                };
-                if let Err(error) = work(model, item) {
-                    lock(&failure).get_or_insert(error);
-                    self.interrupt();
-                }
-            }
-        };
         thread::scope(|scope| {
             for (model, queue) in &queues {
                 for _ in 0..concurrency(model) {
-                    scope.spawn(|| serve(model, queue));
+                    scope.spawn(|| self.work_through(queue, &failure, |item| work(model, item)));
                 }
             }
         });
         models.iter().for_each(|model| self.gate.close(model));
         lock(&failure).take().map_or(Ok(()), Err)
+    }
+
+    /// One thread's share of a queue. It stops when any thread has failed.
+    fn work_through<Item, E>(
+        &self,
+        queue: &Mutex<impl Iterator<Item = Item>>,
+        failure: &Mutex<Option<E>>,
+        work: impl Fn(Item) -> Result<(), E>,
+    ) {
+        while lock(failure).is_none() {
+            let Some(item) = lock(queue).next() else {
+                break;
+            };
+            if let Err(error) = work(item) {
+                lock(failure).get_or_insert(error);
+                self.interrupt();
+            }
+        }
     }
 
     /// Gives the journal's answer to a call, or else asks the model and saves what comes back. A reply that `accept`
@@ -286,13 +294,18 @@ impl Session {
             return Ok(Answer::Unanswered("not sent in a dry run".into()));
         }
         let (http, audio) = (self.http()?, Bytes::from(audio));
-        let send = |_: &[Remedy]| {
-            (
-                chat::send_audio(http, model, file_name, &audio, self.limits.deadline),
-                Vec::new(),
-            )
-        };
-        self.persist(journal, &call, None, |_| Ok(()), send)
+        self.persist(
+            journal,
+            &call,
+            None,
+            |_| Ok(()),
+            |_| {
+                (
+                    chat::send_audio(http, model, file_name, &audio, self.limits.deadline),
+                    Vec::new(),
+                )
+            },
+        )
     }
 
     fn http(&self) -> Result<&Http, Error> {
@@ -371,9 +384,4 @@ fn concurrency(model: &Model) -> usize {
         .concurrency
         .unwrap_or(CONCURRENCY)
         .clamp(1, 1024)
-}
-
-/// A panic elsewhere leaves these simple values usable, and is reported by its own thread.
-fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

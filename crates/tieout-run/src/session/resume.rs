@@ -16,10 +16,10 @@ pub(super) fn warning(model: &Model, history: &History) -> Option<String> {
             "the settings of {name} changed ({changes}); its earlier replies are kept but not used"
         ));
     }
-    let earlier = history
-        .addresses
-        .first()
-        .filter(|_| !history.addresses.contains(&model.address()))?;
+    if history.addresses.contains(&model.address()) {
+        return None;
+    }
+    let earlier = history.addresses.first()?;
     Some(format!(
         "the saved replies of {name} came from {earlier} and are used again; \
          if {} serves another model, give it another name or folder",
@@ -36,21 +36,22 @@ impl Model {
             .flatten()
             .map(|(name, _)| name)
             .collect();
-        let show = |value: &Value| {
-            if value.is_null() {
-                "unset".into()
-            } else {
-                value.to_string()
-            }
-        };
         let changed = names.into_iter().filter(|name| before[name] != after[name]);
         let changes = changed.map(|name| {
             format!(
                 "{name}: {}, then {}",
-                show(&before[name]),
-                show(&after[name])
+                setting_in_words(&before[name]),
+                setting_in_words(&after[name])
             )
         });
         changes.collect::<Vec<_>>().join("; ")
+    }
+}
+
+fn setting_in_words(value: &Value) -> String {
+    if value.is_null() {
+        "unset".into()
+    } else {
+        value.to_string()
     }
 }

@@ -42,7 +42,7 @@ impl Session {
             attempts += u32::from(!learned);
             let again = learned
                 || record.error.is_some()
-                    && matches!(kind, None | Some(FaultKind::Passing | FaultKind::Throttled))
+                    && kind.is_none_or(FaultKind::may_pass)
                     && attempts < self.limits.attempts.unwrap_or(ATTEMPTS)
                     && unusable < self.limits.attempts.unwrap_or(PAID_ATTEMPTS);
             let saved = if again && record.reply.is_none() && record.cost.is_none() {

@@ -15,7 +15,7 @@ const STACK: usize = 64 << 20;
 
 /// Answers jobs from standard input until the pool closes it, and then ends the process.
 pub fn serve<Job: DeserializeOwned, Output: Serialize>(
-    mut work: impl FnMut(Job) -> Output + Send,
+    work: impl FnMut(Job) -> Output + Send,
 ) -> io::Result<()> {
     let bound = env::var(MEMORY_VARIABLE)
         .ok()
@@ -37,23 +37,29 @@ pub fn serve<Job: DeserializeOwned, Output: Serialize>(
             .try_for_each(|line| sender.send(line));
         process::exit(0);
     });
-    let answer_all = move || {
-        send(&Message::<Output>::Ready)?;
-        jobs.iter().try_for_each(|line| {
-            let output = work(serde_json::from_str(&line)?);
-            send(&Message::Done {
-                output,
-                spent: resident() > bound / 2,
-            })
-        })
-    };
     thread::scope(|scope| {
         let worker = thread::Builder::new()
             .stack_size(STACK)
-            .spawn_scoped(scope, answer_all)?;
+            .spawn_scoped(scope, move || answer_all(jobs, work, bound))?;
         // The panic's own message is on standard error already, where the pool looks for it.
         worker.join().unwrap_or_else(|_| process::exit(101))
     })
+}
+
+fn answer_all<Job: DeserializeOwned, Output: Serialize>(
+    jobs: mpsc::Receiver<String>,
+    mut work: impl FnMut(Job) -> Output,
+    bound: usize,
+) -> io::Result<()> {
+    send(&Message::<Output>::Ready)?;
+    for line in jobs {
+        let output = work(serde_json::from_str(&line)?);
+        send(&Message::Done {
+            output,
+            spent: resident() > bound / 2,
+        })?;
+    }
+    Ok(())
 }
 
 fn resident() -> usize {

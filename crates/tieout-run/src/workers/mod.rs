@@ -1,6 +1,6 @@
 //! Jobs run in reusable child processes, because a failed allocation or a stack overflow aborts a process.
 //!
-//! The parent holds a [`Pool`]; each child calls [`serve`]. Jobs and results travel as lines of JSON.
+//! The parent holds a [`WorkerPool`]; each child calls [`serve`]. Jobs and results travel as lines of JSON.
 
 mod child;
 mod pool;
@@ -10,7 +10,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use child::serve;
-pub use pool::Pool;
+pub use pool::WorkerPool;
+/// The released name of [`WorkerPool`].
+pub use pool::WorkerPool as Pool;
 use serde::{Deserialize, Serialize};
 
 /// Starts each line of the protocol, so that a library that prints does no harm.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Write};
 use std::marker::PhantomData;
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::process::{Child, ChildStderr, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -13,11 +13,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Bounds, Failure, Launcher, MARK, MEMORY_VARIABLE, Message, OUT_OF_MEMORY};
+use crate::threads::{self, lock};
 
 const START_TIME: Duration = Duration::from_secs(60);
 
 /// Workers start when they are first needed, and end when the pool is dropped.
-pub struct Pool<Job, Output> {
+pub struct WorkerPool<Job, Output> {
     launcher: Launcher,
     bounds: Bounds,
     /// The places that no job holds, each with its worker if one is running. The last used is the first taken.
@@ -26,7 +27,7 @@ pub struct Pool<Job, Output> {
     types: PhantomData<fn(Job) -> Output>,
 }
 
-impl<Job: Serialize, Output: DeserializeOwned> Pool<Job, Output> {
+impl<Job: Serialize, Output: DeserializeOwned> WorkerPool<Job, Output> {
     pub fn new(launcher: Launcher, bounds: Bounds) -> Self {
         let free = Mutex::new((0..bounds.workers.max(1)).map(|_| None).collect());
         Self {
@@ -42,14 +43,11 @@ impl<Job: Serialize, Output: DeserializeOwned> Pool<Job, Output> {
     pub fn run(&self, job: &Job) -> Result<Output, Failure> {
         let line =
             serde_json::to_string(job).map_err(|error| Failure::CannotStart(error.to_string()))?;
-        let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
+        let free = lock(&self.free);
         let free = self.freed.wait_while(free, |free| free.is_empty());
         let mut place = free.unwrap_or_else(PoisonError::into_inner).pop().flatten();
         let result = self.run_in(&mut place, &line);
-        self.free
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(place);
+        lock(&self.free).push(place);
         self.freed.notify_one();
         result
     }
@@ -72,30 +70,13 @@ impl<Job: Serialize, Output: DeserializeOwned> Pool<Job, Output> {
     }
 
     /// Calls `each` for every item, on as many threads as there are workers, and gives the results in order.
-    /// `each` is expected to call [`Pool::run`], once or several times.
+    /// `each` is expected to call [`WorkerPool::run`], once or several times.
     pub fn map<Item: Sync, Done: Send>(
         &self,
         items: &[Item],
         each: impl Fn(&Item) -> Done + Sync,
     ) -> Vec<Done> {
-        let queue = Mutex::new(items.iter().enumerate());
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let serve = || {
-            std::iter::from_fn(next)
-                .map(|(index, item)| (index, each(item)))
-                .collect::<Vec<_>>()
-        };
-        let mut done: Vec<(usize, Done)> = thread::scope(|scope| {
-            let threads: Vec<_> = (0..self.bounds.workers.max(1))
-                .map(|_| scope.spawn(serve))
-                .collect();
-            let joined = threads.into_iter().map(|thread| thread.join());
-            joined
-                .flat_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
-        });
-        done.sort_by_key(|(index, _)| *index);
-        done.into_iter().map(|(_, done)| done).collect()
+        threads::map(self.bounds.workers.max(1), items, each)
     }
 }
 
@@ -108,13 +89,6 @@ struct Worker {
 
 impl Worker {
     fn start(launcher: &Launcher, bounds: Bounds) -> Result<Self, Failure> {
-        let cannot = |why: &dyn ToString| {
-            Failure::CannotStart(format!(
-                "{}: {}",
-                launcher.program.display(),
-                why.to_string()
-            ))
-        };
         let mut child = Command::new(&launcher.program)
             .args(&launcher.args)
             .env(MEMORY_VARIABLE, bounds.memory.to_string())
@@ -123,11 +97,11 @@ impl Worker {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
-            .map_err(|error| cannot(&error))?;
+            .map_err(|error| cannot_start(launcher, error))?;
         let (Some(input), Some(output), Some(errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
-            return Err(cannot(&"it has no pipes"));
+            return Err(cannot_start(launcher, "it has no pipes"));
         };
         let (sender, messages) = mpsc::channel();
         thread::spawn(move || {
@@ -136,21 +110,7 @@ impl Worker {
                 .filter(|line| line.starts_with(MARK.as_bytes()))
                 .try_for_each(|line| sender.send(line))
         });
-        let last_words = thread::spawn(move || {
-            let mut last = VecDeque::new();
-            for line in BufReader::new(errors).split(b'\n').map_while(Result::ok) {
-                let line: String = String::from_utf8_lossy(&line)
-                    .trim()
-                    .chars()
-                    .take(200)
-                    .collect();
-                if !line.is_empty() && !line.starts_with("note:") {
-                    last.push_front(line);
-                    last.truncate(2);
-                }
-            }
-            last.into_iter().rev().collect::<Vec<_>>().join(" ")
-        });
+        let last_words = thread::spawn(move || last_words(errors));
         let mut worker = Self {
             child,
             input,
@@ -159,7 +119,7 @@ impl Worker {
         };
         worker
             .receive::<()>(START_TIME, bounds)
-            .map_err(|failure| cannot(&failure))?;
+            .map_err(|failure| cannot_start(launcher, failure))?;
         Ok(worker)
     }
 
@@ -199,4 +159,25 @@ impl Drop for Worker {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+}
+
+fn cannot_start(launcher: &Launcher, why: impl std::fmt::Display) -> Failure {
+    Failure::CannotStart(format!("{}: {why}", launcher.program.display()))
+}
+
+/// The last two lines of a worker's standard error, which say why it died.
+fn last_words(errors: ChildStderr) -> String {
+    let mut last = VecDeque::new();
+    for line in BufReader::new(errors).split(b'\n').map_while(Result::ok) {
+        let line: String = String::from_utf8_lossy(&line)
+            .trim()
+            .chars()
+            .take(200)
+            .collect();
+        if !line.is_empty() && !line.starts_with("note:") {
+            last.push_front(line);
+            last.truncate(2);
+        }
+    }
+    last.into_iter().rev().collect::<Vec<_>>().join(" ")
 }

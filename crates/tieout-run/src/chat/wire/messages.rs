@@ -87,7 +87,11 @@ pub(super) fn write(request: &Request, draft: &mut Draft) -> Value {
 }
 
 fn blocks(parts: &[Part], draft: &mut Draft) -> Vec<Value> {
-    let block = |part: &Part| match part {
+    parts.iter().filter_map(|part| block(part, draft)).collect()
+}
+
+fn block(part: &Part, draft: &mut Draft) -> Option<Value> {
+    match part {
         Part::Text(text) if text.trim().is_empty() => {
             draft.note("left out empty text");
             None
@@ -97,8 +101,7 @@ fn blocks(parts: &[Part], draft: &mut Draft) -> Vec<Value> {
             let source = json!({"type": "base64", "media_type": image.media_type, "data": draft.images.base64(image)});
             Some(json!({"type": "image", "source": source}))
         }
-    };
-    parts.iter().filter_map(block).collect()
+    }
 }
 
 pub(super) fn read(raw: &Value) -> Option<Reply> {

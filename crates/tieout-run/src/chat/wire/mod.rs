@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 use super::body::{Body, Images};
 use super::endings::{self, Ending};
-use super::{Fault, FaultKind, Finish, Remedy, Reply, Request, Usage};
+use super::{Fault, FaultKind, Finish, Remedy, Reply, Request};
+use crate::Usage;
 use crate::{Api, Message, Model, Provider, Role};
 
 /// A request as one provider wants it.

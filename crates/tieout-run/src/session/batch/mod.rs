@@ -54,6 +54,16 @@ struct Draft {
     calls: BTreeMap<String, Queued>,
 }
 
+impl Draft {
+    fn is_for(&self, journal: &std::path::Path, model: &Model, api: Api) -> bool {
+        self.journal == journal && self.model.name() == model.name() && self.api == api
+    }
+
+    fn has_room(&self, bytes: usize, size: usize) -> bool {
+        self.bytes + bytes <= size && self.calls.len() < MOST_CALLS
+    }
+}
+
 struct Arrival {
     record: Record,
     fault: Option<Fault>,
@@ -153,10 +163,10 @@ impl Session {
         let again = record.error.is_some()
             && match kind {
                 Some(FaultKind::Needs(_)) => *attempts < PAID_ATTEMPTS,
-                None | Some(FaultKind::Passing | FaultKind::Throttled) => {
-                    *attempts < self.limits.attempts.unwrap_or(PAID_ATTEMPTS)
+                _ => {
+                    kind.is_none_or(FaultKind::may_pass)
+                        && *attempts < self.limits.attempts.unwrap_or(PAID_ATTEMPTS)
                 }
-                Some(_) => false,
             };
         journal.append(&record)?;
         self.gate.settle(call, &record, fault.as_ref(), again);
@@ -186,13 +196,9 @@ impl Batches {
         let temporary = std::env::temp_dir();
         let failed = Error::io("write a batch in", &temporary);
         let bytes = prepared.body.len() + LINE_BYTES;
-        let has_room = |draft: &Draft| {
-            (&draft.journal, draft.model.name(), draft.api)
-                == (journal, call.model.name(), prepared.api)
-                && draft.bytes + bytes <= size
-                && draft.calls.len() < MOST_CALLS
-        };
-        let position = match self.queue.iter().rposition(has_room) {
+        let position = match self.queue.iter().rposition(|draft| {
+            draft.is_for(journal, call.model, prepared.api) && draft.has_room(bytes, size)
+        }) {
             Some(position) => position,
             None => {
                 self.queue.push(Draft {

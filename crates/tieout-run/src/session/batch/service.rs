@@ -84,11 +84,15 @@ impl Service<'_> {
     }
 
     fn upload(&self, lines: Bytes) -> Result<String, Fault> {
-        let mut file = object(&self.request(Method::POST, "files", is_passing, |request| {
-            let part = multipart::Part::stream_with_length(lines.clone(), lines.len() as u64);
-            let form = multipart::Form::new().text("purpose", "batch");
-            request.multipart(form.part("file", part.file_name("calls.jsonl")))
-        })?)?;
+        let mut file =
+            object(
+                &self.request(Method::POST, "files", FaultKind::may_pass, |request| {
+                    let part =
+                        multipart::Part::stream_with_length(lines.clone(), lines.len() as u64);
+                    let form = multipart::Form::new().text("purpose", "batch");
+                    request.multipart(form.part("file", part.file_name("calls.jsonl")))
+                })?,
+            )?;
         let id = id_of(&file)?;
         for check in 1..=FILE_CHECKS {
             if self.model.provider() != Provider::Azure
@@ -181,7 +185,9 @@ impl Service<'_> {
     }
 
     fn get(&self, operation: &str) -> Result<String, Fault> {
-        self.request(Method::GET, operation, is_passing, |request| request)
+        self.request(Method::GET, operation, FaultKind::may_pass, |request| {
+            request
+        })
     }
 
     fn request(
@@ -204,10 +210,6 @@ impl Service<'_> {
             }
         }
     }
-}
-
-fn is_passing(kind: FaultKind) -> bool {
-    matches!(kind, FaultKind::Passing | FaultKind::Throttled)
 }
 
 fn object(text: &str) -> Result<Value, Fault> {
