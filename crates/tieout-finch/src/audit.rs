@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tieout_compare::{Content, File, Side, Verdict};
 use tieout_key::{AnswerKey, KeyedTask};
-use tieout_run::workers::{self, Bounds, Failure, Launcher, Pool};
+use tieout_run::workers::{self, Bounds, Failure, Launcher, WorkerPool};
 
 use crate::build::assess::reason_of_checks;
-use crate::eval_set::name_of;
+use crate::disk::name_of;
 use crate::inspect::describe_task;
 use crate::keys::proposal::{Proposal, describe_draft};
 use crate::keys::{KeyPlan, Keys, open_task};
-use crate::{Error, KeySource, Task, TaskSet};
+use crate::{Error, KeySource, TaskSet, TaskSpec};
 
 #[derive(Debug, Serialize)]
 pub struct Audit {
@@ -59,7 +59,7 @@ pub(crate) struct Examined {
 }
 
 /// Opens tasks in workers.
-pub(crate) struct Examiner(Pool<Job, Examined>);
+pub(crate) struct Examiner(WorkerPool<Job, Examined>);
 
 impl Audit {
     /// [`Audit::run_with_keys`], with the dataset's own keys.
@@ -109,7 +109,7 @@ impl Audit {
     }
 }
 
-fn problems_with_fields(task: &Task) -> Vec<String> {
+fn problems_with_fields(task: &TaskSpec) -> Vec<String> {
     let mut problems = Vec::new();
     if task.assignment().instruction.is_empty() {
         problems.push(
@@ -135,14 +135,14 @@ impl Examined {
 
 impl Examiner {
     pub(crate) fn new(launcher: Launcher, bounds: Bounds) -> Self {
-        Self(Pool::new(launcher, bounds))
+        Self(WorkerPool::new(launcher, bounds))
     }
 
     /// As many tasks at once as there are workers.
     pub(crate) fn for_each<T: Send>(
         &self,
         set: &TaskSet,
-        work: impl Fn(&Task) -> Result<T, Error> + Sync,
+        work: impl Fn(&TaskSpec) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
         self.0.map(&set.tasks, work).into_iter().collect()
     }
@@ -150,7 +150,7 @@ impl Examiner {
     pub(crate) fn examine(
         &self,
         set: &TaskSet,
-        task: &Task,
+        task: &TaskSpec,
         plan: Option<KeyPlan>,
         purpose: Purpose,
     ) -> Result<Examined, Error> {

@@ -10,12 +10,14 @@ use tieout_document::{Document, Kind};
 use tieout_key::Checklist;
 use tieout_run::{Image, Part, ToolUse, digest};
 
-use super::shortened;
 use crate::build::Evidence;
 use crate::build::assess::saved_finding;
-use crate::eval_set::{Metadata, Share, Side, hash_file};
+use crate::disk::hash_file;
+use crate::eval_set::{FileRole, Metadata, Share};
+use crate::evidence::{Cut, describe_cut};
+use crate::quoting::shortened;
 use crate::tasks::is_plain_name;
-use crate::{Exhibit, Finding, Hearing, Limits, TaskResult, Vote};
+use crate::{Exhibit, Hearing, Inspector, SavedFinding, Scorecard, TaskResult, Vote};
 
 const LONGEST_TEXT: usize = 100_000;
 const LARGEST_TEXT_FILE: u64 = 20 << 20;
@@ -24,13 +26,39 @@ fn task_folder(model_folder: &Path, task_id: &str) -> Option<PathBuf> {
     is_plain_name(task_id).then(|| model_folder.join(task_id))
 }
 
+impl Inspector {
+    /// Gives pictures to the tasks that were assessed without prompts. They are drawn once, and kept in the eval set.
+    pub fn illustrate(&self, card: &mut Scorecard) {
+        let tasks = card.results.tasks.iter_mut();
+        let bare: Vec<&mut TaskResult> = tasks
+            .filter(|task| lacks_pictures(task) && is_plain_name(&task.id))
+            .collect();
+        let folders: Vec<PathBuf> = bare.iter().map(|task| card.folder.join(&task.id)).collect();
+        for (task, drawn) in bare.into_iter().zip(self.pictures(&folders)) {
+            match drawn {
+                Ok(pictures) => task.brief.pictures = pictures,
+                Err(problem) => task
+                    .brief
+                    .gaps
+                    .push(format!("No picture could be drawn: {problem}")),
+            }
+        }
+    }
+}
+
+/// A task with a prompt has had its pictures drawn.
+fn lacks_pictures(task: &TaskResult) -> bool {
+    let brief = &task.brief;
+    brief.ruling.has_evidence() && brief.shown.is_empty() && brief.pictures.is_empty()
+}
+
 /// Names an output by its content alone. It starts with a letter, so that no spreadsheet takes it for a number.
 /// `None` if the task's folder is gone.
 pub fn output_hash(model_folder: &Path, task_id: &str) -> Option<String> {
     let folder = task_folder(model_folder, task_id)?;
     let metadata = Metadata::read(&folder).ok()?;
     let mut files: Vec<_> = metadata
-        .files(Side::Output)
+        .files(FileRole::Output)
         .iter()
         .map(|name| hash_file(&folder.join(name)))
         .collect();
@@ -42,7 +70,7 @@ pub fn output_hash(model_folder: &Path, task_id: &str) -> Option<String> {
 }
 
 /// The content of a side's Markdown and other text files, of which there is no picture.
-pub fn text_files(model_folder: &Path, task_id: &str, side: Side) -> Vec<String> {
+pub fn text_files(model_folder: &Path, task_id: &str, side: FileRole) -> Vec<String> {
     let Some(folder) = task_folder(model_folder, task_id) else {
         return Vec::new();
     };
@@ -74,7 +102,7 @@ pub fn worded_findings(
     model_folder: &Path,
     task_id: &str,
     checklist: &Checklist,
-) -> Vec<Vec<Finding>> {
+) -> Vec<Vec<SavedFinding>> {
     let metadata =
         task_folder(model_folder, task_id).and_then(|folder| Metadata::read(&folder).ok());
     let names_files = metadata.is_some_and(|metadata| metadata.has_several_files());
@@ -135,20 +163,6 @@ pub fn prompts_sent(model_folder: &Path, task: &TaskResult) -> Vec<Sent> {
         }
     });
     sent.collect()
-}
-
-pub(crate) fn describe_cut(limits: Limits, because: &str) -> String {
-    format!(
-        "Cut to {} characters and {} pictures, after: {because}",
-        limits.max_text_chars, limits.max_images
-    )
-}
-
-/// One time that a prompt was made smaller.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Cut {
-    pub(crate) because: String,
-    pub(crate) limits: Limits,
 }
 
 /// The first release recorded only the last cut, in place of the list.

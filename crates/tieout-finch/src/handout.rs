@@ -8,9 +8,9 @@ use serde_json::json;
 use tieout_run::digest;
 use walkdir::WalkDir;
 
-use crate::eval_set::{hash_file, name_of};
+use crate::disk::{hash_file, name_of};
 use crate::tasks::{fold, is_clutter};
-use crate::{Assignment, Error, Task, TaskSet};
+use crate::{Assignment, Error, TaskSet, TaskSpec};
 
 const TASK_FILE: &str = "TASK.md";
 pub(crate) const OUTPUT: &str = "output";
@@ -33,7 +33,7 @@ pub(crate) struct Handout {
 
 impl Handout {
     /// Fails if a source is lacking. A reference may be, as in a task set whose answers are held back.
-    pub(crate) fn new(set: &TaskSet, task: &Task) -> Result<Self, Error> {
+    pub(crate) fn new(set: &TaskSet, task: &TaskSpec) -> Result<Self, Error> {
         let (assignment, files) = (task.assignment(), set.files(task));
         if files.sources.len() < assignment.sources.len() {
             return Err(Error::Settings(files.problems.join("; ")));

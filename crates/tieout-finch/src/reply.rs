@@ -1,12 +1,13 @@
-//! Finds the JSON objects in a model's reply, as models write them.
+//! Asks a model for a JSON object, and finds the objects in its reply, as models write them.
 
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
 use tieout_run::{Finish, Reply, without_reasoning};
 
 /// Bounds the work on a reply that is full of braces.
 const MAX_OBJECTS: usize = 200;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Unreadable {
     #[error("the reply was cut off before its verdict; raise --max-tokens")]
     CutOff,
@@ -14,6 +15,16 @@ pub(crate) enum Unreadable {
     Empty,
     #[error("the reply holds too many JSON objects")]
     TooMany,
+}
+
+/// An object that has all of these properties and no other, as providers' strict schemas require.
+pub(crate) fn strict_object(properties: Value) -> Value {
+    let names: Vec<&String> = properties
+        .as_object()
+        .into_iter()
+        .flat_map(|fields| fields.keys())
+        .collect();
+    json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false})
 }
 
 /// The objects outside the reasoning that name one of `keys`, in order. `None` stands for one that cannot be read.
@@ -108,7 +119,7 @@ fn requote(text: &str) -> Option<(String, usize)> {
                 other => string.push(other),
             }
         }
-        json += &serde_json::Value::from(string).to_string();
+        json += &Value::from(string).to_string();
     }
     None
 }
@@ -157,7 +168,6 @@ fn is_escape(after: &str) -> bool {
 
 /// Whether a quote ends a key, or a value that the next key or the object's end follows.
 fn ends_string(before: &str, after: &str) -> bool {
-    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let after = after.trim_start();
     if after.starts_with(':') {
         let opening = before.trim_end_matches(is_word).strip_suffix('"');
@@ -171,4 +181,8 @@ fn ends_string(before: &str, after: &str) -> bool {
     });
     next.unwrap_or(after).starts_with('}')
         || next_key.is_some_and(|rest| rest.trim_start().starts_with(':'))
+}
+
+fn is_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
 }

@@ -120,13 +120,11 @@ impl Settings {
             let slot = tables
                 .get_mut(&table.to_lowercase())
                 .and_then(|table| table.get_mut(&key.to_lowercase()));
-            let unknown = || {
-                Error::file(
-                    path,
-                    format!("{table}.{key} is no setting; docs/finch.md lists them"),
-                )
+            let Some(slot) = slot else {
+                let problem = format!("{table}.{key} is no setting; docs/finch.md lists them");
+                return Err(Error::file(path, problem));
             };
-            *slot.ok_or_else(unknown)? = value.clone();
+            *slot = value.clone();
         }
         let tables = tables
             .into_iter()
@@ -162,15 +160,23 @@ impl Settings {
     }
 }
 
-fn fill_rubric(template: &str, kind: &str) -> Result<String, String> {
+#[derive(Debug, thiserror::Error)]
+enum BadTemplate {
+    #[error("the rubric is empty")]
+    Empty,
+    #[error(
+        "{0}; a rubric is a template with one variable, kind, so put literal double braces between \
+         {{% raw %}} and {{% endraw %}}"
+    )]
+    Syntax(#[from] minijinja::Error),
+}
+
+fn fill_rubric(template: &str, kind: &str) -> Result<String, BadTemplate> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    match environment.render_str(template, context! { kind }) {
-        Ok(rubric) if rubric.trim().is_empty() => Err("the rubric is empty".into()),
-        Ok(rubric) => Ok(rubric.trim().to_owned()),
-        Err(error) => Err(format!(
-            "{error}; a rubric is a template with one variable, kind, so put literal double braces between \
-             {{% raw %}} and {{% endraw %}}"
-        )),
+    let rubric = environment.render_str(template, context! { kind })?;
+    if rubric.trim().is_empty() {
+        return Err(BadTemplate::Empty);
     }
+    Ok(rubric.trim().to_owned())
 }

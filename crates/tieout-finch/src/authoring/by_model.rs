@@ -13,12 +13,12 @@ use tieout_run::{
     Answer, Call, Journal, Message, Model, Part, Reply, Request, Role, Session, digest,
 };
 
-use super::proposal::{Contradiction, Proposal};
-use super::{KEYS, KeyPlan, read_key, synonyms_in};
-use crate::audit::{Examiner, Purpose};
-use crate::evidence::fenced;
-use crate::judge::reply::objects;
-use crate::{Error, Task, TaskSet};
+use crate::audit::{Examined, Examiner, Purpose};
+use crate::keys::proposal::{Contradiction, Proposal};
+use crate::keys::{KEYS, KeyPlan, read_key, synonyms_in};
+use crate::quoting::fenced;
+use crate::reply::objects;
+use crate::{Error, TaskSet, TaskSpec};
 
 const RUBRIC: &str = include_str!("../../templates/author.md");
 /// In the keys' folder: the journal, and what the model said beside its keys.
@@ -103,15 +103,14 @@ pub fn author_keys(
 }
 
 impl Authoring<'_> {
-    fn write(&self, task: &Task) -> Result<Authored, Error> {
+    fn write(&self, task: &TaskSpec) -> Result<Authored, Error> {
         let (path, mut authored) = (
             self.folder.join(format!("{}.json", task.id())),
             Authored::default(),
         );
-        let is_a_programs = |key: AnswerKey| {
-            matches!(key.author, Author::Rules | Author::Model) && !key.is_edited()
-        };
-        if task.has_rubric() || path.exists() && !read_key(&path).is_ok_and(is_a_programs) {
+        if task.has_rubric()
+            || path.exists() && !read_key(&path).is_ok_and(|key| may_be_replaced(&key))
+        {
             return Ok(Authored {
                 kept: true,
                 ..authored
@@ -126,14 +125,14 @@ impl Authoring<'_> {
         Ok(authored)
     }
 
-    fn negotiate(&self, task: &Task, authored: &mut Authored) -> Result<Option<AnswerKey>, Error> {
-        let examine = |purpose| {
-            self.examiner
-                .examine(&self.set, task, Some(self.plan.clone()), purpose)
-        };
+    fn negotiate(
+        &self,
+        task: &TaskSpec,
+        authored: &mut Authored,
+    ) -> Result<Option<AnswerKey>, Error> {
         let (mut room, mut exchanges) = (ROOM[0], Vec::new());
         loop {
-            let described = examine(Purpose::Describe(room))?;
+            let described = self.examine(task, Purpose::Describe(room))?;
             let Some(derived) = described.key else {
                 authored.problems.extend(described.problems);
                 return Ok(None);
@@ -155,7 +154,7 @@ impl Authoring<'_> {
             let problems = match proposal_in(&reply) {
                 Some(proposal) => {
                     authored.contradictions.clone_from(&proposal.contradictions);
-                    let audited = examine(Purpose::Compose(proposal))?;
+                    let audited = self.examine(task, Purpose::Compose(proposal))?;
                     if audited.problems.is_empty() {
                         return Ok(audited.key);
                     }
@@ -177,7 +176,17 @@ impl Authoring<'_> {
         }
     }
 
-    fn ask(&self, task: &Task, description: &str, exchanges: &[Message]) -> Result<Answer, Error> {
+    fn examine(&self, task: &TaskSpec, purpose: Purpose) -> Result<Examined, Error> {
+        self.examiner
+            .examine(&self.set, task, Some(self.plan.clone()), purpose)
+    }
+
+    fn ask(
+        &self,
+        task: &TaskSpec,
+        description: &str,
+        exchanges: &[Message],
+    ) -> Result<Answer, Error> {
         let asked = format!(
             "## The instruction\n{}\n{description}",
             task.assignment().whole_instruction()
@@ -206,6 +215,11 @@ impl Authoring<'_> {
         };
         self.session.ask(&self.journal, &call, &request, |_| Ok(()))
     }
+}
+
+/// Only what a program wrote, and nobody has corrected.
+fn may_be_replaced(key: &AnswerKey) -> bool {
+    matches!(key.author, Author::Rules | Author::Model) && !key.is_edited()
 }
 
 fn message(role: Role, text: String) -> Message {

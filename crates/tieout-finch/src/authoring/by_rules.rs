@@ -6,8 +6,8 @@ use tieout_key::{AnswerKey, Author};
 use tieout_run::files::replace;
 use tieout_run::workers::{Bounds, Launcher};
 
-use super::{KEYS, KeyPlan, read_key, synonyms_in};
 use crate::audit::{Examiner, Purpose};
+use crate::keys::{KEYS, KeyPlan, read_key, synonyms_in};
 use crate::{Error, TaskSet, Untrusted};
 
 #[derive(Debug, Default)]

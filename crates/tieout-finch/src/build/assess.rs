@@ -10,11 +10,11 @@ use tieout_compare::{
 use tieout_key::{Checklist, KeyError, KeyedTask, Standing, Status};
 
 use super::load;
-use super::preprocess::Cases;
+use super::preprocess::SpecialCases;
 use crate::Settings;
-use crate::eval_set::{Finding, Metadata, Ruling, Side};
-use crate::evidence::shortened;
+use crate::eval_set::{FileRole, Metadata, Ruling, SavedFinding};
 use crate::keys::open_task;
+use crate::quoting::shortened;
 
 /// How many findings or checks a reason names.
 const NAMED: usize = 5;
@@ -81,12 +81,12 @@ impl Assessor {
         folder: &Path,
         metadata: &Metadata,
         settings: &Settings,
-        cases: &mut Cases,
+        cases: &mut SpecialCases,
     ) -> Result<Self, Exclusion> {
         if let Some(reason) = metadata.exclusion() {
             return Err(Exclusion::Organizing(reason));
         }
-        let [sources, files] = [Side::Source, Side::Reference]
+        let [sources, files] = [FileRole::Source, FileRole::Reference]
             .map(|side| load::files(folder, metadata, side, settings, cases));
         let reference = compare::Side {
             files: files?,
@@ -210,7 +210,11 @@ fn by_reference(graded: Graded) -> Assessed {
 }
 
 fn ruling(grade: &Grade) -> Ruling {
-    let gravest = grade.findings.first().filter(|_| grade.is_beyond_doubt());
+    let gravest = if grade.is_beyond_doubt() {
+        grade.findings.first()
+    } else {
+        None
+    };
     match (grade.verdict, gravest.map(|finding| finding.kind)) {
         (Verdict::Pass, _) if grade.is_beyond_doubt() => Ruling::Pass,
         (Verdict::Pass, _) => Ruling::PassWithNote,
@@ -242,17 +246,7 @@ fn reason(grade: &Grade) -> String {
 }
 
 /// `names_files` is for a task that has several on a side.
-pub(crate) fn saved_finding(finding: &compare::Finding, names_files: bool) -> Finding {
-    let side = |value: &Value, formula: &Option<String>| {
-        let formula = formula
-            .as_ref()
-            .map(|formula| format!(" ({formula})"))
-            .unwrap_or_default();
-        shortened(
-            &format!("{}{formula}", compare::Brief(value)),
-            MAX_LINE_CHARS,
-        )
-    };
+pub(crate) fn saved_finding(finding: &compare::Finding, names_files: bool) -> SavedFinding {
     let mut files = Vec::new();
     for (side, name) in [
         ("reference", &finding.reference_file),
@@ -287,12 +281,12 @@ pub(crate) fn saved_finding(finding: &compare::Finding, names_files: bool) -> Fi
             .map(|cells| format!("{cells} cells, the first shown")),
         (finding.effect == Effect::Note).then(|| "only a note".into()),
     ];
-    Finding {
+    SavedFinding {
         kind: finding.kind.to_string().replace(' ', "_"),
         sheet: finding.sheet.clone().unwrap_or_default(),
         range: finding.range.clone().unwrap_or_default(),
-        expected: side(&finding.expected, &finding.expected_formula),
-        found: side(&finding.found, &finding.found_formula),
+        expected: value_and_formula(&finding.expected, &finding.expected_formula),
+        found: value_and_formula(&finding.found, &finding.found_formula),
         detail: details
             .into_iter()
             .chain(files)
@@ -301,4 +295,16 @@ pub(crate) fn saved_finding(finding: &compare::Finding, names_files: bool) -> Fi
             .join(", "),
         downstream: finding.kind == FindingKind::Downstream,
     }
+}
+
+/// Such as `1200 (=B2*C2)`.
+fn value_and_formula(value: &Value, formula: &Option<String>) -> String {
+    let formula = formula
+        .as_ref()
+        .map(|formula| format!(" ({formula})"))
+        .unwrap_or_default();
+    shortened(
+        &format!("{}{formula}", compare::Brief(value)),
+        MAX_LINE_CHARS,
+    )
 }

@@ -11,8 +11,11 @@ use tieout_run::files::{FORMAT, read_saved, replace, replace_json};
 use walkdir::WalkDir;
 
 use super::Stages;
-use crate::eval_set::{Brief, CACHE, LINKED, Metadata, Side, hash_file};
+use crate::disk;
+use crate::disk::hash_file;
+use crate::eval_set::{FileRole, Metadata, RulesReport};
 use crate::evidence::Draft;
+use crate::layout::{CACHE, LINKED};
 use crate::{Error, Ruling, Settings, protocol};
 
 const EVIDENCE: &str = "evidence.json";
@@ -20,7 +23,7 @@ const STAMP: &str = "stamp.json";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Evidence {
-    pub(crate) brief: Brief,
+    pub(crate) brief: RulesReport,
     /// With no rubric if there is nothing to ask a judge.
     pub(crate) draft: Draft,
     /// `None` without a key.
@@ -38,14 +41,14 @@ impl Evidence {
     ) -> Self {
         let (protocol, prompt_version, task) =
             (protocol(), settings.version(), metadata.task_text());
-        let brief = Brief {
+        let brief = RulesReport {
             format: FORMAT,
             protocol,
             prompt_version,
             task,
             ruling,
             reason,
-            ..Brief::default()
+            ..RulesReport::default()
         };
         Self {
             brief,
@@ -98,7 +101,7 @@ impl Stamp {
     }
 
     pub(super) fn withdraw(folder: &Path) -> Result<(), Error> {
-        crate::eval_set::remove(&folder.join(CACHE).join(STAMP))
+        disk::remove(&folder.join(CACHE).join(STAMP))
     }
 
     pub(super) fn write(self, folder: &Path) -> Result<(), Error> {
@@ -128,31 +131,13 @@ impl Unit {
     /// `context` stands for the settings.
     pub(super) fn new(folder: PathBuf, context: &str, needs_prompt: bool) -> Result<Self, Error> {
         let metadata = Metadata::read(&folder)?;
-        let mut bytes = 0;
-        let [source, reference, output] = Side::ALL.map(|side| {
-            let linked = WalkDir::new(folder.join(LINKED).join(side.to_string()))
-                .min_depth(1)
-                .into_iter()
-                .flatten();
-            let paths = metadata
-                .files(side)
-                .into_iter()
-                .map(|name| folder.join(name));
-            let hash = |path: PathBuf| {
-                bytes += path.metadata().map_or(0, |file| file.len());
-                (
-                    path.strip_prefix(&folder)
-                        .unwrap_or(&path)
-                        .to_string_lossy()
-                        .into_owned(),
-                    hash_file(&path),
-                )
-            };
-            paths
-                .chain(linked.map(walkdir::DirEntry::into_path))
-                .map(hash)
-                .collect::<BTreeMap<_, _>>()
-        });
+        let files = FileRole::ALL.map(|side| files_of(&folder, &metadata, side));
+        let sizes = files
+            .iter()
+            .flatten()
+            .filter_map(|path| path.metadata().ok());
+        let bytes = sizes.map(|file| file.len()).sum();
+        let [source, reference, output] = files.map(|paths| hashes_by_name(&folder, &paths));
         let mut task = metadata.essence();
         let outputs = task["outputs"].take();
         let dataset_side = digest(&json!([
@@ -185,20 +170,49 @@ impl Unit {
 
     pub(super) fn is_done(&self, stages: Stages) -> bool {
         let stamp = Stamp::read(&self.folder);
-        let all_there =
-            |paths: &[PathBuf]| paths.iter().all(|path| self.folder.join(path).is_file());
-        let is_preprocessed = || {
-            stamp.preprocess == Some(self.preprocess_fingerprint(stages))
-                && all_there(&stamp.pages)
-                && Metadata::read(&self.folder).is_ok_and(|metadata| metadata.is_preprocessed())
-        };
-        let has_evidence = || {
-            let is_assessed =
-                !self.needs_prompt && stamp.assessed.as_ref() == Some(&self.fingerprint);
-            (is_assessed || stamp.prompts.as_ref() == Some(&self.fingerprint))
-                && all_there(&stamp.pictures)
-                && all_there(&[Path::new(CACHE).join(EVIDENCE)])
-        };
-        (!stages.preprocess || is_preprocessed()) && (!stages.prompts || has_evidence())
+        (!stages.preprocess || self.is_preprocessed(&stamp, stages))
+            && (!stages.prompts || self.has_evidence(&stamp))
     }
+
+    fn is_preprocessed(&self, stamp: &Stamp, stages: Stages) -> bool {
+        stamp.preprocess == Some(self.preprocess_fingerprint(stages))
+            && self.holds(&stamp.pages)
+            && Metadata::read(&self.folder).is_ok_and(|metadata| metadata.is_preprocessed())
+    }
+
+    fn has_evidence(&self, stamp: &Stamp) -> bool {
+        let is_assessed = !self.needs_prompt && stamp.assessed.as_ref() == Some(&self.fingerprint);
+        (is_assessed || stamp.prompts.as_ref() == Some(&self.fingerprint))
+            && self.holds(&stamp.pictures)
+            && self.holds(&[Path::new(CACHE).join(EVIDENCE)])
+    }
+
+    fn holds(&self, paths: &[PathBuf]) -> bool {
+        paths.iter().all(|path| self.folder.join(path).is_file())
+    }
+}
+
+/// A side's files in a task's folder, with the images that its Markdown shows.
+fn files_of(folder: &Path, metadata: &Metadata, side: FileRole) -> Vec<PathBuf> {
+    let own = metadata
+        .files(side)
+        .into_iter()
+        .map(|name| folder.join(name));
+    let linked = WalkDir::new(folder.join(LINKED).join(side.to_string())).min_depth(1);
+    own.chain(
+        linked
+            .into_iter()
+            .flatten()
+            .map(walkdir::DirEntry::into_path),
+    )
+    .collect()
+}
+
+fn hashes_by_name(folder: &Path, paths: &[PathBuf]) -> BTreeMap<String, Option<String>> {
+    let mut hashes = BTreeMap::new();
+    for path in paths {
+        let name = path.strip_prefix(folder).unwrap_or(path);
+        hashes.insert(name.to_string_lossy().into_owned(), hash_file(path));
+    }
+    hashes
 }

@@ -10,11 +10,14 @@ use tieout_run::workers;
 
 use super::assess::{Assessed, Assessor, Exclusion, Opened, saved_finding};
 use super::cache::{Evidence, Stamp, Unit};
-use super::preprocess::{Cases, Preprocessor};
+use super::preprocess::{Preprocessor, SpecialCases};
 use super::{Stages, load};
 use crate::attempt::{Attempt, Ending};
-use crate::eval_set::{self, Brief, CACHE, Metadata, Ruling, Side};
+use crate::disk;
+use crate::eval_set::{FileRole, Metadata, RulesReport, Ruling};
 use crate::evidence::{Case, Gallery};
+use crate::job_error::JobError;
+use crate::layout::CACHE;
 use crate::{Error, Settings};
 
 /// How many findings are saved with a verdict. The prompt holds as many as fit.
@@ -31,13 +34,13 @@ pub(super) struct Job {
 
 /// Answers a [`Build`](super::Build)'s jobs on standard input until it closes that.
 pub fn serve_jobs() -> io::Result<()> {
-    workers::serve(|job: Job| job.run().map_err(|error| error.to_string()))
+    workers::serve(|job: Job| job.run().map_err(JobError::new))
 }
 
 impl Job {
     /// Returns the briefs only if it has nowhere to write them.
-    fn run(&self) -> Result<Vec<Brief>, Error> {
-        let mut dataset_cases = Cases::default();
+    fn run(&self) -> Result<Vec<RulesReport>, Error> {
+        let mut dataset_cases = SpecialCases::default();
         let assessor = Assessor::open(
             &self.task,
             &Metadata::read(&self.task)?,
@@ -49,7 +52,9 @@ impl Job {
             gallery.forget_output();
             let brief =
                 self.answer(unit, assessor.as_ref(), &mut gallery, dataset_cases.clone())?;
-            briefs.extend((self.stages == Stages::default()).then_some(brief));
+            if !self.stages.writes_files() {
+                briefs.push(brief);
+            }
         }
         Ok(briefs)
     }
@@ -59,11 +64,11 @@ impl Job {
         unit: &Unit,
         assessor: Result<&Assessor, &Exclusion>,
         gallery: &mut Gallery,
-        mut cases: Cases,
-    ) -> Result<Brief, Error> {
+        mut cases: SpecialCases,
+    ) -> Result<RulesReport, Error> {
         let (folder, settings) = (&unit.folder, &self.settings);
         let (metadata, mut stamp) = (Metadata::read(folder)?, Stamp::read(folder));
-        let files = load::files(folder, &metadata, Side::Output, settings, &mut cases);
+        let files = load::files(folder, &metadata, FileRole::Output, settings, &mut cases);
         let attempt = metadata.attempt();
         let problem = attempt.as_ref().and_then(Attempt::problem);
         let is_unfinished = attempt.is_some_and(|attempt| attempt.ending == Ending::Unfinished);
@@ -114,7 +119,7 @@ impl Job {
         if self.stages.prompts {
             // No stamp may vouch for pictures that are being replaced.
             Stamp::withdraw(folder)?;
-            eval_set::remove(&folder.join(CACHE).join("screenshots"))?;
+            disk::remove(&folder.join(CACHE).join("screenshots"))?;
             if let (Ok(task), Some(output)) = (task, assessed.output)
                 && unit.needs_prompt
                 && task.has_reference()
@@ -142,16 +147,21 @@ impl Job {
                 .map(|picture| picture.path.clone())
                 .collect();
         }
-        if self.stages != Stages::default() {
+        if self.stages.writes_files() {
             stamp.write(folder)?;
         }
         Ok(evidence.brief)
     }
 
     /// Our own fault in reading a file leaves the task unscored, and is not remembered.
-    fn put_off(&self, unit: &Unit, metadata: &Metadata, reason: String) -> Result<Brief, Error> {
+    fn put_off(
+        &self,
+        unit: &Unit,
+        metadata: &Metadata,
+        reason: String,
+    ) -> Result<RulesReport, Error> {
         let evidence = Evidence::bare(metadata, &self.settings, Ruling::Interrupted, reason);
-        if self.stages != Stages::default() {
+        if self.stages.writes_files() {
             save_failure(unit, self.stages, &evidence)?;
         }
         Ok(evidence.brief)

@@ -6,8 +6,10 @@ use std::{fs, io};
 use tieout_compare::{Content, File};
 use tieout_document::{Document, Kind};
 
-use super::preprocess::Cases;
-use crate::eval_set::{LINKED, Metadata, Side, name_of};
+use super::preprocess::SpecialCases;
+use crate::disk::name_of;
+use crate::eval_set::{FileRole, Metadata};
+use crate::layout::LINKED;
 use crate::tasks::{fold, is_plain_name};
 use crate::{Error, Settings};
 
@@ -19,56 +21,69 @@ const MAX_FILE_BYTES: u64 = 500 << 20;
 pub(crate) fn files(
     folder: &Path,
     metadata: &Metadata,
-    side: Side,
+    side: FileRole,
     settings: &Settings,
-    cases: &mut Cases,
+    cases: &mut SpecialCases,
 ) -> Result<Vec<File>, Error> {
     let names = metadata.files(side);
     let model = folder.parent().map(name_of).unwrap_or_default();
-    let find_image = |name: &str| {
-        let linked = folder.join(LINKED).join(side.to_string()).join(name);
-        let own = names
-            .iter()
-            .find(|own| fold(own) == fold(name))
-            .map(|own| folder.join(own));
-        is_plain_name(name)
-            .then_some(linked)
-            .into_iter()
-            .chain(own)
-            .find_map(|path| read(&path).ok())
-    };
-    let open = |name: &String| {
-        let shown = if side == Side::Output {
+    let mut files = Vec::new();
+    for name in &names {
+        let shown = if side == FileRole::Output {
             anonymous(name, &model)
         } else {
             name.clone()
         };
-        let mut file = match read(&folder.join(name)) {
-            Err(Unread::Io(cause)) => return Err(Error::io("read", &folder.join(name))(cause)),
-            Ok(bytes) if settings.extensions.plain_text.has(name) => as_plain_text(&shown, bytes),
-            Ok(bytes) => File::load(&shown, bytes),
-            Err(reason) => {
-                let mut file = File::load(&shown, Vec::new());
-                file.content = Content::Unreadable {
-                    reason: reason.to_string(),
-                    ours: false,
-                };
-                file
-            }
-        };
+        let mut file = open(folder, name, &shown, settings)?;
         match &mut file.content {
             Content::Document(document) => {
-                document
-                    .link_images(find_image)
-                    .iter()
-                    .for_each(|target| cases.missing_image(side, target));
+                for target in document.link_images(|image| find_image(folder, side, &names, image))
+                {
+                    cases.missing_image(side, &target);
+                }
             }
             Content::Unreadable { reason, .. } => cases.unreadable(side, name, reason),
             Content::Workbook(_) => {}
         }
-        Ok(file)
-    };
-    names.iter().map(open).collect()
+        files.push(file);
+    }
+
+    /// `shown` is the name that the file goes by from here on.
+    fn open(folder: &Path, name: &str, shown: &str, settings: &Settings) -> Result<File, Error> {
+        let path = folder.join(name);
+        match read(&path) {
+            Err(Unread::Io(cause)) => Err(Error::io("read", &path)(cause)),
+            Ok(bytes) if settings.extensions.plain_text.has(name) => {
+                Ok(as_plain_text(shown, bytes))
+            }
+            Ok(bytes) => Ok(File::load(shown, bytes)),
+            Err(reason) => {
+                let mut file = File::load(shown, Vec::new());
+                file.content = Content::Unreadable {
+                    reason: reason.to_string(),
+                    ours: false,
+                };
+                Ok(file)
+            }
+        }
+    }
+
+    /// An image that a document shows: one that was copied for it, or else one of the side's own files.
+    fn find_image(
+        folder: &Path,
+        side: FileRole,
+        own_names: &[String],
+        name: &str,
+    ) -> Option<Vec<u8>> {
+        if is_plain_name(name)
+            && let Ok(bytes) = read(&folder.join(LINKED).join(side.to_string()).join(name))
+        {
+            return Some(bytes);
+        }
+        let own = own_names.iter().find(|own| fold(own) == fold(name))?;
+        read(&folder.join(own)).ok()
+    }
+    Ok(files)
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -13,21 +13,23 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use cache::Evidence;
 pub use job::serve_jobs;
-pub(crate) use preprocess::Cases;
+pub(crate) use preprocess::SpecialCases;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tieout_run::files::{read_text, replace, replace_with};
-use tieout_run::workers::{Bounds, Failure, Launcher, Pool};
+use tieout_run::workers::{Bounds, Failure, Launcher, WorkerPool};
 use tieout_run::{FolderLock, digest};
 use tracing::warn;
 
 use self::cache::{Stamp, Unit};
 use self::job::Job;
+use crate::disk;
+use crate::disk::name_of;
 use crate::eval_set::assessments::{self, SavedAssessment};
-use crate::eval_set::{
-    self, ASSESSMENTS, Brief, MANIFEST, Metadata, PROMPTS, PROMPTS_STAMP, name_of, prompts,
-};
+use crate::eval_set::{self, Metadata, RulesReport, prompts};
+use crate::job_error::JobError;
+use crate::layout::{ASSESSMENTS, MANIFEST, PROMPTS, PROMPTS_STAMP};
 use crate::{Error, Ruling, Settings};
 
 const SPECIAL_CASES: &str = "preprocessing_special_cases.log";
@@ -39,6 +41,12 @@ pub struct Stages {
     /// Whether preprocessing also takes the source's documents. The evidence has them either way.
     pub source_documents: bool,
     pub prompts: bool,
+}
+
+impl Stages {
+    fn writes_files(self) -> bool {
+        self != Self::default()
+    }
 }
 
 /// What a build did for one model.
@@ -54,7 +62,7 @@ pub struct Built {
 
 pub struct Build {
     settings: Settings,
-    pool: Pool<Job, Result<Vec<Brief>, String>>,
+    pool: WorkerPool<Job, Result<Vec<RulesReport>, JobError>>,
     /// Stands for all but the files that a result depends on.
     context: String,
     writes_prompts: bool,
@@ -70,7 +78,7 @@ impl Build {
                 bounds.memory
             ])),
             settings,
-            pool: Pool::new(launcher, bounds),
+            pool: WorkerPool::new(launcher, bounds),
             writes_prompts: true,
         }
     }
@@ -118,31 +126,44 @@ impl Build {
             .cloned()
             .collect();
         let jobs = by_task(&stale);
-        let work = |job: &Vec<Unit>| self.work(job, stages).map(|_| progress(jobs.len()));
         self.pool
-            .map(&jobs, work)
+            .map(&jobs, |job| {
+                self.work(job, stages).map(|_| progress(jobs.len()))
+            })
             .into_iter()
             .collect::<Result<(), Error>>()?;
         if stages.preprocess {
             write_special_cases(root, &folders)?;
         }
-        let finish = |(folder, units): (&PathBuf, &Vec<Unit>)| {
-            let redone: Vec<&Unit> = stale
-                .iter()
-                .filter(|unit| unit.folder.parent() == Some(folder))
-                .collect();
-            if stages.prompts {
-                self.write_results(folder, units, !redone.is_empty())?;
-            }
-            let interrupted = redone.iter().filter(|unit| !unit.is_done(stages)).count();
-            Ok(Built {
-                model: name_of(folder),
-                tasks: units.len(),
-                unchanged: units.len() - redone.len(),
-                interrupted,
-            })
-        };
-        chosen.par_iter().zip(&units).map(finish).collect()
+        chosen
+            .par_iter()
+            .zip(&units)
+            .map(|(folder, units)| self.finish(folder, units, &stale, stages))
+            .collect()
+    }
+
+    /// Writes one model's results, and counts its tasks. `stale` are those of all models that this run has worked on.
+    fn finish(
+        &self,
+        folder: &Path,
+        units: &[Unit],
+        stale: &[Unit],
+        stages: Stages,
+    ) -> Result<Built, Error> {
+        let redone: Vec<&Unit> = stale
+            .iter()
+            .filter(|unit| unit.folder.parent() == Some(folder))
+            .collect();
+        if stages.prompts {
+            self.write_results(folder, units, !redone.is_empty())?;
+        }
+        let interrupted = redone.iter().filter(|unit| !unit.is_done(stages)).count();
+        Ok(Built {
+            model: name_of(folder),
+            tasks: units.len(),
+            unchanged: units.len() - redone.len(),
+            interrupted,
+        })
     }
 
     fn write_results(
@@ -169,18 +190,19 @@ impl Build {
             return write_prompts(model_folder, units, has_changed);
         }
         if has_changed {
-            eval_set::remove(&model_folder.join(PROMPTS_STAMP))?;
-            eval_set::remove(&model_folder.join(PROMPTS))?;
+            disk::remove(&model_folder.join(PROMPTS_STAMP))?;
+            disk::remove(&model_folder.join(PROMPTS))?;
         }
         Ok(())
     }
 
     /// What the rules say of some task folders, in which nothing is written.
-    pub(crate) fn apply_rules(&self, folders: &[PathBuf]) -> Result<Vec<Brief>, Error> {
-        let work = |unit: &Unit| self.work(std::slice::from_ref(unit), Stages::default());
+    pub(crate) fn apply_rules(&self, folders: &[PathBuf]) -> Result<Vec<RulesReport>, Error> {
         let briefs = self
             .pool
-            .map(&self.units(folders.to_vec())?, work)
+            .map(&self.units(folders.to_vec())?, |unit| {
+                self.work(std::slice::from_ref(unit), Stages::default())
+            })
             .into_iter()
             .collect::<Result<Vec<_>, _>>()?;
         Ok(briefs.concat())
@@ -194,39 +216,26 @@ impl Build {
     }
 
     /// Runs one task's job. If the worker dies, finds out whose file did it: the dataset's, or which model's.
-    fn work(&self, units: &[Unit], stages: Stages) -> Result<Vec<Brief>, Error> {
+    fn work(&self, units: &[Unit], stages: Stages) -> Result<Vec<RulesReport>, Error> {
         let Some(first) = units.first() else {
             return Ok(Vec::new());
         };
-        let run = |units: &[Unit]| {
-            let job = Job {
-                task: first.folder.clone(),
-                units: units.to_vec(),
-                stages,
-                settings: self.settings.clone(),
-            };
-            match self.pool.run(&job) {
-                Ok(done) => done.map(Ok).map_err(Error::Settings),
-                Err(failure @ Failure::CannotStart(_)) => Err(Error::Settings(failure.to_string())),
-                Err(failure) => Ok(Err(failure)),
-            }
-        };
-        let first_failure = match run(units)? {
+        let first_failure = match self.try_job(&first.folder, units, stages)? {
             Ok(briefs) => return Ok(briefs),
             Err(failure) => failure,
         };
-        let of_dataset = run(&[])?.err();
+        let of_dataset = self.try_job(&first.folder, &[], stages)?.err();
         let mut briefs = Vec::new();
         for unit in units
             .iter()
-            .filter(|unit| stages == Stages::default() || !unit.is_done(stages))
+            .filter(|unit| !stages.writes_files() || !unit.is_done(stages))
         {
             // A worker may also have been killed from outside, so only a job that ran out of time is not repeated.
             let is_known = units.len() == 1 && matches!(first_failure, Failure::TimedOut(_));
             let outcome = match &of_dataset {
                 Some(failure) => Err(failure.clone()),
                 None if is_known => Err(first_failure.clone()),
-                None => run(std::slice::from_ref(unit))?,
+                None => self.try_job(&first.folder, std::slice::from_ref(unit), stages)?,
             };
             match outcome {
                 Ok(done) => briefs.extend(done),
@@ -238,13 +247,35 @@ impl Build {
         Ok(briefs)
     }
 
+    /// The inner error is the worker's death. With no units, it only opens the source and the reference in `task`.
+    fn try_job(
+        &self,
+        task: &Path,
+        units: &[Unit],
+        stages: Stages,
+    ) -> Result<Result<Vec<RulesReport>, Failure>, Error> {
+        let job = Job {
+            task: task.to_owned(),
+            units: units.to_vec(),
+            stages,
+            settings: self.settings.clone(),
+        };
+        match self.pool.run(&job) {
+            Ok(done) => done
+                .map(Ok)
+                .map_err(|error| Error::Settings(error.to_string())),
+            Err(failure @ Failure::CannotStart(_)) => Err(Error::Settings(failure.to_string())),
+            Err(failure) => Ok(Err(failure)),
+        }
+    }
+
     fn give_up(
         &self,
         unit: &Unit,
         stages: Stages,
         failure: &Failure,
         of_dataset: bool,
-    ) -> Result<Brief, Error> {
+    ) -> Result<RulesReport, Error> {
         let (ruling, cure) = match failure {
             Failure::TimedOut(_) => (Ruling::Interrupted, "; run again, or raise --task-timeout"),
             Failure::OutOfMemory(_) if of_dataset => (Ruling::Excluded, "; raise --worker-memory"),
@@ -267,7 +298,7 @@ impl Build {
             ruling,
             reason,
         );
-        if stages != Stages::default() {
+        if stages.writes_files() {
             job::save_failure(unit, stages, &evidence)?;
         }
         Ok(evidence.brief)
@@ -303,7 +334,7 @@ fn write_special_cases(root: &Path, model_folders: &[PathBuf]) -> Result<(), Err
     }
     let path = root.join(SPECIAL_CASES);
     if log.is_empty() {
-        eval_set::remove(&path)
+        disk::remove(&path)
     } else {
         replace(&path, log)
     }
@@ -311,17 +342,12 @@ fn write_special_cases(root: &Path, model_folders: &[PathBuf]) -> Result<(), Err
 
 fn write_prompts(model_folder: &Path, units: &[Unit], has_changed: bool) -> Result<(), Error> {
     let (path, stamp_path) = (model_folder.join(PROMPTS), model_folder.join(PROMPTS_STAMP));
-    let fingerprints: Vec<&str> = units.iter().map(|unit| unit.fingerprint.as_str()).collect();
-    let stamp = || {
-        digest(&json!([
-            fingerprints,
-            path.metadata().map(|file| file.len()).ok()
-        ]))
-    };
-    if !has_changed && read_text(&stamp_path).is_ok_and(|saved| saved == stamp()) {
+    if !has_changed
+        && read_text(&stamp_path).is_ok_and(|saved| saved == prompts_stamp(&path, units))
+    {
         return Ok(());
     }
-    eval_set::remove(&stamp_path)?;
+    disk::remove(&stamp_path)?;
     replace_with(&path, |out| {
         units.iter().try_for_each(|Unit { folder, .. }| {
             let Evidence { brief, draft, .. } = Evidence::read(folder).map_err(io::Error::other)?;
@@ -333,5 +359,14 @@ fn write_prompts(model_folder: &Path, units: &[Unit], has_changed: bool) -> Resu
             prompts::write_line(out, &name_of(folder), &parts, &brief)
         })
     })?;
-    replace(&stamp_path, stamp())
+    replace(&stamp_path, prompts_stamp(&path, units))
+}
+
+/// Stands for the evidence that a prompt file was made from, and for its length.
+fn prompts_stamp(path: &Path, units: &[Unit]) -> String {
+    let fingerprints: Vec<&str> = units.iter().map(|unit| unit.fingerprint.as_str()).collect();
+    digest(&json!([
+        fingerprints,
+        path.metadata().map(|file| file.len()).ok()
+    ]))
 }

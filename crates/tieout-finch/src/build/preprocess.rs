@@ -10,17 +10,19 @@ use tieout_compare::File;
 use tieout_document::{Document, Figure, Kind};
 use tieout_run::files::replace;
 
-use crate::eval_set::{self, IMAGE_FILES, Metadata, PREPROCESSED, Side};
-use crate::evidence::{Gallery, Shot, Subject};
+use crate::disk;
+use crate::eval_set::{FileRole, IMAGE_FILES, Metadata};
+use crate::evidence::{Gallery, PictureSpec, Subject};
+use crate::layout::PREPROCESSED;
 use crate::tasks::fold;
 use crate::{Error, Settings};
 
 /// Lines for the log: each a tag, and the fields that follow the model and the id.
 #[derive(Clone, Default)]
-pub(crate) struct Cases(pub(super) Vec<(String, String)>);
+pub(crate) struct SpecialCases(pub(super) Vec<(String, String)>);
 
-impl Cases {
-    fn add(&mut self, tag: &str, side: Side, fields: &[(&str, &str)]) {
+impl SpecialCases {
+    fn add(&mut self, tag: &str, side: FileRole, fields: &[(&str, &str)]) {
         let fields = fields
             .iter()
             .map(|(name, value)| format!("\t{name}={}", value.replace(char::is_control, " ")));
@@ -30,12 +32,12 @@ impl Cases {
         ));
     }
 
-    pub(super) fn missing_image(&mut self, side: Side, target: &str) {
+    pub(super) fn missing_image(&mut self, side: FileRole, target: &str) {
         self.add("MISSING_MD_IMAGE", side, &[("ref", target)]);
     }
 
     /// Under Finch's own tag, where it has one for the case.
-    pub(super) fn unreadable(&mut self, side: Side, name: &str, reason: &str) {
+    pub(super) fn unreadable(&mut self, side: FileRole, name: &str, reason: &str) {
         let (is_workbook, name_folded) = (tieout_workbook::is_workbook_name(name), fold(name));
         let tag = match () {
             () if reason.contains("does not exist") => "FILE_NOT_EXIST",
@@ -56,20 +58,33 @@ pub(super) struct Preprocessor<'a> {
     folder: &'a Path,
     settings: &'a Settings,
     gallery: &'a mut Gallery,
-    cases: &'a mut Cases,
+    cases: &'a mut SpecialCases,
     items: Vec<Value>,
     written: Vec<PathBuf>,
     stems: BTreeSet<String>,
 }
 
 /// A document being preprocessed.
-struct Item<'a> {
-    side: Side,
+struct DocumentFile<'a> {
+    side: FileRole,
     index: usize,
     file: &'a File,
     name: &'a str,
     /// Its folder, from the task's.
     place: String,
+}
+
+impl DocumentFile<'_> {
+    /// An entry of `preprocess_info`.
+    fn item(&self, kind: &str, value: Value, description: &str) -> Value {
+        json!({
+            "type": kind,
+            "value": value,
+            "description": description,
+            "source_file": self.name,
+            "kind": self.side,
+        })
+    }
 }
 
 impl<'a> Preprocessor<'a> {
@@ -78,9 +93,9 @@ impl<'a> Preprocessor<'a> {
         folder: &'a Path,
         settings: &'a Settings,
         gallery: &'a mut Gallery,
-        cases: &'a mut Cases,
+        cases: &'a mut SpecialCases,
     ) -> Result<Self, Error> {
-        eval_set::remove(&folder.join(PREPROCESSED))?;
+        disk::remove(&folder.join(PREPROCESSED))?;
         Ok(Self {
             folder,
             settings,
@@ -100,7 +115,7 @@ impl<'a> Preprocessor<'a> {
         with_sources: bool,
     ) -> Result<Vec<PathBuf>, Error> {
         let mut updated = metadata.clone();
-        let order = [Side::Reference, Side::Output, Side::Source];
+        let order = [FileRole::Reference, FileRole::Output, FileRole::Source];
         for side in order {
             let names = metadata.files(side);
             let (images, others): (Vec<_>, Vec<_>) = names
@@ -109,13 +124,13 @@ impl<'a> Preprocessor<'a> {
                 .partition(|name| self.settings.extensions.images.has(name));
             updated.set_files(
                 side,
-                if side == Side::Source {
+                if side == FileRole::Source {
                     &names
                 } else {
                     &others
                 },
             );
-            if !images.is_empty() && (side != Side::Source || with_sources) {
+            if !images.is_empty() && (side != FileRole::Source || with_sources) {
                 self.items.push(json!({"type": "img", "value": images, "description": IMAGE_FILES, "kind": side}));
             }
         }
@@ -134,13 +149,12 @@ impl<'a> Preprocessor<'a> {
                     self.cases
                         .add("READ_WARNING", side, &[("file", name), ("error", warning)]);
                 }
-                if let Some(document) = file
-                    .document()
-                    .filter(|_| side != Side::Source || with_sources)
+                if (side != FileRole::Source || with_sources)
+                    && let Some(document) = file.document()
                 {
                     let place = format!("{PREPROCESSED}/{}", self.free_stem(name));
                     self.document(
-                        &Item {
+                        &DocumentFile {
                             side,
                             index,
                             file,
@@ -170,7 +184,7 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    fn document(&mut self, of: &Item<'_>, document: &Document) -> Result<(), Error> {
+    fn document(&mut self, of: &DocumentFile<'_>, document: &Document) -> Result<(), Error> {
         let (text, picture) = match document.kind() {
             Kind::Pdf => ("PDF text content", "PDF page screenshot"),
             Kind::Word => (
@@ -181,13 +195,13 @@ impl<'a> Preprocessor<'a> {
             Kind::Markdown => ("Markdown text content", "Markdown embedded image"),
             Kind::Image | Kind::Text => return Ok(()),
         };
-        let item = |kind: &str, value: Value, description: &str| json!({"type": kind, "value": value, "description": description, "source_file": of.name, "kind": of.side});
         if !document.text().trim().is_empty() {
             self.write(
                 format!("{}/text1.txt", of.place),
                 document.text().as_bytes(),
             )?;
-            self.items.push(item("text", document.text().into(), text));
+            self.items
+                .push(of.item("text", document.text().into(), text));
         }
         let paths = self.figures(of, document)?;
         let in_one_item = if document.kind() == Kind::Markdown {
@@ -198,12 +212,16 @@ impl<'a> Preprocessor<'a> {
         self.items.extend(
             paths
                 .chunks(in_one_item)
-                .map(|paths| item("img", json!(paths), picture)),
+                .map(|paths| of.item("img", json!(paths), picture)),
         );
         Ok(())
     }
 
-    fn figures(&mut self, of: &Item<'_>, document: &Document) -> Result<Vec<String>, Error> {
+    fn figures(
+        &mut self,
+        of: &DocumentFile<'_>,
+        document: &Document,
+    ) -> Result<Vec<String>, Error> {
         let mut figures = document.figures().unwrap_or_else(|error| {
             self.cases.add(
                 "DOCX_EXPORT_PDF_FAIL",
@@ -229,16 +247,16 @@ impl<'a> Preprocessor<'a> {
         }
         let mut paths = Vec::new();
         for (number, figure) in (1..).zip(figures).take(most) {
-            let shot = Shot {
+            let spec = PictureSpec {
                 side: of.side,
                 file: of.index,
                 subject: Subject::Figure(figure),
             };
             match self
                 .gallery
-                .draw(shot, of.file)
+                .draw(spec, of.file)
                 .map(|drawn| drawn.picture().clone())
-                .map_err(str::to_owned)
+                .map_err(ToString::to_string)
             {
                 Ok(picture) => {
                     let stem = if matches!(figure, Figure::Page { .. }) {

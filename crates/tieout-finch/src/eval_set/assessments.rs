@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 use tieout_key::Checklist;
 use tieout_run::files::{FORMAT, read_text, replace_with};
 
-use super::{ASSESSMENTS, Brief};
+use super::RulesReport;
 use crate::Error;
+use crate::layout::ASSESSMENTS;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SavedAssessment {
     pub(crate) task_id: String,
-    pub(crate) brief: Brief,
+    pub(crate) brief: RulesReport,
     /// `None` without a key, and where the task could not be assessed.
     pub(crate) checklist: Option<Checklist>,
 }

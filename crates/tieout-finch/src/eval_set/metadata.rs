@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 use tieout_key::KeyError;
 use tieout_run::files::{read_text, replace_json};
 
-use super::{METADATA, Side, TaskText};
+use super::{FileRole, TaskText};
 use crate::Error;
 use crate::attempt::Attempt;
 use crate::keys::KeyPlan;
-use crate::tasks::{Task, is_plain_name, names_of, text_of};
+use crate::layout::METADATA;
+use crate::tasks::{TaskSpec, is_plain_name, names_of, text_of};
 
 /// The description of the item to which preprocessing moves a side's image files.
 pub(crate) const IMAGE_FILES: &str = "Image file";
@@ -22,7 +23,7 @@ const RECORDED_CHARS: usize = 20_000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Metadata {
-    pub(crate) task: Task,
+    pub(crate) task: TaskSpec,
 }
 
 impl Metadata {
@@ -31,7 +32,7 @@ impl Metadata {
         let broken =
             |error| Error::file(&path, format!("{error}; run `tieout finch organize` again"));
         Ok(Self {
-            task: Task::new(serde_json::from_str(&read_text(&path)?).map_err(broken)?),
+            task: TaskSpec::new(serde_json::from_str(&read_text(&path)?).map_err(broken)?),
         })
     }
 
@@ -39,16 +40,16 @@ impl Metadata {
         replace_json(&folder.join(METADATA), &self.task.fields)
     }
 
-    fn listed(&self, side: Side) -> Vec<String> {
+    fn listed(&self, side: FileRole) -> Vec<String> {
         names_of(match side {
-            Side::Source => self.task.fields.get("source_files"),
-            Side::Reference => self.task.nested("reference_outputs", "files"),
-            Side::Output => self.task.nested("outputs", "files"),
+            FileRole::Source => self.task.fields.get("source_files"),
+            FileRole::Reference => self.task.nested("reference_outputs", "files"),
+            FileRole::Output => self.task.nested("outputs", "files"),
         })
     }
 
     /// The names of a side's files in the task's folder, the images that preprocessing moved coming last.
-    pub(crate) fn files(&self, side: Side) -> Vec<String> {
+    pub(crate) fn files(&self, side: FileRole) -> Vec<String> {
         let items = self
             .task
             .fields
@@ -79,27 +80,27 @@ impl Metadata {
     }
 
     /// Finch's scripts do not record it, and tell by the name.
-    fn side_of_image(&self, name: &str, item: &Value) -> Side {
+    fn side_of_image(&self, name: &str, item: &Value) -> FileRole {
         match serde_json::from_value(item["kind"].clone()) {
             Ok(side) => side,
             Err(_)
                 if self
-                    .listed(Side::Source)
+                    .listed(FileRole::Source)
                     .iter()
                     .any(|source| source.ends_with(name)) =>
             {
-                Side::Source
+                FileRole::Source
             }
-            Err(_) if name.contains("_ref_") || name.contains("reference") => Side::Reference,
-            Err(_) => Side::Output,
+            Err(_) if name.contains("_ref_") || name.contains("reference") => FileRole::Reference,
+            Err(_) => FileRole::Output,
         }
     }
 
-    pub(crate) fn set_files(&mut self, side: Side, names: &[String]) {
+    pub(crate) fn set_files(&mut self, side: FileRole, names: &[String]) {
         match side {
-            Side::Source => drop(self.task.fields.insert("source_files".into(), json!(names))),
-            Side::Reference => self.set_nested("reference_outputs", "files", json!(names)),
-            Side::Output => self.set_nested("outputs", "files", json!(names)),
+            FileRole::Source => drop(self.task.fields.insert("source_files".into(), json!(names))),
+            FileRole::Reference => self.set_nested("reference_outputs", "files", json!(names)),
+            FileRole::Output => self.set_nested("outputs", "files", json!(names)),
         }
     }
 
@@ -113,7 +114,7 @@ impl Metadata {
 
     /// Whether a finding must name its file to be understood.
     pub(crate) fn has_several_files(&self) -> bool {
-        [Side::Reference, Side::Output]
+        [FileRole::Reference, FileRole::Output]
             .iter()
             .any(|side| self.files(*side).len() > 1)
     }
@@ -156,7 +157,7 @@ impl Metadata {
     /// The same before and after preprocessing.
     pub(crate) fn essence(&self) -> Value {
         let mut plain = self.clone();
-        for side in Side::ALL {
+        for side in FileRole::ALL {
             let mut files = self.files(side);
             files.sort();
             plain.set_files(side, &files);
@@ -166,7 +167,6 @@ impl Metadata {
     }
 
     pub(crate) fn task_text(&self) -> TaskText {
-        let tags = |field| self.task.text(field).replace('\n', ", ");
         let mut output_text = self.output_text();
         if let Some((end, _)) = output_text.char_indices().nth(RECORDED_CHARS) {
             output_text.replace_range(end.., " [shortened]");
@@ -175,10 +175,14 @@ impl Metadata {
         TaskText {
             instruction: assignment.instruction,
             constraints: assignment.constraints,
-            task_type: tags("task_type"),
-            business_type: tags("business_type"),
+            task_type: self.tags("task_type"),
+            business_type: self.tags("business_type"),
             reference_text: self.task.reference_text(),
             output_text,
         }
+    }
+
+    fn tags(&self, field: &str) -> String {
+        self.task.text(field).replace('\n', ", ")
     }
 }

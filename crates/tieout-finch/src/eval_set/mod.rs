@@ -1,59 +1,24 @@
 //! The eval set on disk: a folder for each model, and in it a folder for each task.
 
 pub(crate) mod assessments;
-mod brief;
 mod metadata;
 pub(crate) mod prompts;
+mod rules_report;
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use brief::{Brief, Finding, Picture, Ruling, Share, Side, TaskText};
 pub(crate) use metadata::{IMAGE_FILES, Metadata};
+pub use rules_report::{FileRole, Picture, RulesReport, Ruling, SavedFinding, Share, TaskText};
 use serde::{Deserialize, Serialize};
 use tieout_run::Shard;
 use tieout_run::files::read_saved;
 use tracing::warn;
 
 use crate::Error;
-use crate::attempt::RECORDS;
+use crate::disk::name_of;
+use crate::layout::{MANIFEST, METADATA};
 use crate::tasks::{is_clutter, is_plain_name};
-
-pub(crate) const MANIFEST: &str = "manifest.json";
-pub(crate) const ASSESSMENTS: &str = "assessments.jsonl";
-pub(crate) const PROMPTS: &str = "content_parts.jsonl";
-/// Says which evidence the prompts were made from.
-pub(crate) const PROMPTS_STAMP: &str = "content_parts.stamp";
-pub(crate) const JOURNAL: &str = "journal.jsonl";
-pub(crate) const VERDICTS: &str = "verdicts.json";
-pub(crate) const HEARINGS: &str = "hearings.json";
-/// The results of runs over fewer tasks than the folder has results for.
-pub(crate) const TRIALS: &str = "_trials";
-pub(crate) const SUMMARY: &str = "summary.json";
-pub(crate) const RESULTS: &str = "results.xlsx";
-pub(crate) const RESERVED_IN_MODEL_FOLDER: [&str; 12] = [
-    RECORDS,
-    HEARINGS,
-    TRIALS,
-    "batches.json",
-    MANIFEST,
-    ASSESSMENTS,
-    PROMPTS,
-    PROMPTS_STAMP,
-    JOURNAL,
-    VERDICTS,
-    SUMMARY,
-    RESULTS,
-];
-
-pub(crate) const METADATA: &str = "metadata.json";
-pub(crate) const CACHE: &str = "_cache";
-pub(crate) const PREPROCESSED: &str = "preprocessed";
-/// Holds, in a folder for each side, the images that its Markdown files show.
-pub(crate) const LINKED: &str = "_linked";
-pub(crate) const RESERVED_IN_TASK_FOLDER: [&str; 5] =
-    [RECORDS, METADATA, CACHE, PREPROCESSED, LINKED];
 
 /// Which tasks a model's folder holds. Finch's own scripts write none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -75,13 +40,6 @@ impl Manifest {
     }
 }
 
-pub(crate) fn name_of(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
-}
-
 pub(crate) fn subfolders(root: &Path) -> Result<Vec<PathBuf>, Error> {
     let entries = root
         .read_dir()
@@ -101,18 +59,10 @@ pub(crate) fn choose_models(
     wanted: &[String],
 ) -> Result<Vec<PathBuf>, Error> {
     let known: Vec<String> = folders.iter().map(|folder| name_of(folder)).collect();
-    let split = |text: &str, at: char| -> Vec<String> {
-        let text = text.trim();
-        if known.iter().any(|name| name == text) {
-            vec![text.into()]
-        } else {
-            text.split(at).map(String::from).collect()
-        }
-    };
     let names = wanted
         .iter()
-        .flat_map(|text| split(text, ','))
-        .flat_map(|text| split(&text, ' '));
+        .flat_map(|text| split_names(text, ',', &known))
+        .flat_map(|text| split_names(&text, ' ', &known));
     let names: Vec<String> = names.filter(|name| !name.is_empty()).collect();
     if names.is_empty() || names.iter().any(|name| name.eq_ignore_ascii_case("all")) {
         return Ok(folders);
@@ -136,6 +86,16 @@ pub(crate) fn choose_models(
     Ok(chosen)
 }
 
+/// A known model's name stays whole, whatever it holds.
+fn split_names(text: &str, separator: char, known: &[String]) -> Vec<String> {
+    let text = text.trim();
+    if known.iter().any(|name| name == text) {
+        vec![text.into()]
+    } else {
+        text.split(separator).map(String::from).collect()
+    }
+}
+
 /// A model's task folders, ordered by their ids as text, as Finch orders them.
 pub(crate) fn task_folders(model_folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let Some(manifest) = Manifest::read(model_folder)? else {
@@ -150,25 +110,4 @@ pub(crate) fn task_folders(model_folder: &Path) -> Result<Vec<PathBuf>, Error> {
         .filter(|id| is_plain_name(id))
         .collect();
     Ok(ids.into_iter().map(|id| model_folder.join(id)).collect())
-}
-
-pub(crate) fn hash_bytes(bytes: &[u8]) -> String {
-    blake3::hash(bytes).to_hex()[..32].to_owned()
-}
-
-/// A hash of a file's content, which is read a piece at a time. `None` if it cannot be read.
-pub(crate) fn hash_file(path: &Path) -> Option<String> {
-    let mut hasher = blake3::Hasher::new();
-    hasher.update_reader(fs::File::open(path).ok()?).ok()?;
-    Some(hasher.finalize().to_hex()[..32].to_owned())
-}
-
-/// Removes a file or folder that an earlier run wrote, if it is there.
-pub(crate) fn remove(path: &Path) -> Result<(), Error> {
-    let removed = match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    };
-    removed.map_err(Error::io("remove", path))
 }

@@ -1,4 +1,4 @@
-//! `content_parts.jsonl`: a line for each task, in Finch's form, with our [`Brief`] in a field of its own.
+//! `content_parts.jsonl`: a line for each task, in Finch's form, with our [`RulesReport`] in a field of its own.
 //!
 //! The file can hold gigabytes of pictures, so it is indexed once and a prompt is read only when it is sent.
 
@@ -13,9 +13,10 @@ use serde_json::{Value, json};
 use tieout_run::files::{FORMAT, refuse_lfs_pointer};
 use tieout_run::{Image, Part};
 
+use super::RulesReport;
 use super::assessments::SavedAssessment;
-use super::{Brief, hash_bytes};
 use crate::Error;
+use crate::disk::hash_bytes;
 use crate::tasks::text_of;
 
 /// Writes one task's line. Without parts it has an `error`, as Finch's lines have.
@@ -23,7 +24,7 @@ pub(crate) fn write_line(
     out: &mut dyn Write,
     id: &str,
     parts: &[Part],
-    brief: &Brief,
+    brief: &RulesReport,
 ) -> io::Result<()> {
     write!(out, "{{\"task_id\":{},\"content_parts\":[", json!(id))?;
     for (index, part) in parts.iter().enumerate() {
@@ -60,7 +61,7 @@ struct Line<'a> {
     #[serde(borrow)]
     content_parts: Option<&'a RawValue>,
     error: Option<Value>,
-    tieout: Option<Brief>,
+    tieout: Option<RulesReport>,
 }
 
 /// One line, without its parts.
@@ -71,7 +72,7 @@ pub(crate) struct Entry {
     pub(crate) line: usize,
     pub(crate) content: Content,
     /// Absent from the lines that Finch's own scripts write.
-    pub(crate) brief: Option<Brief>,
+    pub(crate) brief: Option<RulesReport>,
     start: u64,
     length: usize,
 }
@@ -84,6 +85,12 @@ pub(crate) enum Content {
     Absent(String),
     /// The line is no record at all.
     Damaged(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("line {line} has a part that is neither text nor an inline image")]
+pub(crate) struct BadPart {
+    line: usize,
 }
 
 pub(crate) struct PromptFile {
@@ -149,39 +156,33 @@ impl PromptFile {
     /// The line as it stands in the file.
     pub(crate) fn raw(&self, entry: &Entry) -> Result<Vec<u8>, Error> {
         let mut bytes = vec![0; entry.length];
-        let read = |mut file: File| {
-            file.seek(SeekFrom::Start(entry.start))
-                .and_then(|_| file.read_exact(&mut bytes))
-        };
-        File::open(&self.path)
-            .and_then(read)
-            .map_err(Error::io("read", &self.path))?;
+        let failed = Error::io("read", &self.path);
+        let mut file = File::open(&self.path).map_err(&failed)?;
+        file.seek(SeekFrom::Start(entry.start)).map_err(&failed)?;
+        file.read_exact(&mut bytes).map_err(&failed)?;
         Ok(bytes)
     }
 
     /// The prompt, unchanged. The inner error says why it cannot be sent.
-    pub(crate) fn parts(&self, entry: &Entry) -> Result<Result<Vec<Part>, String>, Error> {
+    pub(crate) fn parts(&self, entry: &Entry) -> Result<Result<Vec<Part>, BadPart>, Error> {
         let bytes = self.raw(entry)?;
         let raw = serde_json::from_slice::<Line<'_>>(without_mark(&bytes))
             .ok()
             .and_then(|line| line.content_parts);
-        let is_same = |raw: &&RawValue| matches!(&entry.content, Content::Prompt(hash) if *hash == hash_bytes(raw.get().as_bytes()));
         let raw = raw
-            .filter(is_same)
+            .filter(|parts| entry.has_prompt(parts))
             .ok_or_else(|| Error::file(&self.path, "it changed during the run; run again"))?;
-        let part = |part: &Value| match part["text"].as_str() {
-            Some(text) => Some(Part::Text(text.to_owned())),
-            None => Image::from_data_url(part["image_url"]["url"].as_str()?).map(Part::Image),
-        };
         let parts = serde_json::from_str::<Vec<Value>>(raw.get())
             .ok()
-            .and_then(|parts| parts.iter().map(part).collect());
-        Ok(parts.ok_or_else(|| {
-            format!(
-                "line {} has a part that is neither text nor an inline image",
-                entry.line
-            )
-        }))
+            .and_then(|parts| parts.iter().map(read_part).collect());
+        Ok(parts.ok_or(BadPart { line: entry.line }))
+    }
+}
+
+fn read_part(part: &Value) -> Option<Part> {
+    match part["text"].as_str() {
+        Some(text) => Some(Part::Text(text.to_owned())),
+        None => Image::from_data_url(part["image_url"]["url"].as_str()?).map(Part::Image),
     }
 }
 
@@ -190,26 +191,37 @@ fn without_mark(line: &[u8]) -> &[u8] {
 }
 
 impl Entry {
-    fn parse(text: &[u8], number: usize) -> Self {
-        let entry = |id: String, content, brief| {
-            let id = if id.is_empty() {
-                format!("task_{number}")
-            } else {
-                id
-            };
-            Self {
-                id,
-                line: number,
-                content,
-                brief,
-                start: 0,
-                length: 0,
-            }
+    fn new(number: usize, id: String, content: Content, brief: Option<RulesReport>) -> Self {
+        let id = if id.is_empty() {
+            format!("task_{number}")
+        } else {
+            id
         };
+        Self {
+            id,
+            line: number,
+            content,
+            brief,
+            start: 0,
+            length: 0,
+        }
+    }
+
+    pub(crate) fn is_damaged(&self) -> bool {
+        matches!(self.content, Content::Damaged(_))
+    }
+
+    /// Whether these are the parts that the line had when it was indexed.
+    fn has_prompt(&self, parts: &RawValue) -> bool {
+        matches!(&self.content, Content::Prompt(hash) if *hash == hash_bytes(parts.get().as_bytes()))
+    }
+
+    fn parse(text: &[u8], number: usize) -> Self {
         let line: Line<'_> = match serde_json::from_slice(text) {
             Ok(line) => line,
             Err(error) => {
-                return entry(
+                return Self::new(
+                    number,
                     String::new(),
                     Content::Damaged(format!("line {number} is no record: {error}")),
                     None,
@@ -227,6 +239,6 @@ impl Entry {
             }
             (None, error) => Content::Absent(error),
         };
-        entry(text_of(line.task_id.as_ref()), content, line.tieout)
+        Self::new(number, text_of(line.task_id.as_ref()), content, line.tieout)
     }
 }

@@ -7,17 +7,17 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Side {
+pub enum FileRole {
     Source,
     Reference,
     Output,
 }
 
-impl Side {
+impl FileRole {
     pub(crate) const ALL: [Self; 3] = [Self::Source, Self::Reference, Self::Output];
 }
 
-impl fmt::Display for Side {
+impl fmt::Display for FileRole {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Source => "source",
@@ -51,9 +51,23 @@ pub enum Ruling {
     Review,
 }
 
+impl Ruling {
+    /// Whether the output was opened and compared, so that there is something to show of it.
+    pub(crate) fn has_evidence(self) -> bool {
+        match self {
+            Self::Pass | Self::PassWithNote | Self::Fail | Self::Review | Self::Untouched => true,
+            Self::Excluded
+            | Self::Missing
+            | Self::Unreadable
+            | Self::Crashed
+            | Self::Interrupted => false,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Brief {
+pub struct RulesReport {
     pub format: u32,
     pub protocol: String,
     /// A hash of the rubric, captions and limits.
@@ -63,7 +77,7 @@ pub struct Brief {
     /// The ruling in words.
     pub reason: String,
     /// The first of the rules' findings, causes before the cells downstream.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<SavedFinding>,
     pub findings_total: usize,
     /// How much of each kind of evidence is in the prompt.
     pub shown: Vec<Share>,
@@ -88,7 +102,7 @@ pub struct TaskText {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Finding {
+pub struct SavedFinding {
     pub kind: String,
     /// Empty, like `range`, where the finding is about no place in a workbook.
     pub sheet: String,
@@ -111,7 +125,7 @@ pub struct Share {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Picture {
-    pub side: Side,
+    pub side: FileRole,
     pub file: String,
     /// Empty, like `range`, for a document.
     pub sheet: String,

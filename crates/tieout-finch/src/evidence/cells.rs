@@ -7,8 +7,9 @@ use tieout_workbook::{Cell, Range, Sheet, Value, Workbook, column_name};
 
 use super::draft::{Kind, Section};
 use super::places::Place;
-use super::{Case, Edit, quoted, shortened};
-use crate::eval_set::Side;
+use super::{Case, Edit, quoted};
+use crate::eval_set::FileRole;
+use crate::quoting::shortened;
 
 /// The disagreements are found in all rows; a judge gains nothing from reading thousands that agree.
 const MAX_ROWS: usize = 300;
@@ -18,7 +19,7 @@ const HEADER_ROWS: usize = 8;
 const TOTAL_ROWS: usize = 3;
 
 struct Listing<'a> {
-    side: Side,
+    side: FileRole,
     file: usize,
     workbook: &'a Workbook,
     sheet: &'a Sheet,
@@ -27,7 +28,7 @@ struct Listing<'a> {
 
 pub(super) fn sections(case: &Case<'_>, places: &[Place], edits: &[Edit<'_>]) -> Vec<Section> {
     let mut listings = Vec::new();
-    for side in [Side::Output, Side::Reference, Side::Source] {
+    for side in [FileRole::Output, FileRole::Reference, FileRole::Source] {
         for (file, workbook) in case
             .files(side)
             .iter()
@@ -58,17 +59,24 @@ pub(super) fn sections(case: &Case<'_>, places: &[Place], edits: &[Edit<'_>]) ->
     }
     listings.sort_by_key(|listing| listing.places.is_empty());
     let room = (2 * case.room() / listings.len().max(1)).max(1500);
-    let section = |listing: &Listing<'_>| {
-        let file = &case.files(listing.side)[listing.file];
+    listings
+        .iter()
+        .map(|listing| listing.section(case, room))
+        .collect()
+}
+
+impl Listing<'_> {
+    fn section(&self, case: &Case<'_>, room: usize) -> Section {
+        let file = &case.files(self.side)[self.file];
         let heading = case.caption(
             "cells",
-            listing.side,
+            self.side,
             file,
-            &[("sheet", &quoted(&listing.sheet.name))],
+            &[("sheet", &quoted(&self.sheet.name))],
         );
-        let (lines, total) = listing.lines(room);
+        let (lines, total) = self.lines(room);
         Section::ranked(
-            if listing.side == Side::Source {
+            if self.side == FileRole::Source {
                 Kind::Sources
             } else {
                 Kind::Context
@@ -77,11 +85,8 @@ pub(super) fn sections(case: &Case<'_>, places: &[Place], edits: &[Edit<'_>]) ->
             lines,
             total,
         )
-    };
-    listings.iter().map(section).collect()
-}
+    }
 
-impl Listing<'_> {
     /// The most telling rows that fit in `room`, and how many rows there are.
     fn lines(&self, room: usize) -> (Vec<(u32, String)>, usize) {
         let rows = self.sheet.cells().chunk_by(|a, b| a.at.row == b.at.row);
@@ -131,16 +136,10 @@ impl Listing<'_> {
         let others = self.places.iter().take(4).map(|range| range.start.col);
         let columns: Vec<u32> = here.into_iter().chain(others).collect();
         let filled = row.iter().filter(|cell| cell.is_filled());
-        let is_shown = |(index, cell): &(usize, &Cell)| {
-            *index < MAX_CELLS_IN_A_ROW
-                || columns
-                    .iter()
-                    .any(|column| column.abs_diff(cell.at.col) <= 1)
-        };
         let cells: Vec<String> = filled
             .clone()
             .enumerate()
-            .filter(is_shown)
+            .filter(|(index, cell)| *index < MAX_CELLS_IN_A_ROW || is_beside(cell, &columns))
             .map(|(_, cell)| self.cell(cell))
             .collect();
         let hidden = if self.sheet.row(number).hidden {
@@ -179,4 +178,10 @@ impl Listing<'_> {
         )
         .replace(char::is_control, " ")
     }
+}
+
+fn is_beside(cell: &Cell, columns: &[u32]) -> bool {
+    columns
+        .iter()
+        .any(|column| column.abs_diff(cell.at.col) <= 1)
 }

@@ -8,7 +8,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use tieout_run::{Image, Part};
 
-use crate::eval_set::{Picture, Share, hash_bytes};
+use crate::eval_set::{Picture, Share};
+use crate::quoting::fenced;
 use crate::{Error, Limits};
 
 /// A longer line is split, so that the budget can be filled in small steps.
@@ -128,17 +129,27 @@ impl Section {
                 .sum::<usize>()
     }
 
+    /// How many of the first lines fit.
+    fn lines_within(&self, room: usize) -> usize {
+        let mut used = self.frame();
+        for (index, (_, line)) in self.lines.iter().enumerate() {
+            used += chars(line) + 1;
+            if used > room {
+                return index;
+            }
+        }
+        self.lines.len()
+    }
+
     /// Keeps the lines that fit, and returns the room used.
     fn cut(&mut self, room: usize) -> usize {
-        let mut used = self.frame();
-        let fits = |(_, line): &&(u32, String)| {
-            used += chars(line) + 1;
-            used <= room
-        };
-        let kept = self.lines.iter().take_while(fits).count();
+        let kept = self.lines_within(room);
         // The start of one line says more than nothing.
         let spare = room.saturating_sub(self.frame() + 2);
-        if let Some((_, first)) = self.lines.first_mut().filter(|_| kept == 0 && spare >= 60) {
+        if kept == 0
+            && spare >= 60
+            && let Some((_, first)) = self.lines.first_mut()
+        {
             *first = first.chars().take(spare).chain(['…']).collect();
             self.total += 1;
             self.lines.truncate(1);
@@ -169,13 +180,6 @@ impl Section {
         }
         format!("{}\n{}{rest}", self.heading, fenced(&body))
     }
-}
-
-/// Marks text as material under review. The code follows from the content, so the content cannot hold its own
-/// closing line.
-pub(crate) fn fenced(body: &str) -> String {
-    let code = &hash_bytes(body.as_bytes())[..12];
-    format!("<<<DATA {code}\n{body}\nDATA {code}>>>")
 }
 
 fn chars(text: &str) -> usize {
@@ -227,24 +231,11 @@ impl Draft {
         self.sections.retain(|section| section.total > 0);
         self.sections.sort_by_key(|section| section.kind);
         let whole = self.room(limits);
-        let captions = |pictures: &[Picture]| {
-            pictures
-                .iter()
-                .map(|picture| chars(&picture.caption))
-                .sum::<usize>()
-        };
-        while self.pictures.len() > limits.max_images || captions(&self.pictures) > whole / 4 {
+        while self.pictures.len() > limits.max_images || self.caption_chars() > whole / 4 {
             self.pictures.pop();
         }
-        let mut room = whole - captions(&self.pictures);
-        let need = |kind| {
-            self.sections
-                .iter()
-                .filter(|s| s.kind == kind && !s.lines.is_empty())
-                .map(Section::need)
-                .sum()
-        };
-        let reserves = Kind::ALL.map(|kind| (whole * kind.reserve() / 100).min(need(kind)));
+        let mut room = whole - self.caption_chars();
+        let reserves = Kind::ALL.map(|kind| (whole * kind.reserve() / 100).min(self.need_of(kind)));
         for (rank, kind) in Kind::ALL.into_iter().enumerate() {
             let allowance = room.saturating_sub(reserves[rank + 1..].iter().sum());
             room -= share_out(
@@ -255,6 +246,22 @@ impl Draft {
                 allowance,
             );
         }
+    }
+
+    fn caption_chars(&self) -> usize {
+        self.pictures
+            .iter()
+            .map(|picture| chars(&picture.caption))
+            .sum()
+    }
+
+    /// The room that all sections of one kind would take.
+    fn need_of(&self, kind: Kind) -> usize {
+        self.sections
+            .iter()
+            .filter(|section| section.kind == kind && !section.lines.is_empty())
+            .map(Section::need)
+            .sum()
     }
 
     /// The same evidence in half the room, or `None` if hardly any would be left.
@@ -278,28 +285,29 @@ impl Draft {
     }
 
     pub(crate) fn shares(&self) -> Vec<Share> {
-        let of_kind = |kind: Kind| {
-            let sections = self.sections.iter().filter(|section| section.kind == kind);
-            let (shown, total) = sections.fold((0, 0), |(shown, total), s| {
-                (shown + s.lines.len(), total + s.total)
-            });
-            Share {
-                kind: kind.name(),
-                shown,
-                total,
-            }
-        };
         let pictures = Share {
             kind: "pictures".into(),
             shown: self.pictures.len(),
             total: self.pictures_total,
         };
         Kind::ALL
-            .map(of_kind)
+            .map(|kind| self.share_of(kind))
             .into_iter()
             .chain([pictures])
             .filter(|share| share.total > 0)
             .collect()
+    }
+
+    fn share_of(&self, kind: Kind) -> Share {
+        let sections = self.sections.iter().filter(|section| section.kind == kind);
+        let (shown, total) = sections.fold((0, 0), |(shown, total), s| {
+            (shown + s.lines.len(), total + s.total)
+        });
+        Share {
+            kind: kind.name(),
+            shown,
+            total,
+        }
     }
 
     /// The prompt. Its pictures are read from the task's folder.
@@ -341,6 +349,20 @@ impl Draft {
     }
 }
 
+pub(crate) fn describe_cut(limits: Limits, because: &str) -> String {
+    format!(
+        "Cut to {} characters and {} pictures, after: {because}",
+        limits.max_text_chars, limits.max_images
+    )
+}
+
+/// One time that a prompt was made smaller.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Cut {
+    pub(crate) because: String,
+    pub(crate) limits: Limits,
+}
+
 /// Gives sections of one kind equal room, and what the short ones leave to the long ones. Returns the room used.
 fn share_out(mut sections: Vec<&mut Section>, allowance: usize) -> usize {
     // A few sections that say something are better than many that are only headings.
@@ -363,19 +385,13 @@ mod tests {
     use super::*;
 
     fn text_of(draft: &Draft) -> String {
-        let text = |part| {
+        let mut all = String::new();
+        for part in draft.parts(Path::new("")).unwrap() {
             if let Part::Text(text) = part {
-                text
-            } else {
-                String::new()
+                all += &text;
             }
-        };
-        draft
-            .parts(Path::new(""))
-            .unwrap()
-            .into_iter()
-            .map(text)
-            .collect()
+        }
+        all
     }
 
     fn section(kind: Kind, lines: usize, width: usize) -> Section {

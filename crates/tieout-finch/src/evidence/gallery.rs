@@ -7,7 +7,7 @@ use tieout_compare::File;
 use tieout_document::{Figure, Picture};
 use tieout_render::{Drawing, SheetView, Tile, draw_chart};
 
-use crate::eval_set::Side;
+use crate::eval_set::FileRole;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Subject {
@@ -17,8 +17,8 @@ pub(crate) enum Subject {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Shot {
-    pub(crate) side: Side,
+pub(crate) struct PictureSpec {
+    pub(crate) side: FileRole,
     pub(crate) file: usize,
     pub(crate) subject: Subject,
 }
@@ -37,32 +37,41 @@ impl Drawn {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum NoPicture {
+    #[error("the painter failed")]
+    PainterFailed,
+    #[error(transparent)]
+    Refused(#[from] tieout_document::Error),
+}
+
 #[derive(Default)]
-pub(crate) struct Gallery(HashMap<Shot, Result<Drawn, String>>);
+pub(crate) struct Gallery(HashMap<PictureSpec, Result<Drawn, NoPicture>>);
 
 impl Gallery {
-    /// `file` is the one that the shot names. The error says why there is no picture.
-    pub(crate) fn draw(&mut self, shot: Shot, file: &File) -> Result<&Drawn, &str> {
-        // A fault in a painter costs one picture, and the text is still there to judge by.
-        let guarded = || {
-            catch_unwind(AssertUnwindSafe(|| paint(shot.subject, file)))
-                .ok()
-                .flatten()
-        };
-        let drawn = self
-            .0
-            .entry(shot)
-            .or_insert_with(|| guarded().unwrap_or(Err("the painter failed".into())));
-        drawn.as_ref().map_err(String::as_str)
+    /// `file` is the one that the spec names.
+    pub(crate) fn draw(&mut self, spec: PictureSpec, file: &File) -> Result<&Drawn, &NoPicture> {
+        self.0
+            .entry(spec)
+            .or_insert_with(|| paint_guarded(spec.subject, file))
+            .as_ref()
     }
 
     /// Call it before the next model's output.
     pub(crate) fn forget_output(&mut self) {
-        self.0.retain(|shot, _| shot.side != Side::Output);
+        self.0.retain(|spec, _| spec.side != FileRole::Output);
     }
 }
 
-fn paint(subject: Subject, file: &File) -> Option<Result<Drawn, String>> {
+/// A fault in a painter costs one picture, and the text is still there to judge by.
+fn paint_guarded(subject: Subject, file: &File) -> Result<Drawn, NoPicture> {
+    match catch_unwind(AssertUnwindSafe(|| paint(subject, file))) {
+        Ok(Some(drawn)) => drawn,
+        Ok(None) | Err(_) => Err(NoPicture::PainterFailed),
+    }
+}
+
+fn paint(subject: Subject, file: &File) -> Option<Result<Drawn, NoPicture>> {
     let drawn = match subject {
         Subject::Cells { sheet, tile } => SheetView::new(file.workbook()?, sheet)?
             .draw(&tile)
@@ -74,5 +83,5 @@ fn paint(subject: Subject, file: &File) -> Option<Result<Drawn, String>> {
         }
         Subject::Figure(figure) => file.document()?.draw(figure).map(Drawn::Document),
     };
-    Some(drawn.map_err(|error| error.to_string()))
+    Some(drawn.map_err(NoPicture::from))
 }

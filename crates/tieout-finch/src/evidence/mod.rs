@@ -2,7 +2,6 @@
 
 mod cells;
 mod draft;
-mod exhibits;
 mod gallery;
 mod pictures;
 mod places;
@@ -10,14 +9,14 @@ mod text;
 
 use std::path::Path;
 
-pub(crate) use draft::{Draft, fenced};
-pub(crate) use exhibits::{Cut, describe_cut};
-pub use exhibits::{Sent, output_hash, prompts_heard, prompts_sent, text_files, worded_findings};
-pub(crate) use gallery::{Gallery, Shot, Subject};
+pub(crate) use draft::{Cut, Draft, describe_cut};
+pub(crate) use gallery::{Gallery, PictureSpec, Subject};
 use tieout_compare::{Diff, File, Graded, Task};
 use tieout_run::files::replace;
+use tieout_workbook::Workbook;
 
-use crate::eval_set::{Side, TaskText};
+use crate::eval_set::{FileRole, TaskText};
+use crate::quoting::shortened;
 use crate::settings::TaskKind;
 use crate::{Error, Picture, Settings};
 
@@ -33,7 +32,7 @@ pub(crate) struct Case<'a> {
 
 /// A file of the reference or the output, and how it differs from the source that it was made from.
 struct Edit<'a> {
-    side: Side,
+    side: FileRole,
     file: usize,
     source: usize,
     diff: &'a Diff,
@@ -61,38 +60,36 @@ impl Gathered {
 }
 
 impl<'a> Case<'a> {
-    pub(crate) fn files(&self, side: Side) -> &'a [File] {
+    pub(crate) fn files(&self, side: FileRole) -> &'a [File] {
         match side {
-            Side::Source => self.task.sources(),
-            Side::Reference => &self.task.reference().files,
-            Side::Output => &self.graded.output.files,
+            FileRole::Source => self.task.sources(),
+            FileRole::Reference => &self.task.reference().files,
+            FileRole::Output => &self.graded.output.files,
         }
+    }
+
+    fn workbook(&self, side: FileRole, file: usize) -> Option<&'a Workbook> {
+        self.files(side).get(file)?.workbook()
     }
 
     pub(crate) fn gather(&self, gallery: &mut Gallery) -> Gathered {
         let (of_reference, of_output) = (self.task.changes(), self.graded.changes(self.task));
         let of_reference = of_reference
             .iter()
-            .map(|(file, source, diff)| (Side::Reference, *file, *source, *diff));
+            .filter_map(|(file, source, diff)| self.edit(FileRole::Reference, file, source, diff));
         let of_output = of_output
             .iter()
-            .map(|(file, source, diff)| (Side::Output, *file, *source, diff));
-        let edit = |(side, file, source, diff)| {
-            Some(Edit {
-                side,
-                file: self.index_of(side, file)?,
-                source: self.index_of(Side::Source, source)?,
-                diff,
-            })
-        };
-        let edits: Vec<Edit<'_>> = of_reference.chain(of_output).filter_map(edit).collect();
+            .filter_map(|(file, source, diff)| self.edit(FileRole::Output, file, source, diff));
+        let edits: Vec<Edit<'_>> = of_reference.chain(of_output).collect();
         let places = places::find(self, &edits);
         let boxed = places::boxed(self, &edits);
         let drawn = pictures::draw(self, &places, &boxed, gallery);
-        let kind = match () {
-            () if self.files(Side::Reference).is_empty() => TaskKind::Question,
-            () if edits.iter().any(|edit| edit.side == Side::Reference) => TaskKind::Edit,
-            () => TaskKind::New,
+        let kind = if self.files(FileRole::Reference).is_empty() {
+            TaskKind::Question
+        } else if edits.iter().any(|edit| edit.side == FileRole::Reference) {
+            TaskKind::Edit
+        } else {
+            TaskKind::New
         };
         let mut draft = Draft {
             rubric: self.settings.rubric(kind),
@@ -118,14 +115,29 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn index_of(&self, side: Side, file: &File) -> Option<usize> {
+    fn edit<'d>(
+        &self,
+        side: FileRole,
+        file: &File,
+        source: &File,
+        diff: &'d Diff,
+    ) -> Option<Edit<'d>> {
+        Some(Edit {
+            side,
+            file: self.index_of(side, file)?,
+            source: self.index_of(FileRole::Source, source)?,
+            diff,
+        })
+    }
+
+    fn index_of(&self, side: FileRole, file: &File) -> Option<usize> {
         self.files(side)
             .iter()
             .position(|other| std::ptr::eq(other, file))
     }
 
     /// A caption about one file. Names are quoted, because anyone can write anything in them.
-    fn caption(&self, name: &str, side: Side, file: &File, more: &[(&str, &str)]) -> String {
+    fn caption(&self, name: &str, side: FileRole, file: &File, more: &[(&str, &str)]) -> String {
         let (side, file) = (side.to_string().to_uppercase(), quoted(&file.name));
         self.settings.caption(
             name,
@@ -140,11 +152,4 @@ impl<'a> Case<'a> {
 
 fn quoted(name: &str) -> String {
     serde_json::Value::from(shortened(name, 100)).to_string()
-}
-
-pub(crate) fn shortened(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 
 use tieout_compare::File;
 use tieout_document::{Figure, Kind};
-use tieout_render::{SheetView, describe_chart};
-use tieout_workbook::{Range, Visibility};
+use tieout_render::{SheetView, Tile, describe_chart};
+use tieout_workbook::{Chart, Range, Sheet, Visibility, Workbook};
 
-use super::gallery::{Drawn, Gallery, Shot, Subject};
+use super::gallery::{Drawn, Gallery, PictureSpec, Subject};
 use super::places::{Place, Spot};
 use super::{Case, quoted};
-use crate::eval_set::{CACHE, Picture, Side, hash_bytes};
+use crate::disk::hash_bytes;
+use crate::eval_set::{FileRole, Picture};
+use crate::layout::CACHE;
 
 /// In base64 this stays under Gemini's 20 MB for a request, the lowest of the providers' limits.
 const MAX_BYTES: usize = 13_000_000;
@@ -28,17 +30,17 @@ pub(super) struct Pictures {
 }
 
 /// Pictures that are of use only together.
-struct Wish {
+struct PictureSet {
     /// Lower is drawn first. Kinds take turns: the first place, the first page, the first chart, the second place.
     rank: usize,
     group: usize,
-    shots: Vec<Shot>,
+    specs: Vec<PictureSpec>,
 }
 
 struct Planner<'c, 'a> {
     case: &'c Case<'a>,
-    views: BTreeMap<(Side, usize, usize), Option<SheetView<'a>>>,
-    wishes: Vec<Wish>,
+    views: BTreeMap<(FileRole, usize, usize), Option<SheetView<'a>>>,
+    sets: Vec<PictureSet>,
     gaps: Vec<String>,
 }
 
@@ -51,22 +53,20 @@ pub(super) fn draw(
     let mut planner = Planner {
         case,
         views: BTreeMap::new(),
-        wishes: Vec::new(),
+        sets: Vec::new(),
         gaps: Vec::new(),
     };
-    planner.wish_for_places(places);
-    planner.wish_for_charts();
-    planner.wish_for_documents();
-    let Planner {
-        mut wishes, gaps, ..
-    } = planner;
-    wishes.sort_by_key(|wish| wish.rank);
+    planner.plan_places(places);
+    planner.plan_charts();
+    planner.plan_documents();
+    let Planner { mut sets, gaps, .. } = planner;
+    sets.sort_by_key(|set| set.rank);
     let mut all = Pictures {
-        wanted: wishes.iter().map(|wish| wish.shots.len()).sum(),
+        wanted: sets.iter().map(|set| set.specs.len()).sum(),
         gaps,
         ..Pictures::default()
     };
-    for Wish { group, shots, .. } in wishes {
+    for PictureSet { group, specs, .. } in sets {
         let is_full = all.bytes.iter().map(Vec::len).sum::<usize>() > MAX_BYTES;
         let room = if is_full {
             0
@@ -74,13 +74,13 @@ pub(super) fn draw(
             case.settings.limits.max_images - all.pictures.len()
         };
         // With room for one picture in all, half a pair is better than none.
-        let count = if shots.len() <= room || all.pictures.is_empty() {
+        let count = if specs.len() <= room || all.pictures.is_empty() {
             room
         } else {
             0
         };
-        for &shot in shots.iter().rev().take(count).rev() {
-            all.add(case, shot, group, boxed, gallery);
+        for &spec in specs.iter().rev().take(count).rev() {
+            all.add(case, spec, group, boxed, gallery);
         }
     }
     all
@@ -100,11 +100,11 @@ pub(super) fn new_sheets(
         .max()
         .unwrap_or(0);
     let sources: Vec<_> = case
-        .files(Side::Source)
+        .files(FileRole::Source)
         .iter()
         .filter_map(File::workbook)
         .collect();
-    for (file, content) in case.files(Side::Output).iter().enumerate() {
+    for (file, content) in case.files(FileRole::Output).iter().enumerate() {
         let Some(workbook) = content.workbook() else {
             continue;
         };
@@ -115,7 +115,7 @@ pub(super) fn new_sheets(
                     .all(|source| source.sheet_index(&sheet.name).is_none());
             let is_shown = shown.iter().any(|picture| {
                 (picture.side, &picture.file, &picture.sheet)
-                    == (Side::Output, &content.name, &sheet.name)
+                    == (FileRole::Output, &content.name, &sheet.name)
             });
             let has_content = sheet.filled_cells().next().is_some() || !sheet.charts.is_empty();
             if is_new
@@ -130,8 +130,8 @@ pub(super) fn new_sheets(
                 };
                 further.add(
                     case,
-                    Shot {
-                        side: Side::Output,
+                    PictureSpec {
+                        side: FileRole::Output,
                         file,
                         subject,
                     },
@@ -149,14 +149,14 @@ impl Pictures {
     fn add(
         &mut self,
         case: &Case<'_>,
-        shot: Shot,
+        spec: PictureSpec,
         group: usize,
         boxed: &[Place],
         gallery: &mut Gallery,
     ) {
-        let file = &case.files(shot.side)[shot.file];
-        let mut picture = describe(case, shot, file, group);
-        let drawn = match gallery.draw(shot, file) {
+        let file = &case.files(spec.side)[spec.file];
+        let mut picture = describe(case, spec, file, group);
+        let drawn = match gallery.draw(spec, file) {
             Ok(drawn) => drawn,
             Err(why) => {
                 return self
@@ -175,7 +175,7 @@ impl Pictures {
             if let Some(cells) = drawing.cells() {
                 picture.range = cells.to_string();
             }
-            picture.marks = marked(boxed, shot)
+            picture.marks = marked(boxed, spec)
                 .filter_map(|range| drawing.locate(range))
                 .take(100)
                 .collect();
@@ -191,34 +191,43 @@ impl Pictures {
     }
 }
 
-fn marked(places: &[Place], shot: Shot) -> impl Iterator<Item = Range> {
-    let spots = places.iter().filter_map(move |place| place.on(shot.side));
-    let is_here = move |spot: &Spot| matches!(shot.subject, Subject::Cells { sheet, .. } if (spot.file, spot.sheet) == (shot.file, sheet));
-    spots.filter(is_here).map(|spot| spot.range)
+fn marked(places: &[Place], spec: PictureSpec) -> impl Iterator<Item = Range> {
+    let spots = places.iter().filter_map(move |place| place.on(spec.side));
+    spots
+        .filter(move |spot| is_on_sheet(*spot, spec))
+        .map(|spot| spot.range)
+}
+
+fn is_on_sheet(spot: Spot, spec: PictureSpec) -> bool {
+    match spec.subject {
+        Subject::Cells { sheet, .. } => (spot.file, spot.sheet) == (spec.file, sheet),
+        Subject::Chart { .. } | Subject::Figure(_) => false,
+    }
 }
 
 fn describe(
     case: &Case<'_>,
-    Shot { side, subject, .. }: Shot,
+    PictureSpec { side, subject, .. }: PictureSpec,
     file: &File,
     group: usize,
 ) -> Picture {
-    let sheet_of = |index: usize| {
-        file.workbook()
-            .and_then(|workbook| workbook.sheets.get(index))
-    };
     let (caption, sheet, range, detail) = match subject {
         Subject::Cells { sheet, tile } => (
             "sheet_picture",
-            sheet_of(sheet),
+            sheet_of(file, sheet),
             tile.range.to_string(),
             tile.to_string(),
         ),
         Subject::Chart { sheet, chart } => {
-            let corner = sheet_of(sheet)
+            let corner = sheet_of(file, sheet)
                 .map(|sheet| sheet.charts[chart].anchor.from.cell.to_string())
                 .unwrap_or_default();
-            ("chart_picture", sheet_of(sheet), corner.clone(), corner)
+            (
+                "chart_picture",
+                sheet_of(file, sheet),
+                corner.clone(),
+                corner,
+            )
         }
         Subject::Figure(figure) => ("document_picture", None, String::new(), figure.to_string()),
     };
@@ -245,8 +254,12 @@ fn describe(
     }
 }
 
+fn sheet_of(file: &File, index: usize) -> Option<&Sheet> {
+    file.workbook()?.sheets.get(index)
+}
+
 impl<'a> Planner<'_, 'a> {
-    fn view(&mut self, side: Side, file: usize, sheet: usize) -> Option<&SheetView<'a>> {
+    fn view(&mut self, side: FileRole, file: usize, sheet: usize) -> Option<&SheetView<'a>> {
         let files = self.case.files(side);
         self.views
             .entry((side, file, sheet))
@@ -254,39 +267,35 @@ impl<'a> Planner<'_, 'a> {
             .as_ref()
     }
 
-    fn wish(&mut self, rank: usize, group: Option<usize>, shots: Vec<Shot>) -> usize {
-        let group = group.unwrap_or(self.wishes.len());
-        self.wishes.push(Wish { rank, group, shots });
+    fn plan(&mut self, rank: usize, group: Option<usize>, specs: Vec<PictureSpec>) -> usize {
+        let group = group.unwrap_or(self.sets.len());
+        self.sets.push(PictureSet { rank, group, specs });
         group
     }
 
-    /// Whether a picture that is already wished for holds all of a range.
-    fn shows(&self, side: Side, spot: Spot) -> bool {
-        self.wishes
+    /// Whether a picture that is already planned holds all of a range.
+    fn shows(&self, side: FileRole, spot: Spot) -> bool {
+        self.sets
             .iter()
-            .flat_map(|wish| &wish.shots)
-            .any(|shot| match shot.subject {
+            .flat_map(|set| &set.specs)
+            .any(|spec| match spec.subject {
                 Subject::Cells { sheet, tile } => {
-                    (shot.side, shot.file, sheet) == (side, spot.file, spot.sheet)
+                    (spec.side, spec.file, sheet) == (side, spot.file, spot.sheet)
                         && tile.range.union(spot.range) == tile.range
                 }
                 _ => false,
             })
     }
 
-    fn wish_for_places(&mut self, places: &[Place]) {
+    fn plan_places(&mut self, places: &[Place]) {
         let (mut count, mut unpictured) = (0, 0);
         for place in places {
-            let has_cells = |(side, spot): &(Side, Spot)| {
-                let workbook = self.case.files(*side)[spot.file].workbook();
-                workbook
-                    .and_then(|workbook| workbook.sheets.get(spot.sheet))
-                    .is_some_and(|sheet| !sheet.is_chart_sheet)
-            };
-            let sides = [Side::Reference, Side::Output]
+            let sides = [FileRole::Reference, FileRole::Output]
                 .into_iter()
                 .filter_map(|side| Some((side, place.on(side)?)));
-            let spots: Vec<(Side, Spot)> = sides.filter(has_cells).collect();
+            let spots: Vec<(FileRole, Spot)> = sides
+                .filter(|(side, spot)| self.has_cells(*side, *spot))
+                .collect();
             let Some(&(side, first)) = spots.first() else {
                 continue;
             };
@@ -309,32 +318,19 @@ impl<'a> Planner<'_, 'a> {
             else {
                 continue;
             };
-            let mut shot = |(side, spot): (Side, Spot)| {
-                // The same range on every side, unless the output has put these cells out of its reach.
-                let is_within = shared.range.contains(spot.range.start);
-                let tile = if is_within {
-                    shared
-                } else {
-                    self.view(side, spot.file, spot.sheet)?
-                        .tile_around(spot.range)
-                };
-                Some(Shot {
-                    side,
-                    file: spot.file,
-                    subject: Subject::Cells {
-                        sheet: spot.sheet,
-                        tile,
-                    },
-                })
+            let source = match place.on(FileRole::Source) {
+                Some(spot) if count < PLACES_WITH_SOURCE => {
+                    self.picture_of(FileRole::Source, spot, shared)
+                }
+                _ => None,
             };
-            let source = place
-                .on(Side::Source)
-                .filter(|_| count < PLACES_WITH_SOURCE)
-                .and_then(|spot| shot((Side::Source, spot)));
-            let shots = spots.into_iter().filter_map(shot).collect();
-            let group = self.wish(10 * count, None, shots);
+            let specs = spots
+                .into_iter()
+                .filter_map(|(side, spot)| self.picture_of(side, spot, shared))
+                .collect();
+            let group = self.plan(10 * count, None, specs);
             if let Some(source) = source {
-                self.wish(10 * count + 25, Some(group), vec![source]);
+                self.plan(10 * count + 25, Some(group), vec![source]);
             }
             count += 1;
         }
@@ -345,57 +341,67 @@ impl<'a> Planner<'_, 'a> {
         }
     }
 
-    /// The charts that are not the source's, unless a picture of cells holds them whole.
-    fn wish_for_charts(&mut self) {
-        let charts = |side| {
-            let workbooks = self
-                .case
-                .files(side)
-                .iter()
-                .enumerate()
-                .filter_map(|(file, content)| Some((file, content.workbook()?)));
-            workbooks.flat_map(|(file, workbook)| {
-                let sheets = workbook.sheets.iter().enumerate();
-                sheets.flat_map(move |(sheet, content)| {
-                    content
-                        .charts
-                        .iter()
-                        .enumerate()
-                        .map(move |(n, chart)| (file, sheet, n, workbook, chart))
-                })
-            })
+    fn has_cells(&self, side: FileRole, spot: Spot) -> bool {
+        sheet_of(&self.case.files(side)[spot.file], spot.sheet)
+            .is_some_and(|sheet| !sheet.is_chart_sheet)
+    }
+
+    fn picture_of(&mut self, side: FileRole, spot: Spot, shared: Tile) -> Option<PictureSpec> {
+        // The same range on every side, unless the output has put these cells out of its reach.
+        let is_within = shared.range.contains(spot.range.start);
+        let tile = if is_within {
+            shared
+        } else {
+            self.view(side, spot.file, spot.sheet)?
+                .tile_around(spot.range)
         };
-        let known: HashSet<String> = charts(Side::Source)
-            .map(|(.., workbook, chart)| describe_chart(workbook, chart))
+        Some(PictureSpec {
+            side,
+            file: spot.file,
+            subject: Subject::Cells {
+                sheet: spot.sheet,
+                tile,
+            },
+        })
+    }
+
+    /// The charts that are not the source's, unless a picture of cells holds them whole.
+    fn plan_charts(&mut self) {
+        let known: HashSet<String> = charts_in(self.case.files(FileRole::Source))
+            .iter()
+            .map(PlacedChart::description)
             .collect();
-        let new = [Side::Reference, Side::Output].map(|side| {
-            let new = charts(side)
-                .filter(|(.., workbook, chart)| !known.contains(&describe_chart(workbook, chart)));
-            (side, new.collect::<Vec<_>>())
-        });
-        let mut by_number = BTreeMap::<usize, Vec<Shot>>::new();
-        for (side, charts) in new {
-            for (number, (file, sheet, chart, _, content)) in charts.into_iter().enumerate() {
+        let mut by_number = BTreeMap::<usize, Vec<PictureSpec>>::new();
+        for side in [FileRole::Reference, FileRole::Output] {
+            let mut new = charts_in(self.case.files(side));
+            new.retain(|chart| !known.contains(&chart.description()));
+            for (number, placed) in new.into_iter().enumerate() {
+                let PlacedChart {
+                    file, sheet, index, ..
+                } = placed;
                 let range = self
                     .view(side, file, sheet)
-                    .map(|view| view.cells_under(&content.anchor));
+                    .map(|view| view.cells_under(&placed.chart.anchor));
                 if !range.is_some_and(|range| self.shows(side, Spot { file, sheet, range })) {
-                    by_number.entry(number).or_default().push(Shot {
+                    by_number.entry(number).or_default().push(PictureSpec {
                         side,
                         file,
-                        subject: Subject::Chart { sheet, chart },
+                        subject: Subject::Chart {
+                            sheet,
+                            chart: index,
+                        },
                     });
                 }
             }
         }
-        for (number, shots) in by_number.into_values().enumerate() {
-            self.wish(10 * number + 4, None, shots);
+        for (number, specs) in by_number.into_values().enumerate() {
+            self.plan(10 * number + 4, None, specs);
         }
     }
 
-    fn wish_for_documents(&mut self) {
-        let mut by_rank = BTreeMap::<(usize, usize), Vec<Shot>>::new();
-        for side in [Side::Reference, Side::Output, Side::Source] {
+    fn plan_documents(&mut self) {
+        let mut by_rank = BTreeMap::<(usize, usize), Vec<PictureSpec>>::new();
+        for side in [FileRole::Reference, FileRole::Output, FileRole::Source] {
             let documents = self
                 .case
                 .files(side)
@@ -413,12 +419,12 @@ impl<'a> Planner<'_, 'a> {
                 for (number, figure) in figures.into_iter().enumerate() {
                     // A source page that has text is in the prompt as text, and a Word page shows its own images.
                     let rank = match (side, figure) {
-                        (Side::Source, Figure::Page { has_text: true, .. }) => 10 * number + 48,
-                        (Side::Source, _) if document.kind() == Kind::Word => 10 * number + 108,
-                        (Side::Source, _) => 10 * number + 8,
+                        (FileRole::Source, Figure::Page { has_text: true, .. }) => 10 * number + 48,
+                        (FileRole::Source, _) if document.kind() == Kind::Word => 10 * number + 108,
+                        (FileRole::Source, _) => 10 * number + 8,
                         _ => 10 * number + 2,
                     };
-                    by_rank.entry((rank, nth)).or_default().push(Shot {
+                    by_rank.entry((rank, nth)).or_default().push(PictureSpec {
                         side,
                         file,
                         subject: Subject::Figure(figure),
@@ -426,8 +432,44 @@ impl<'a> Planner<'_, 'a> {
                 }
             }
         }
-        for ((rank, _), shots) in by_rank {
-            self.wish(rank, None, shots);
+        for ((rank, _), specs) in by_rank {
+            self.plan(rank, None, specs);
         }
     }
+}
+
+/// A chart, and where it is among a side's files.
+struct PlacedChart<'a> {
+    file: usize,
+    sheet: usize,
+    index: usize,
+    workbook: &'a Workbook,
+    chart: &'a Chart,
+}
+
+impl PlacedChart<'_> {
+    fn description(&self) -> String {
+        describe_chart(self.workbook, self.chart)
+    }
+}
+
+fn charts_in(files: &[File]) -> Vec<PlacedChart<'_>> {
+    let mut all = Vec::new();
+    for (file, content) in files.iter().enumerate() {
+        let Some(workbook) = content.workbook() else {
+            continue;
+        };
+        for (sheet, content) in workbook.sheets.iter().enumerate() {
+            for (index, chart) in content.charts.iter().enumerate() {
+                all.push(PlacedChart {
+                    file,
+                    sheet,
+                    index,
+                    workbook,
+                    chart,
+                });
+            }
+        }
+    }
+    all
 }

@@ -1,10 +1,10 @@
 //! The places in the workbooks that matter, in order: where the sides disagree, then what either of them changed.
 
-use tieout_compare::{Effect, File, Finding, FindingKind};
+use tieout_compare::{Effect, Finding, FindingKind};
 use tieout_workbook::{Range, Visibility};
 
 use super::{Case, Edit};
-use crate::eval_set::Side;
+use crate::eval_set::FileRole;
 
 /// Later ones could not be shown anyway.
 const MAX_PLACES: usize = 2000;
@@ -24,11 +24,11 @@ pub(super) struct Place {
 }
 
 impl Place {
-    pub(super) fn on(&self, side: Side) -> Option<Spot> {
+    pub(super) fn on(&self, side: FileRole) -> Option<Spot> {
         match side {
-            Side::Source => self.source,
-            Side::Reference => self.reference,
-            Side::Output => self.output,
+            FileRole::Source => self.source,
+            FileRole::Reference => self.reference,
+            FileRole::Output => self.output,
         }
     }
 }
@@ -61,9 +61,9 @@ pub(super) fn find(case: &Case<'_>, edits: &[Edit<'_>]) -> Vec<Place> {
             sheet: area.sheet,
             range: area.range,
         });
-        places.extend(spots.map(|spot| finder.from(edit.side, spot)));
+        places.extend(spots.map(|spot| finder.place(edit.side, spot)));
     }
-    for side in [Side::Reference, Side::Output] {
+    for side in [FileRole::Reference, FileRole::Output] {
         for (file, workbook) in case
             .files(side)
             .iter()
@@ -77,7 +77,7 @@ pub(super) fn find(case: &Case<'_>, edits: &[Edit<'_>]) -> Vec<Place> {
                 .filter(|(_, sheet)| sheet.visibility == Visibility::Visible);
             let tops = visible
                 .filter_map(|(index, sheet)| Some((index, sheet.filled_cells().next()?.at.into())));
-            let all = tops.map(|(sheet, range)| finder.from(side, Spot { file, sheet, range }));
+            let all = tops.map(|(sheet, range)| finder.place(side, Spot { file, sheet, range }));
             let is_edit = edits
                 .iter()
                 .any(|edit| edit.side == side && edit.file == file);
@@ -115,51 +115,53 @@ struct Finder<'c, 'a> {
 
 impl Finder<'_, '_> {
     fn of_finding(&self, finding: &Finding) -> Option<Place> {
-        let spot = |side, file: &Option<String>, sheet: &Option<String>, range: &Option<String>| {
-            let is_named =
-                |candidate: &File| file.as_ref().is_none_or(|name| *name == candidate.name);
-            let mut files = self
-                .case
-                .files(side)
-                .iter()
-                .enumerate()
-                .filter(|(_, candidate)| is_named(candidate));
-            let (file, sheet) = files
-                .find_map(|(n, file)| Some((n, file.workbook()?.sheet_index(sheet.as_ref()?)?)))?;
-            Some(Spot {
-                file,
-                sheet,
-                range: range.as_deref().and_then(Range::parse).unwrap_or_default(),
-            })
-        };
-        let reference = spot(
-            Side::Reference,
+        let reference = self.spot(
+            FileRole::Reference,
             &self.reference_file(finding),
             &finding.sheet,
             &finding.range,
         );
 
-        let output = spot(
-            Side::Output,
+        let output = self.spot(
+            FileRole::Output,
             &finding.output_file,
             &finding.output_sheet,
             &finding.output_range,
         );
         let Some(reference) = reference else {
             let output = output.or_else(|| {
-                spot(
-                    Side::Output,
+                self.spot(
+                    FileRole::Output,
                     &finding.output_file,
                     &finding.sheet,
                     &finding.range,
                 )
             })?;
-            return Some(self.from(Side::Output, output));
+            return Some(self.place(FileRole::Output, output));
         };
-        let place = self.from(Side::Reference, reference);
+        let place = self.place(FileRole::Reference, reference);
         Some(Place {
             output: output.or(place.output),
             ..place
+        })
+    }
+
+    /// In the first of a side's files that has this name, if one is given, and this sheet.
+    fn spot(
+        &self,
+        side: FileRole,
+        file: &Option<String>,
+        sheet: &Option<String>,
+        range: &Option<String>,
+    ) -> Option<Spot> {
+        let files = self.case.files(side).iter().enumerate();
+        let (file, sheet) = files
+            .filter(|(_, each)| file.as_ref().is_none_or(|name| *name == each.name))
+            .find_map(|(n, file)| Some((n, file.workbook()?.sheet_index(sheet.as_ref()?)?)))?;
+        Some(Spot {
+            file,
+            sheet,
+            range: range.as_deref().and_then(Range::parse).unwrap_or_default(),
         })
     }
 
@@ -169,33 +171,21 @@ impl Finder<'_, '_> {
             return finding.reference_file.clone();
         }
         let name = finding.output_file.as_ref()?;
-        let outputs = self.case.files(Side::Output);
+        let outputs = self.case.files(FileRole::Output);
         let output = outputs.iter().position(|file| file.name == *name)?;
         let (_, reference) = self.pairs.iter().find(|pair| pair.0 == output)?;
-        let file = self.case.files(Side::Reference).get(*reference)?;
+        let file = self.case.files(FileRole::Reference).get(*reference)?;
         Some(file.name.clone())
     }
 
     /// Completes a spot on one side with the same range on the sheets of the same name.
-    fn from(&self, side: Side, spot: Spot) -> Place {
-        let workbook = |side, file: usize| self.case.files(side).get(file).and_then(File::workbook);
-        let twin = |other: Side, file: usize| {
-            let (ours, theirs) = (workbook(side, spot.file)?, workbook(other, file)?);
-            let only = (ours.sheets.len() == 1 && theirs.sheets.len() == 1).then_some(0);
-            Some(Spot {
-                file,
-                sheet: theirs
-                    .sheet_index(&ours.sheets.get(spot.sheet)?.name)
-                    .or(only)?,
-                ..spot
-            })
-        };
+    fn place(&self, side: FileRole, spot: Spot) -> Place {
         let edit = self
             .edits
             .iter()
             .find(|edit| edit.side == side && edit.file == spot.file);
-        let source = edit.and_then(|edit| twin(Side::Source, edit.source));
-        if side == Side::Reference {
+        let source = edit.and_then(|edit| self.twin(side, spot, FileRole::Source, edit.source));
+        if side == FileRole::Reference {
             let pair = self
                 .pairs
                 .iter()
@@ -203,15 +193,31 @@ impl Finder<'_, '_> {
             Place {
                 source,
                 reference: Some(spot),
-                output: pair.and_then(|pair| twin(Side::Output, pair.0)),
+                output: pair.and_then(|pair| self.twin(side, spot, FileRole::Output, pair.0)),
             }
         } else {
             let pair = self.pairs.iter().find(|(output, _)| *output == spot.file);
             Place {
                 source,
-                reference: pair.and_then(|pair| twin(Side::Reference, pair.1)),
+                reference: pair.and_then(|pair| self.twin(side, spot, FileRole::Reference, pair.1)),
                 output: Some(spot),
             }
         }
+    }
+
+    /// The same range in a file of the `other` side.
+    fn twin(&self, side: FileRole, spot: Spot, other: FileRole, file: usize) -> Option<Spot> {
+        let (ours, theirs) = (
+            self.case.workbook(side, spot.file)?,
+            self.case.workbook(other, file)?,
+        );
+        let only = (ours.sheets.len() == 1 && theirs.sheets.len() == 1).then_some(0);
+        Some(Spot {
+            file,
+            sheet: theirs
+                .sheet_index(&ours.sheets.get(spot.sheet)?.name)
+                .or(only)?,
+            ..spot
+        })
     }
 }

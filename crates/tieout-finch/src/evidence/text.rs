@@ -8,7 +8,7 @@ use tieout_workbook::{Sheet, Visibility, Workbook};
 
 use super::draft::{Kind, Section};
 use super::{Case, Edit, quoted};
-use crate::eval_set::Side;
+use crate::eval_set::FileRole;
 
 pub(super) fn sections(case: &Case<'_>, edits: &[Edit<'_>], gaps: &[String]) -> Vec<Section> {
     let (settings, room) = (case.settings, case.room());
@@ -45,27 +45,25 @@ pub(super) fn sections(case: &Case<'_>, edits: &[Edit<'_>], gaps: &[String]) -> 
         ));
     }
     let mut described = HashSet::new();
-    for side in [Side::Reference, Side::Output, Side::Source] {
-        let kind = |kind| {
-            if side == Side::Source {
-                Kind::Sources
-            } else {
-                kind
-            }
+    for side in [FileRole::Reference, FileRole::Output, FileRole::Source] {
+        let (of_documents, of_charts) = if side == FileRole::Source {
+            (Kind::Sources, Kind::Sources)
+        } else {
+            (Kind::Documents, Kind::Charts)
         };
         for file in case.files(side) {
             if let Some(document) = file.document() {
                 sections.push(plain(
-                    kind(Kind::Documents),
+                    of_documents,
                     case.caption("document", side, file, &[]),
                     document.text(),
                 ));
             }
             let mut charts = file.workbook().map(charts).unwrap_or_default();
             // The source's charts are repeated only where neither side kept them as they were.
-            charts.retain(|chart| described.insert(chart.clone()) || side != Side::Source);
+            charts.retain(|chart| described.insert(chart.clone()) || side != FileRole::Source);
             sections.push(plain(
-                kind(Kind::Charts),
+                of_charts,
                 case.caption("charts", side, file, &[]),
                 &charts.join("\n"),
             ));
@@ -77,108 +75,106 @@ pub(super) fn sections(case: &Case<'_>, edits: &[Edit<'_>], gaps: &[String]) -> 
 
 fn disagreements(case: &Case<'_>) -> Vec<Section> {
     let has_several = case
-        .files(Side::Reference)
+        .files(FileRole::Reference)
         .len()
-        .max(case.files(Side::Output).len())
+        .max(case.files(FileRole::Output).len())
         > 1;
-    let line = |finding: &Finding| {
-        let files = [
-            ("reference", &finding.reference_file),
-            ("output", &finding.output_file),
-        ];
-        let files = files
-            .iter()
-            .filter_map(|(side, name)| Some(format!("[{side} {}] ", quoted(name.as_ref()?))));
-        format!(
-            "{}{finding}",
-            files.filter(|_| has_several).collect::<String>()
-        )
-    };
-    let findings = |are_notes| {
-        case.graded
-            .grade
-            .findings
-            .iter()
-            .filter(move |f| (f.effect == Effect::Note) == are_notes)
-    };
-    let none = findings(false)
-        .next()
-        .is_none()
-        .then(|| "The program found none.".to_owned());
-    let caption = |name| case.settings.caption(name, &[]);
+    let (mut differences, mut notes) = (Vec::new(), Vec::new());
+    for finding in &case.graded.grade.findings {
+        let line = finding_line(finding, has_several);
+        if finding.effect == Effect::Note {
+            notes.push(line);
+        } else {
+            differences.push(line);
+        }
+    }
+    if differences.is_empty() {
+        differences.push("The program found none.".to_owned());
+    }
+    let (settings, room) = (case.settings, case.room());
     vec![
         Section::new(
             Kind::Disagreements,
-            caption("disagreements"),
-            findings(false).map(line).chain(none),
-            case.room(),
+            settings.caption("disagreements", &[]),
+            differences,
+            room,
         ),
-        Section::new(
-            Kind::Files,
-            caption("notes"),
-            findings(true).map(line),
-            case.room(),
-        ),
+        Section::new(Kind::Files, settings.caption("notes", &[]), notes, room),
     ]
+}
+
+fn finding_line(finding: &Finding, names_files: bool) -> String {
+    let mut line = String::new();
+    for (side, name) in [
+        ("reference", &finding.reference_file),
+        ("output", &finding.output_file),
+    ] {
+        if names_files && let Some(name) = name {
+            line += &format!("[{side} {}] ", quoted(name));
+        }
+    }
+    format!("{line}{finding}")
 }
 
 /// Where an output document is mostly the reference's word for word, as a transcription is, the lines that are not.
 /// They would otherwise be lost in a document that is too long to show.
 fn differing_lines(case: &Case<'_>) -> Vec<Section> {
-    fn lines(file: &File) -> Vec<&str> {
-        file.document()
-            .map_or("", |document| document.text())
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty())
-            .collect()
-    }
-    let compare = |reference: &File, output: &File| {
-        let (expected, found) = (lines(reference), lines(output));
-        let only_in = |side: &str, ours: &[&str], theirs: &[&str]| -> Vec<(usize, String)> {
-            let theirs: HashSet<&&str> = theirs.iter().collect();
-            let own = ours
-                .iter()
-                .enumerate()
-                .filter(|(_, line)| !theirs.contains(line));
-            own.map(|(number, line)| (number, format!("only in the {side}: {line}")))
-                .collect()
-        };
-        let mut differing = only_in("reference", &expected, &found);
-        if 2 * differing.len() >= expected.len() {
-            return None;
-        }
-        differing.extend(only_in("output", &found, &expected));
-        differing.sort_by_key(|(number, _)| *number);
-        let heading = case.caption(
-            "differing_lines",
-            Side::Output,
-            output,
-            &[("reference", &quoted(&reference.name))],
-        );
-        Some(Section::new(
-            Kind::Disagreements,
-            heading,
-            differing.into_iter().map(|(_, line)| line),
-            case.room(),
-        ))
-    };
-    let with_an_output = |reference| {
-        case.files(Side::Output)
-            .iter()
-            .take(20)
-            .find_map(|output| compare(reference, output))
-    };
-    case.files(Side::Reference)
+    case.files(FileRole::Reference)
         .iter()
-        .filter_map(with_an_output)
+        .filter_map(|reference| {
+            let mut outputs = case.files(FileRole::Output).iter().take(20);
+            outputs.find_map(|output| compare_lines(case, reference, output))
+        })
+        .collect()
+}
+
+/// `None` if they have too little in common.
+fn compare_lines(case: &Case<'_>, reference: &File, output: &File) -> Option<Section> {
+    let (expected, found) = (lines(reference), lines(output));
+    let mut differing = only_in("reference", &expected, &found);
+    if 2 * differing.len() >= expected.len() {
+        return None;
+    }
+    differing.extend(only_in("output", &found, &expected));
+    differing.sort_by_key(|(number, _)| *number);
+    let heading = case.caption(
+        "differing_lines",
+        FileRole::Output,
+        output,
+        &[("reference", &quoted(&reference.name))],
+    );
+    Some(Section::new(
+        Kind::Disagreements,
+        heading,
+        differing.into_iter().map(|(_, line)| line),
+        case.room(),
+    ))
+}
+
+fn lines(file: &File) -> Vec<&str> {
+    file.document()
+        .map_or("", |document| document.text())
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect()
+}
+
+/// Each with its number among `ours`.
+fn only_in(side: &str, ours: &[&str], theirs: &[&str]) -> Vec<(usize, String)> {
+    let theirs: HashSet<&&str> = theirs.iter().collect();
+    let own = ours
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| !theirs.contains(line));
+    own.map(|(number, line)| (number, format!("only in the {side}: {line}")))
         .collect()
 }
 
 /// A line for each file, and one for each thing that could not be read in it.
 fn outline(case: &Case<'_>) -> Vec<String> {
     let mut lines = Vec::new();
-    for side in [Side::Output, Side::Reference, Side::Source] {
+    for side in [FileRole::Output, FileRole::Reference, FileRole::Source] {
         let name = side.to_string().to_uppercase();
         if case.files(side).is_empty() {
             lines.push(format!("{name}: no file"));
@@ -219,35 +215,37 @@ fn outline(case: &Case<'_>) -> Vec<String> {
 }
 
 fn sheet_outline(sheet: &Sheet) -> String {
-    let count = |what: &str, count: usize| (count > 0).then(|| format!(", {what}: {count}"));
-    let more = [
-        (sheet.visibility != Visibility::Visible).then(|| ", hidden".to_owned()),
-        count("charts", sheet.charts.len()),
-        count("pivot tables", sheet.pivots.len()),
-        count("pictures", sheet.pictures.len()),
-    ];
+    let mut more = String::new();
+    if sheet.visibility != Visibility::Visible {
+        more += ", hidden";
+    }
+    for (what, count) in [
+        ("charts", sheet.charts.len()),
+        ("pivot tables", sheet.pivots.len()),
+        ("pictures", sheet.pictures.len()),
+    ] {
+        if count > 0 {
+            more += &format!(", {what}: {count}");
+        }
+    }
     let used = sheet
         .used_range()
         .map_or("no cells".into(), |range| range.to_string());
-    format!(
-        "{} ({used}{})",
-        quoted(&sheet.name),
-        more.into_iter().flatten().collect::<String>()
-    )
+    format!("{} ({used}{more})", quoted(&sheet.name))
 }
 
 fn charts(workbook: &Workbook) -> Vec<String> {
-    let of_sheet = |sheet: &Sheet| {
-        let describe = |chart| {
-            format!(
+    let mut lines = Vec::new();
+    for sheet in &workbook.sheets {
+        for chart in &sheet.charts {
+            lines.push(format!(
                 "On sheet {}: {}",
                 quoted(&sheet.name),
                 describe_chart(workbook, chart)
-            )
-        };
-        sheet.charts.iter().map(describe).collect::<Vec<_>>()
-    };
-    workbook.sheets.iter().flat_map(of_sheet).collect()
+            ));
+        }
+    }
+    lines
 }
 
 fn changes(

@@ -12,10 +12,10 @@ use tieout_run::workers::{Bounds, Launcher};
 
 use super::TASK_FILE;
 use crate::audit::{Examiner, Purpose};
-use crate::eval_set::{hash_bytes, name_of, remove};
+use crate::disk::{hash_bytes, name_of, remove};
 use crate::handout::{ANSWER_IN_WORDS, Handout, copy_content};
 use crate::keys::{KEYS, Keys};
-use crate::{Error, KeySource, Task, TaskSet, Untrusted};
+use crate::{Error, KeySource, TaskSet, TaskSpec, Untrusted};
 
 /// Where an agent leaves its answer, in its container.
 pub(crate) const OUTPUT_FOLDER: &str = "/workspace/output";
@@ -136,7 +136,7 @@ impl HarborExport {
     fn write_task(
         &self,
         set: &TaskSet,
-        task: &Task,
+        task: &TaskSpec,
         key: &AnswerKey,
         folder: &Path,
     ) -> Result<(), Error> {
@@ -172,7 +172,7 @@ impl HarborExport {
         Ok(())
     }
 
-    fn write_templates(&self, task: &Task, folder: &Path) -> Result<(), Error> {
+    fn write_templates(&self, task: &TaskSpec, folder: &Path) -> Result<(), Error> {
         let values = context! {
             name => task_name(task.id()),
             id => toml_text(task.id()),

@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 
 use super::{Foreign, Imported, Importer, Skip, files_in};
 use crate::Error;
-use crate::eval_set::name_of;
+use crate::disk::name_of;
 
 const RUBRIC: &str = "rubric.json";
 const PASS_MARK: f64 = 0.6;
@@ -77,14 +77,7 @@ fn skip(why: impl ToString) -> Skip {
 
 fn task(folder: &Path) -> Result<Foreign, Skip> {
     let files = files_in(folder);
-    let named = |start: &str| {
-        files
-            .iter()
-            .filter(|path| name_of(path).trim_start_matches('_').starts_with(start))
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    let reference = named("golden")
+    let reference = starting_with(&files, "golden")
         .pop()
         .ok_or_else(|| skip("it has no golden solution"))?;
     let golden = Workbook::read(
@@ -120,11 +113,19 @@ fn task(folder: &Path) -> Result<Foreign, Skip> {
         id: name_of(folder),
         instruction: read_text(&folder.join("prompt.md")).map_err(skip)?,
         task_type: "Financial Modeling".into(),
-        sources: named("input"),
+        sources: starting_with(&files, "input"),
         reference,
         key,
         more: Map::new(),
     })
+}
+
+fn starting_with(files: &[PathBuf], start: &str) -> Vec<PathBuf> {
+    files
+        .iter()
+        .filter(|path| name_of(path).trim_start_matches('_').starts_with(start))
+        .cloned()
+        .collect()
 }
 
 impl Item {

@@ -63,11 +63,7 @@ impl<'a> Importer<'a> {
             .map(|entry| entry.path())
             .filter(|path| path.extension().is_some_and(|end| end == "jsonl"))
             .collect();
-        let is_an_import = |path: &PathBuf| {
-            let text = fs::read_to_string(path).unwrap_or_default();
-            path.ends_with(TASK_FILE) && text.lines().all(|line| line.contains("\"imported_from\""))
-        };
-        if !task_files.iter().all(is_an_import) {
+        if !task_files.iter().all(|path| is_an_import(path)) {
             return Err(Error::file(
                 out,
                 "it holds another task set; give --out a new folder",
@@ -158,4 +154,9 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
         .collect();
     files.sort();
     files
+}
+
+fn is_an_import(path: &Path) -> bool {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    path.ends_with(TASK_FILE) && text.lines().all(|line| line.contains("\"imported_from\""))
 }

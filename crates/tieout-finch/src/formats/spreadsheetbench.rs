@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use super::{Foreign, Imported, Importer, Skip, answer_position, files_in};
 use crate::Error;
-use crate::eval_set::name_of;
+use crate::disk::name_of;
 use crate::tasks::text_of;
 
 const INDEX: &str = "dataset.json";

@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 use tieout_workbook::{Cell, Workbook, typed::parse_number};
 
 use super::sides::Sides;
-use crate::Side;
+use crate::FileRole;
 
 /// A cell that a judge's answer rests on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Citation {
-    pub side: Side,
+    pub side: FileRole,
     /// With its sheet.
     pub cell: String,
     /// As the judge quoted it: the value, how it is shown, or the formula.
@@ -18,7 +18,7 @@ pub struct Citation {
 }
 
 impl Citation {
-    pub(crate) fn new(side: Side, cell: String, value: String) -> Self {
+    pub(crate) fn new(side: FileRole, cell: String, value: String) -> Self {
         Self { side, cell, value }
     }
 

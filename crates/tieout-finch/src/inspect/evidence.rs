@@ -11,8 +11,8 @@ use tieout_workbook::{Address, Area, COLUMNS, ROWS, Range, Sheet, Visibility};
 use super::Piece;
 use super::listing::{self, bounded};
 use super::sides::{Cells, Sides, address};
-use crate::evidence::{fenced, shortened};
-use crate::{Limits, Side};
+use crate::quoting::{fenced, shortened};
+use crate::{FileRole, Limits};
 
 const FINDINGS_SHOWN: usize = 8;
 /// The findings that are shown with the cells around them.
@@ -21,7 +21,11 @@ const ROWS_OF_A_PLACE: u32 = 5;
 /// The characters for the cells around one place, on one side.
 const ROOM_OF_A_PLACE: usize = 1200;
 /// Of the room for whole files, in tenths.
-const SHARES: [(Side, usize); 3] = [(Side::Output, 5), (Side::Reference, 3), (Side::Source, 2)];
+const SHARES: [(FileRole, usize); 3] = [
+    (FileRole::Output, 5),
+    (FileRole::Reference, 3),
+    (FileRole::Source, 2),
+];
 
 /// The checks are numbered from 1. All that comes from a file is fenced, which includes a derived check's wording.
 pub(super) fn gather(sides: &Sides, checks: &[CheckResult], limits: Limits) -> Vec<Piece> {
@@ -71,11 +75,11 @@ pub(crate) fn describe_task(task: &Task, room: usize) -> String {
     let sections = [
         (
             "The source",
-            whole(&sides, Side::Source, true, room * 3 / 10),
+            whole(&sides, FileRole::Source, true, room * 3 / 10),
         ),
         (
             "The reference",
-            whole(&sides, Side::Reference, true, room / 2),
+            whole(&sides, FileRole::Reference, true, room / 2),
         ),
         (
             "What the reference changes in the source",
@@ -89,7 +93,7 @@ pub(crate) fn describe_task(task: &Task, room: usize) -> String {
 }
 
 /// Where a finding lies in the reference and in the output.
-fn spots<'a>(sides: &Sides<'a>, finding: &Finding) -> Vec<(Side, Cells<'a>)> {
+fn spots<'a>(sides: &Sides<'a>, finding: &Finding) -> Vec<(FileRole, Cells<'a>)> {
     let own = (&finding.sheet, &finding.range);
     let in_output = if finding.output_sheet.is_some() {
         (&finding.output_sheet, &finding.output_range)
@@ -97,8 +101,8 @@ fn spots<'a>(sides: &Sides<'a>, finding: &Finding) -> Vec<(Side, Cells<'a>)> {
         own
     };
     let named = [
-        (Side::Reference, &finding.reference_file, own),
-        (Side::Output, &finding.output_file, in_output),
+        (FileRole::Reference, &finding.reference_file, own),
+        (FileRole::Output, &finding.output_file, in_output),
     ];
     let found = named
         .into_iter()
@@ -114,7 +118,10 @@ fn spots<'a>(sides: &Sides<'a>, finding: &Finding) -> Vec<(Side, Cells<'a>)> {
     found.collect()
 }
 
-fn places<'a>(sides: &Sides<'a>, check: &CheckResult) -> impl Iterator<Item = (Side, Cells<'a>)> {
+fn places<'a>(
+    sides: &Sides<'a>,
+    check: &CheckResult,
+) -> impl Iterator<Item = (FileRole, Cells<'a>)> {
     check
         .findings
         .iter()
@@ -126,7 +133,7 @@ fn places<'a>(sides: &Sides<'a>, check: &CheckResult) -> impl Iterator<Item = (S
 fn details(
     sides: &Sides,
     check: &CheckResult,
-    shown: &mut HashSet<(Side, usize, String)>,
+    shown: &mut HashSet<(FileRole, usize, String)>,
 ) -> Vec<String> {
     if check.kind == Kind::Criterion {
         return Vec::new();
@@ -184,7 +191,7 @@ fn surroundings(cells: Cells) -> [Range; 2] {
 }
 
 /// A side's words, documents and sheets, which share the room evenly. Sheets that are as in the source are listed there.
-fn whole(sides: &Sides, side: Side, with_cells: bool, room: usize) -> String {
+fn whole(sides: &Sides, side: FileRole, with_cells: bool, room: usize) -> String {
     type Lines<'a> = Box<dyn Iterator<Item = String> + 'a>;
     let mut sections: Vec<Lines> = Vec::new();
     if !sides.text(side).trim().is_empty() {
@@ -227,8 +234,8 @@ fn whole(sides: &Sides, side: Side, with_cells: bool, room: usize) -> String {
 }
 
 /// A side's sheets, less those that a source has with the same values.
-fn worked_on<'a>(sides: &Sides<'a>, side: Side) -> impl Iterator<Item = Cells<'a>> {
-    let sources = if side == Side::Source {
+fn worked_on<'a>(sides: &Sides<'a>, side: FileRole) -> impl Iterator<Item = Cells<'a>> {
+    let sources = if side == FileRole::Source {
         &[]
     } else {
         sides.source
@@ -267,18 +274,17 @@ fn pictures<'a>(
     sides: &'a Sides,
     checks: &'a [CheckResult],
 ) -> impl Iterator<Item = (String, Picture)> + 'a {
-    let about_looks = |check: &&CheckResult| matches!(check.kind, Kind::Looks | Kind::Object);
     let mut wanted: Vec<_> = checks
         .iter()
-        .filter(about_looks)
+        .filter(|check| is_about_looks(check))
         .flat_map(|check| places(sides, check).take(2))
         .collect();
     let is_open = checks.iter().any(|check| {
         check.kind == Kind::Criterion
-            || about_looks(&check) && places(sides, check).next().is_none()
+            || is_about_looks(check) && places(sides, check).next().is_none()
     });
     let mut figures = Vec::new();
-    for side in [Side::Output, Side::Reference] {
+    for side in [FileRole::Output, FileRole::Reference] {
         if is_open {
             let mut sheets: Vec<_> = worked_on(sides, side)
                 .filter(|cells| cells.sheet().visibility == Visibility::Visible)
@@ -321,4 +327,8 @@ fn pictures<'a>(
         ))
     });
     of_cells.chain(of_documents)
+}
+
+fn is_about_looks(check: &CheckResult) -> bool {
+    matches!(check.kind, Kind::Looks | Kind::Object)
 }

@@ -7,7 +7,7 @@ use tieout_render::describe_chart;
 use tieout_workbook::{Cell, Sheet, Value, Visibility, Workbook};
 
 use super::sides::{Cells, address};
-use crate::evidence::shortened;
+use crate::quoting::shortened;
 
 /// A wider row is cut, with a note.
 const CELLS_IN_A_ROW: usize = 40;

@@ -4,7 +4,7 @@
 mod citation;
 mod evidence;
 mod listing;
-mod report;
+mod pictures;
 mod sides;
 mod tools;
 mod view;
@@ -18,18 +18,19 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tieout_key::CheckResult;
-use tieout_run::workers::{Bounds, Failure, Launcher, Pool};
+use tieout_run::workers::{Bounds, Failure, Launcher, WorkerPool};
 use tieout_run::{Image, Part, Tool};
 
 pub use self::citation::Citation;
 pub(crate) use self::evidence::describe_task;
 pub(crate) use self::view::{View, ViewOptions};
-use crate::evidence::fenced;
+use crate::job_error::JobError;
+use crate::quoting::fenced;
 use crate::{Error, Limits, Settings};
 
 pub struct Inspector {
     settings: Settings,
-    pool: Pool<Job, Result<Vec<Piece>, String>>,
+    pool: WorkerPool<Job, Result<Vec<Piece>, JobError>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -64,8 +65,8 @@ enum Piece {
 pub(crate) enum NotSeen {
     #[error(transparent)]
     Worker(#[from] Failure),
-    #[error("{0}")]
-    Files(String),
+    #[error(transparent)]
+    Files(#[from] JobError),
 }
 
 impl Piece {
@@ -95,7 +96,7 @@ impl Inspector {
     pub fn new(settings: Settings, launcher: Launcher, bounds: Bounds) -> Self {
         Self {
             settings,
-            pool: Pool::new(launcher, bounds),
+            pool: WorkerPool::new(launcher, bounds),
         }
     }
 
@@ -110,7 +111,7 @@ impl Inspector {
             settings: self.settings.clone(),
             question,
         };
-        let pieces = self.pool.run(&job)?.map_err(NotSeen::Files)?;
+        let pieces = self.pool.run(&job)??;
         Ok(pieces.into_iter().map(Piece::into_part).collect())
     }
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tieout_run::files::{FORMAT, read_saved};
 
-use super::{Inspector, Question};
-use crate::eval_set::{CACHE, hash_file};
-use crate::tasks::is_plain_name;
-use crate::{Picture, Ruling, Scorecard, TaskResult};
+use super::{Inspector, NotSeen, Question};
+use crate::Picture;
+use crate::disk::hash_file;
+use crate::layout::CACHE;
 
 /// `pictures.json` in a task's cache.
 #[derive(Serialize, Deserialize)]
@@ -47,41 +47,14 @@ impl Drawn {
 }
 
 impl Inspector {
-    /// Gives pictures to the tasks that were assessed without prompts. They are drawn once, and kept in the eval set.
-    pub fn illustrate(&self, card: &mut Scorecard) {
-        let bare = card
-            .results
-            .tasks
-            .iter_mut()
-            .filter(|task| lacks_pictures(task) && is_plain_name(&task.id));
-        let bare: Vec<&mut TaskResult> = bare.collect();
-        let folders: Vec<PathBuf> = bare.iter().map(|task| card.folder.join(&task.id)).collect();
-        let drawn = self
-            .pool
-            .map(&folders, |folder| match Drawn::current(folder) {
-                Some(pictures) => Ok(pictures),
-                None => self
-                    .ask(folder, Question::Illustrate)
-                    .map(|_| Drawn::current(folder).unwrap_or_default()),
-            });
-        for (task, drawn) in bare.into_iter().zip(drawn) {
-            match drawn {
-                Ok(pictures) => task.brief.pictures = pictures,
-                Err(problem) => task
-                    .brief
-                    .gaps
-                    .push(format!("No picture could be drawn: {problem}")),
+    /// The pictures of each task folder: those that were saved, or else new ones.
+    pub(crate) fn pictures(&self, folders: &[PathBuf]) -> Vec<Result<Vec<Picture>, NotSeen>> {
+        self.pool.map(folders, |folder| {
+            if let Some(pictures) = Drawn::current(folder) {
+                return Ok(pictures);
             }
-        }
+            self.ask(folder, Question::Illustrate)?;
+            Ok(Drawn::current(folder).unwrap_or_default())
+        })
     }
-}
-
-/// A task with a prompt has had its pictures drawn.
-fn lacks_pictures(task: &TaskResult) -> bool {
-    let brief = &task.brief;
-    let is_readable = matches!(
-        brief.ruling,
-        Ruling::Pass | Ruling::PassWithNote | Ruling::Fail | Ruling::Review | Ruling::Untouched
-    );
-    is_readable && brief.shown.is_empty() && brief.pictures.is_empty()
 }

@@ -3,7 +3,7 @@
 use tieout_compare::{File, Task};
 use tieout_workbook::{Area, Range, Sheet, Workbook};
 
-use crate::Side;
+use crate::FileRole;
 
 const NAMED_SHEETS: usize = 50;
 
@@ -19,7 +19,7 @@ pub(super) struct Sides<'a> {
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Miss {
     #[error("The {0} has no such {1}. list_sheets names what it has.")]
-    Absent(Side, &'static str),
+    Absent(FileRole, &'static str),
     #[error("{0:?} is no range. Write it like 'Sheet name'!B2:D9.")]
     NoRange(String),
     #[error(
@@ -72,31 +72,36 @@ impl<'a> Sides<'a> {
         }
     }
 
-    pub(super) fn files(&self, side: Side) -> &'a [File] {
+    pub(super) fn files(&self, side: FileRole) -> &'a [File] {
         match side {
-            Side::Source => self.source,
-            Side::Reference => self.reference,
-            Side::Output => self.output,
+            FileRole::Source => self.source,
+            FileRole::Reference => self.reference,
+            FileRole::Output => self.output,
         }
     }
 
     /// The answer in words.
-    pub(super) fn text(&self, side: Side) -> &'a str {
+    pub(super) fn text(&self, side: FileRole) -> &'a str {
         match side {
-            Side::Source => "",
-            Side::Reference => self.reference_text,
-            Side::Output => self.output_text,
+            FileRole::Source => "",
+            FileRole::Reference => self.reference_text,
+            FileRole::Output => self.output_text,
         }
     }
 
     /// All of a side's files, or the one with this name.
-    pub(super) fn named(&self, side: Side, name: &str) -> impl Iterator<Item = &'a File> {
+    pub(super) fn named(&self, side: FileRole, name: &str) -> impl Iterator<Item = &'a File> {
         let files = self.files(side).iter();
         files.filter(move |file| name.is_empty() || file.name.eq_ignore_ascii_case(name))
     }
 
     /// The first place that `address` can mean: a range with or without its sheet, a sheet alone, or a defined name.
-    pub(super) fn cells(&self, side: Side, file: &str, address: &str) -> Result<Cells<'a>, Miss> {
+    pub(super) fn cells(
+        &self,
+        side: FileRole,
+        file: &str,
+        address: &str,
+    ) -> Result<Cells<'a>, Miss> {
         let mut workbooks = self.named(side, file).filter_map(File::workbook).peekable();
         if workbooks.peek().is_none() {
             return Err(Miss::Absent(side, "workbook"));
@@ -107,7 +112,7 @@ impl<'a> Sides<'a> {
 
     pub(super) fn places(
         &self,
-        side: Side,
+        side: FileRole,
         file: &str,
         address: &str,
     ) -> impl Iterator<Item = Cells<'a>> {
@@ -121,17 +126,8 @@ impl<'a> Sides<'a> {
     }
 }
 
-/// Models quote a sheet's name or do not, whatever it holds.
 pub(super) fn area(workbook: &Workbook, address: &str) -> Option<Area> {
-    let sheet_named = |name: &str| {
-        let unquoted = name
-            .strip_prefix(['\'', '"'])
-            .and_then(|name| name.strip_suffix(['\'', '"']));
-        workbook
-            .sheet_index(name)
-            .or_else(|| workbook.sheet_index(&unquoted?.replace("''", "'")))
-    };
-    if let Some(sheet) = sheet_named(address) {
+    if let Some(sheet) = sheet_named(workbook, address) {
         return Some(Area {
             sheet,
             range: workbook.sheets[sheet].used_range().unwrap_or_default(),
@@ -139,11 +135,21 @@ pub(super) fn area(workbook: &Workbook, address: &str) -> Option<Area> {
     }
     match address.rsplit_once('!') {
         Some((sheet, range)) => Some(Area {
-            sheet: sheet_named(sheet)?,
+            sheet: sheet_named(workbook, sheet)?,
             range: Range::parse(range)?,
         }),
         None => workbook.areas_of(address, 0).first().copied(),
     }
+}
+
+/// Models quote a sheet's name or do not, whatever it holds.
+fn sheet_named(workbook: &Workbook, name: &str) -> Option<usize> {
+    let unquoted = name
+        .strip_prefix(['\'', '"'])
+        .and_then(|name| name.strip_suffix(['\'', '"']));
+    workbook
+        .sheet_index(name)
+        .or_else(|| workbook.sheet_index(&unquoted?.replace("''", "'")))
 }
 
 /// As a formula would write it.

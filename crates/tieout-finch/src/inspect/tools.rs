@@ -9,7 +9,8 @@ use tieout_workbook::{Area, Dependents, Place, Scenario, Value, Workbook, typed:
 
 use super::listing::{self, bounded};
 use super::sides::{Cells, Miss, Sides, address};
-use crate::Side;
+use crate::FileRole;
+use crate::quoting::shortened;
 
 /// The characters in one result.
 pub(super) const ROOM: usize = 6000;
@@ -29,7 +30,7 @@ pub(crate) enum Kind {
 /// Each tool takes those that its schema names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Arguments {
-    side: Side,
+    side: FileRole,
     file: Option<String>,
     #[serde(alias = "cell")]
     range: Option<String>,
@@ -130,7 +131,7 @@ impl Kind {
             .into_iter()
             .chain(required.iter().map(|(name, _)| *name))
             .collect();
-        let mut properties = json!({"side": {"type": "string", "enum": Side::ALL}});
+        let mut properties = json!({"side": {"type": "string", "enum": FileRole::ALL}});
         for (name, schema) in required.into_iter().chain(optional) {
             properties[name] = schema;
         }
@@ -198,9 +199,7 @@ fn search<'a>(file: &'a File, sought: &'a str) -> impl Iterator<Item = String> +
         .into_iter()
         .flat_map(|document| document.text().lines());
     let lines = lines.filter(move |line| line.to_lowercase().contains(sought));
-    cells.chain(
-        lines.map(|line| format!("{:?}: {}", file.name, crate::evidence::shortened(line, 500))),
-    )
+    cells.chain(lines.map(|line| format!("{:?}: {}", file.name, shortened(line, 500))))
 }
 
 fn one_cell(cells: Cells) -> Result<Place, Miss> {
@@ -307,7 +306,7 @@ fn typed(value: &Json) -> Value {
     }
 }
 
-pub(super) fn look(cells: Cells, side: Side, chart: Option<usize>) -> Result<Seen, Miss> {
+pub(super) fn look(cells: Cells, side: FileRole, chart: Option<usize>) -> Result<Seen, Miss> {
     let sheet = cells.sheet();
     let (drawing, caption) = match chart.filter(|number| *number > 0) {
         Some(number) => {
@@ -335,7 +334,7 @@ pub(super) fn look(cells: Cells, side: Side, chart: Option<usize>) -> Result<See
     })
 }
 
-fn read_page(sides: &Sides, side: Side, file: &str, number: usize) -> Result<Seen, Miss> {
+fn read_page(sides: &Sides, side: FileRole, file: &str, number: usize) -> Result<Seen, Miss> {
     let document = sides
         .named(side, file)
         .find_map(File::document)
@@ -344,7 +343,7 @@ fn read_page(sides: &Sides, side: Side, file: &str, number: usize) -> Result<See
 }
 
 /// A PDF's text is marked with its pages. Any other document's is cut into pages of one result each.
-pub(super) fn page_of(document: &Document, side: Side, number: usize) -> Result<Seen, Miss> {
+pub(super) fn page_of(document: &Document, side: FileRole, number: usize) -> Result<Seen, Miss> {
     let figures = document
         .figures()
         .unwrap_or_else(|_| document.image_figures());

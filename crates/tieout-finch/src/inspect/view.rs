@@ -11,8 +11,8 @@ use super::Piece;
 use super::listing::{self, bounded};
 use super::sides::{Cells, Miss, address, area};
 use super::tools::{self, ROOM, Seen, Setting};
-use crate::Side;
-use crate::eval_set::name_of;
+use crate::FileRole;
+use crate::disk::name_of;
 
 /// The rows of each sheet that an overview shows.
 const FIRST_ROWS: usize = 12;
@@ -56,7 +56,9 @@ pub(super) fn answer(path: &Path, view: View, options: &ViewOptions) -> Vec<Piec
             return whole_document(document, chars, pictures);
         }
         (Some(workbook), _, _) => of_workbook(&file, workbook, view, options),
-        (_, Some(document), _) => tools::page_of(document, Side::Output, options.page.unwrap_or(1)),
+        (_, Some(document), _) => {
+            tools::page_of(document, FileRole::Output, options.page.unwrap_or(1))
+        }
         (None, None, _) => Ok(Seen::text(listing::outline(&file).concat())),
     };
     let seen = seen.unwrap_or_else(|miss| Seen::text(explain(&miss)));
@@ -85,11 +87,11 @@ fn of_workbook(
     let text = match (view, range) {
         (View::Render, "") => {
             let first = whole_sheets(workbook).next();
-            let first = first.ok_or(Miss::Absent(Side::Output, "sheet"))?;
-            return tools::look(first, Side::Output, options.chart);
+            let first = first.ok_or(Miss::Absent(FileRole::Output, "sheet"))?;
+            return tools::look(first, FileRole::Output, options.chart);
         }
         (View::Render, _) => {
-            return tools::look(cells(workbook, range)?, Side::Output, options.chart);
+            return tools::look(cells(workbook, range)?, FileRole::Output, options.chart);
         }
         (View::Recalculate, "") => faults(workbook),
         (View::Recalculate, _) => tools::recalculate(

@@ -7,14 +7,16 @@ use tieout_compare::{self as compare, Finding, Graded};
 use tieout_run::files::replace_json;
 use tieout_run::workers;
 
-use super::report::Drawn;
+use super::pictures::Drawn;
 use super::sides::Sides;
 use super::{Job, Piece, Question, evidence, view};
 use crate::build::assess::{Assessor, Exclusion, Opened};
-use crate::build::{Cases, load};
+use crate::build::{SpecialCases, load};
 use crate::eval_set::Metadata;
-use crate::evidence::{Case, Gallery, fenced};
-use crate::{Settings, Side};
+use crate::evidence::{Case, Gallery};
+use crate::job_error::JobError;
+use crate::quoting::fenced;
+use crate::{FileRole, Settings};
 
 /// A task with one output, read and recalculated as it was for its assessment.
 struct Open {
@@ -27,7 +29,7 @@ struct Open {
 
 pub(super) fn serve() -> io::Result<()> {
     let mut latest = None;
-    workers::serve(move |job: Job| answer(&mut latest, &job).map_err(|error| error.to_string()))
+    workers::serve(move |job: Job| answer(&mut latest, &job).map_err(JobError::new))
 }
 
 fn answer(latest: &mut Option<Open>, job: &Job) -> Result<Vec<Piece>, Exclusion> {
@@ -70,10 +72,10 @@ fn answer(latest: &mut Option<Open>, job: &Job) -> Result<Vec<Piece>, Exclusion>
 
 impl Open {
     fn new(folder: &Path, settings: &Settings) -> Result<Self, Exclusion> {
-        let (metadata, cases) = (Metadata::read(folder)?, &mut Cases::default());
+        let (metadata, cases) = (Metadata::read(folder)?, &mut SpecialCases::default());
         let assessor = Assessor::open(folder, &metadata, settings, cases)?;
         let (files, output_text) = (
-            load::files(folder, &metadata, Side::Output, settings, cases)?,
+            load::files(folder, &metadata, FileRole::Output, settings, cases)?,
             metadata.output_text(),
         );
         let assessed = assessor.assess(compare::Side {

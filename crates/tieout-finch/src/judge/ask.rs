@@ -3,18 +3,20 @@
 use serde_json::{Value, json};
 use tieout_run::{Answer, Call, Journal, Model, Record, Request, Session, digest};
 
-use super::{Batch, Verdict};
+use super::ModelRun;
+use super::no_answer::NoAnswer;
+use crate::Verdict;
 use crate::build::Evidence;
 use crate::eval_set::prompts::Entry;
 use crate::evidence::{Cut, Draft};
 use crate::tasks::is_plain_name;
-use crate::{Brief, Error, Limits, UPSTREAM_PROTOCOL, Vote};
+use crate::{Error, Limits, RulesReport, UPSTREAM_PROTOCOL, Vote};
 
 /// Each round of `--no-skip-processed` numbers its votes from a multiple of this.
 pub(super) const VOTES_IN_A_ROUND: u32 = 1000;
 
-pub(super) struct Ballot<'a> {
-    pub(super) batch: &'a Batch,
+pub(super) struct VoteRequest<'a> {
+    pub(super) run: &'a ModelRun,
     pub(super) journal: &'a Journal,
     pub(super) entry: &'a Entry,
     /// The hash of the prompt.
@@ -23,7 +25,7 @@ pub(super) struct Ballot<'a> {
     pub(super) max_images: Option<usize>,
 }
 
-impl Ballot<'_> {
+impl VoteRequest<'_> {
     /// The vote, and when it was given.
     pub(super) fn cast(
         &self,
@@ -35,47 +37,32 @@ impl Ballot<'_> {
             number: self.number,
             ..Vote::default()
         };
-        Ok(match self.ask(session, model)? {
-            Ok(record) => {
-                let verdict = record
-                    .answer()
-                    .ok_or_else(|| "the journal has no reply".to_owned())
-                    .and_then(Verdict::from_reply);
-                let (error, shrunk) = (
-                    verdict.as_ref().err().cloned(),
-                    record.notes.get("shrunk").cloned(),
-                );
-                let Record {
-                    provider,
-                    cost,
-                    seconds,
-                    time,
-                    ..
-                } = record;
-                (
-                    Vote {
-                        verdict: verdict.ok(),
-                        error,
-                        provider,
-                        cost,
-                        seconds,
-                        shrunk,
-                        ..vote
-                    },
-                    Some(time),
-                )
+        let record = match self.ask(session, model) {
+            Ok(record) => record,
+            Err(NoAnswer::Unanswered(why)) => {
+                let error = Some(why);
+                return Ok((Vote { error, ..vote }, None));
             }
-            Err(error) => (
-                Vote {
-                    error: Some(error),
-                    ..vote
-                },
-                None,
-            ),
-        })
+            Err(NoAnswer::Fatal(error)) => return Err(error),
+        };
+        let (verdict, error) = match record.answer().map(Verdict::from_reply) {
+            Some(Ok(verdict)) => (Some(verdict), None),
+            Some(Err(problem)) => (None, Some(problem.to_string())),
+            None => (None, Some("the journal has no reply".to_owned())),
+        };
+        let vote = Vote {
+            verdict,
+            error,
+            provider: record.provider,
+            cost: record.cost,
+            seconds: record.seconds,
+            shrunk: record.notes.get("shrunk").cloned(),
+            ..vote
+        };
+        Ok((vote, Some(record.time)))
     }
 
-    fn ask(&self, session: &Session, model: &Model) -> Result<Result<Record, String>, Error> {
+    fn ask(&self, session: &Session, model: &Model) -> Result<Record, NoAnswer> {
         let brief = self
             .entry
             .brief
@@ -95,7 +82,7 @@ impl Ballot<'_> {
         if let Some(most) = max_images {
             content = digest(&json!([content, "max_images", most]));
         }
-        let repeat = self.batch.round * VOTES_IN_A_ROUND + self.number;
+        let repeat = self.run.round * VOTES_IN_A_ROUND + self.number;
         // The first release took the last of several verdicts. Such a vote is asked for again, under another key.
         let saved = self.journal.find(&Record::key_for(
             &content,
@@ -126,23 +113,25 @@ impl Ballot<'_> {
             can_shrink: brief.is_some(),
         };
         if let Some(record) = session.recall(self.journal, &call)? {
-            return Ok(Ok(record));
+            return Ok(record);
         }
         if let Some(stop) = session.stopped(model) {
-            return Ok(Err(stop.to_string()));
+            return Err(NoAnswer::Unanswered(stop.to_string()));
         }
-        let mut parts = match self.batch.prompts.parts(self.entry)? {
-            Ok(parts) => parts,
-            Err(problem) => return Ok(Err(problem)),
-        };
-        let folder = self.batch.input.folder().join(item);
+        let mut parts = self
+            .run
+            .prompts
+            .parts(self.entry)?
+            .map_err(|problem| NoAnswer::Unanswered(problem.to_string()))?;
+        let folder = self.run.input.folder().join(item);
         let saved = Evidence::read(&folder)
             .ok()
             .filter(|saved| is_plain_name(item) && Some(&saved.brief) == brief);
         let (mut draft, mut cuts) = (saved.map(|saved| saved.draft), Vec::new());
         if let Some(max_images) = max_images {
             let Some(draft) = &mut draft else {
-                return Ok(Err("--max-images can cut only prompts that tieout built; build them with that flag".into()));
+                let why = "--max-images can cut only prompts that tieout built; build them with that flag";
+                return Err(NoAnswer::Unanswered(why.into()));
             };
             draft.fit(Limits {
                 max_images,
@@ -162,14 +151,16 @@ impl Ballot<'_> {
                 ..Request::user(parts)
             };
             let too_long = match session.ask(self.journal, &call, &request, |reply| {
-                Verdict::from_reply(reply).map(drop)
+                Verdict::from_reply(reply)
+                    .map(drop)
+                    .map_err(|problem| problem.to_string())
             })? {
-                Answer::Replied(record) => return Ok(Ok(*record)),
-                Answer::Unanswered(why) => return Ok(Err(why)),
+                Answer::Replied(record) => return Ok(*record),
+                Answer::Unanswered(why) => return Err(NoAnswer::Unanswered(why)),
                 Answer::TooLong(message) => message,
             };
             let Some(smaller) = draft.and_then(Draft::halved) else {
-                return Ok(Err(format!(
+                return Err(NoAnswer::Unanswered(format!(
                     "the prompt is too long for {} and cannot be made smaller: {too_long}",
                     model.name()
                 )));
@@ -182,7 +173,7 @@ impl Ballot<'_> {
 }
 
 /// How many pictures a task's prompt has.
-pub(super) fn pictures_in(brief: &Brief) -> usize {
+pub(super) fn pictures_in(brief: &RulesReport) -> usize {
     brief
         .shown
         .iter()

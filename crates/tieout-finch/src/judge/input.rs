@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use tracing::warn;
 
 use crate::Error;
-use crate::eval_set::{self, name_of};
+use crate::disk::name_of;
+use crate::eval_set;
+use crate::layout::{ASSESSMENTS, PROMPTS};
 
 /// One model's prompts.
 #[derive(Clone, Debug)]
@@ -25,8 +27,6 @@ impl Input {
         workbook: &Path,
         models: &[String],
     ) -> Result<Vec<Self>, Error> {
-        let model_of =
-            |folder: &Path| name_of(&folder.canonicalize().unwrap_or_else(|_| folder.to_owned()));
         if path.is_file() {
             let folder = std::path::absolute(path)
                 .ok()
@@ -45,18 +45,18 @@ impl Input {
         } else {
             name_of(workbook).into()
         };
-        let input = |model, folder: &Path| Self {
-            model,
-            prompts: folder.join(prompts_name),
-            workbook: folder.join(&workbook),
-        };
         if is_built(path, &path.join(prompts_name)) {
-            return Ok(vec![input(model_of(path), path)]);
+            return Ok(vec![Self::in_folder(
+                model_of(path),
+                path,
+                prompts_name,
+                &workbook,
+            )]);
         }
         let folders = eval_set::choose_models(path, eval_set::subfolders(path)?, models)?;
         let (ready, unbuilt): (Vec<Self>, Vec<Self>) = folders
             .iter()
-            .map(|folder| input(name_of(folder), folder))
+            .map(|folder| Self::in_folder(name_of(folder), folder, prompts_name, &workbook))
             .partition(|input| is_built(input.folder(), &input.prompts));
         if ready.is_empty() {
             let problem = format!(
@@ -73,6 +73,14 @@ impl Input {
         Ok(ready)
     }
 
+    fn in_folder(model: String, folder: &Path, prompts_name: &str, workbook: &Path) -> Self {
+        Self {
+            model,
+            prompts: folder.join(prompts_name),
+            workbook: folder.join(workbook),
+        }
+    }
+
     /// Holds the task folders.
     pub(super) fn folder(&self) -> &Path {
         self.prompts.parent().unwrap_or(Path::new(""))
@@ -81,6 +89,10 @@ impl Input {
 
 /// A model's folder that was built without prompts has its assessments.
 fn is_built(folder: &Path, prompts: &Path) -> bool {
-    prompts.is_file()
-        || (prompts.ends_with(eval_set::PROMPTS) && folder.join(eval_set::ASSESSMENTS).is_file())
+    prompts.is_file() || (prompts.ends_with(PROMPTS) && folder.join(ASSESSMENTS).is_file())
+}
+
+/// A model is named after its folder, also where the path to that is `.` or a link.
+fn model_of(folder: &Path) -> String {
+    name_of(&folder.canonicalize().unwrap_or_else(|_| folder.to_owned()))
 }

@@ -1,54 +1,30 @@
 //! Settles each task of each model, by the rules or by votes, and saves the results.
 
 mod ask;
-mod batch;
 mod checklist;
 mod decide;
 mod input;
-pub(crate) mod reply;
+mod model_run;
+mod no_answer;
 mod settle;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::str::FromStr;
 use std::sync::{Mutex, PoisonError};
 
-pub(crate) use checklist::strict_object;
-pub use checklist::{CheckVote, Checking, Exhibit, Hearing, Hearings, ToolLimits};
+pub use checklist::{Checking, ToolLimits};
 pub use input::Input;
-use serde::{Deserialize, Serialize};
 use tieout_run::{Journal, Model, Session, Shard};
 use tracing::warn;
-pub use verdict::Verdict;
 
-use self::ask::{Ballot, VOTES_IN_A_ROUND};
-use self::batch::Batch;
-use self::checklist::Docket;
+use self::ask::{VOTES_IN_A_ROUND, VoteRequest};
+use self::checklist::OutputToJudge;
+use self::model_run::ModelRun;
 use self::settle::{Cast, Question};
 use crate::eval_set::prompts::Entry;
 use crate::results::without_checks;
-use crate::{Build, Error, Results, Scorecard};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum JudgeKind {
-    /// The structural grader alone.
-    Rules,
-    /// A model, for every output that can be read.
-    Llm,
-    /// The rules where they cannot be wrong, and a model for the rest: with keys, for the undecided checks alone.
-    Cascade,
-}
-
-impl FromStr for JudgeKind {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        serde_json::from_value(name.to_lowercase().into())
-            .map_err(|_| "choose rules, llm or cascade")
-    }
-}
+use crate::{Build, Error, JudgeKind, Results, Scorecard};
 
 #[derive(Clone, Copy, Debug)]
 pub struct JudgingOptions {
@@ -70,12 +46,12 @@ pub struct Judging<'a> {
     session: &'a Session,
     judges: &'a [Model],
     checking: Option<&'a Checking>,
-    batches: Vec<Batch>,
+    runs: Vec<ModelRun>,
 }
 
 /// One vote that each judge is to give.
 struct Wanted<'a> {
-    batch: usize,
+    run: usize,
     entry: &'a Entry,
     number: u32,
 }
@@ -102,22 +78,19 @@ impl<'a> Judging<'a> {
         build: &Build,
         checking: Option<&'a Checking>,
     ) -> Result<Self, Error> {
-        let batches = inputs
-            .into_iter()
-            .map(|input| Batch::open(input, options, (session, judges), build, checking.is_some()));
-        let batches: Vec<Batch> = batches.collect::<Result<_, _>>()?;
+        let runs = inputs.into_iter().map(|input| {
+            ModelRun::open(input, options, (session, judges), build, checking.is_some())
+        });
+        let runs: Vec<ModelRun> = runs.collect::<Result<_, _>>()?;
         if checking.is_some_and(|checking| checking.tools.is_some())
-            && let Some(batch) = batches.iter().find(|batch| !batch.by_checks)
+            && let Some(run) = runs.iter().find(|run| !run.by_checks)
         {
             return Err(Error::file(
-                batch.input.folder(),
+                run.input.folder(),
                 "--tools needs --judge cascade, and an eval set that was built with keys",
             ));
         }
-        let counts: BTreeSet<usize> = batches
-            .iter()
-            .map(|batch| batch.prompts.entries.len())
-            .collect();
+        let counts: BTreeSet<usize> = runs.iter().map(|run| run.prompts.entries.len()).collect();
         if counts.len() > 1 {
             warn!(
                 "the models have different numbers of tasks, so their pass rates cannot be compared"
@@ -128,7 +101,7 @@ impl<'a> Judging<'a> {
             session,
             judges,
             checking,
-            batches,
+            runs,
         })
     }
 
@@ -139,21 +112,21 @@ impl<'a> Judging<'a> {
 
     /// Where each model's results workbook goes.
     pub fn workbooks(&self) -> impl Iterator<Item = &Path> {
-        self.batches.iter().map(|batch| batch.workbook.as_path())
+        self.runs.iter().map(|run| run.workbook.as_path())
     }
 
     fn wanted(&self) -> impl Iterator<Item = Wanted<'_>> + Send {
-        self.batches
+        self.runs
             .iter()
             .enumerate()
-            .flat_map(move |(position, batch)| {
+            .flat_map(move |(position, run)| {
                 let open =
-                    batch.prompts.entries.iter().filter(|entry| {
-                        !matches!(self.question(batch, entry), Question::Settled(..))
+                    run.prompts.entries.iter().filter(|entry| {
+                        !matches!(self.question(run, entry), Question::Settled(..))
                     });
                 open.flat_map(move |entry| {
                     (0..self.options.votes).map(move |number| Wanted {
-                        batch: position,
+                        run: position,
                         entry,
                         number,
                     })
@@ -169,16 +142,16 @@ impl<'a> Judging<'a> {
     /// Gathers the votes, calling `advance` after each, and saves every model's results unless this is a dry run.
     pub fn score(&self, advance: &(dyn Fn() + Sync)) -> Result<Vec<Scorecard>, Error> {
         let journals: Vec<&Journal> = self
-            .batches
+            .runs
             .iter()
-            .filter_map(|batch| batch.journal.as_ref())
+            .filter_map(|run| run.journal.as_ref())
             .collect();
         let mut cast = self
             .session
             .in_rounds(&journals, self.judges, || self.gather(advance))?;
         let mut all = Vec::new();
-        for (position, batch) in self.batches.iter().enumerate() {
-            let scorecard = self.scorecard(batch, |line| {
+        for (position, run) in self.runs.iter().enumerate() {
+            let scorecard = self.scorecard(run, |line| {
                 cast.remove(&(position, line)).unwrap_or_default()
             });
             if !self.options.dry_run {
@@ -187,14 +160,14 @@ impl<'a> Judging<'a> {
                 } else {
                     String::new()
                 };
-                scorecard.save(&batch.workbook, &prefix)?;
+                scorecard.save(&run.workbook, &prefix)?;
             }
             all.push(scorecard);
         }
         Ok(all)
     }
 
-    /// What is cast on each task, by batch and line.
+    /// What is cast on each task, by run and line.
     fn gather(&self, advance: &(dyn Fn() + Sync)) -> Result<BTreeMap<(usize, usize), Cast>, Error> {
         let all = Mutex::new(BTreeMap::<_, Cast>::new());
         self.session.for_each(
@@ -203,7 +176,7 @@ impl<'a> Judging<'a> {
             |model, wanted| {
                 let cast = self.cast(model, &wanted)?;
                 let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
-                all.entry((wanted.batch, wanted.entry.line))
+                all.entry((wanted.run, wanted.entry.line))
                     .or_default()
                     .add(cast);
                 advance();
@@ -214,31 +187,31 @@ impl<'a> Judging<'a> {
     }
 
     fn cast(&self, model: &Model, wanted: &Wanted) -> Result<Cast, Error> {
-        let (batch, entry, number) = (&self.batches[wanted.batch], wanted.entry, wanted.number);
-        let Some(journal) = &batch.journal else {
+        let (run, entry, number) = (&self.runs[wanted.run], wanted.entry, wanted.number);
+        let Some(journal) = &run.journal else {
             return Ok(Cast::default());
         };
-        match (self.question(batch, entry), self.checking) {
+        match (self.question(run, entry), self.checking) {
             (Question::Checks(checklist, brief), Some(checking)) => {
-                let docket = Docket {
+                let output = OutputToJudge {
                     id: &entry.id,
-                    folder: &batch.input.folder().join(&entry.id),
+                    folder: &run.input.folder().join(&entry.id),
                     text: &brief.task,
                     checklist,
                     journal,
-                    first_vote: batch.round * VOTES_IN_A_ROUND,
+                    first_vote: run.round * VOTES_IN_A_ROUND,
                 };
                 Ok(Cast::of_hearings(checking.hear(
                     self.session,
                     model,
-                    &docket,
+                    &output,
                     number,
                 )?))
             }
             (Question::Verdict(prompt), checking) => {
                 let max_images = checking.and_then(|checking| checking.max_images);
-                let (vote, time) = Ballot {
-                    batch,
+                let (vote, time) = VoteRequest {
+                    run,
                     journal,
                     entry,
                     prompt,

@@ -9,15 +9,14 @@ use tieout_run::{FolderLock, Journal, Model, Session};
 use tracing::warn;
 
 use super::{Input, JudgeKind, JudgingOptions};
-use crate::eval_set::prompts::{Content, Entry, PromptFile};
-use crate::eval_set::{
-    Brief, JOURNAL, METADATA, Manifest, Metadata, Ruling, SUMMARY, TRIALS, VERDICTS, assessments,
-    name_of,
-};
+use crate::disk::name_of;
+use crate::eval_set::prompts::{Entry, PromptFile};
+use crate::eval_set::{Manifest, Metadata, RulesReport, Ruling, assessments};
+use crate::layout::{JOURNAL, METADATA, SUMMARY, TRIALS, VERDICTS};
 use crate::tasks::is_plain_name;
 use crate::{Build, Error, Results, Stages, UPSTREAM_PROTOCOL};
 
-pub(super) struct Batch {
+pub(super) struct ModelRun {
     pub(super) input: Input,
     pub(super) prompts: PromptFile,
     /// By task id. Empty without keys.
@@ -33,7 +32,7 @@ pub(super) struct Batch {
     _lock: Option<FolderLock>,
 }
 
-impl Batch {
+impl ModelRun {
     pub(super) fn open(
         input: Input,
         options: JudgingOptions,
@@ -62,8 +61,7 @@ impl Batch {
             options.kind != JudgeKind::Rules && !by_checks,
             build,
         )?;
-        let is_damaged = |entry: &Entry| matches!(entry.content, Content::Damaged(_));
-        if !prompts.entries.is_empty() && prompts.entries.iter().all(is_damaged) {
+        if !prompts.entries.is_empty() && prompts.entries.iter().all(Entry::is_damaged) {
             return Err(Error::file(
                 &input.prompts,
                 "no line has content_parts; give a file that `finch prompts` wrote",
@@ -160,7 +158,7 @@ fn read_assessed(
         PromptFile::absent(&input.prompts, &saved)
     };
     // A prompt from elsewhere is about whatever its maker saw, not about the output that was assessed.
-    let briefs: BTreeMap<&str, &Brief> = prompts
+    let briefs: BTreeMap<&str, &RulesReport> = prompts
         .entries
         .iter()
         .filter_map(|entry| Some((entry.id.as_str(), entry.brief.as_ref()?)))
@@ -184,40 +182,30 @@ fn brief_upstream_tasks(
     kind: JudgeKind,
     build: &Build,
 ) -> Result<(), Error> {
-    let is_upstream =
-        |entry: &&mut Entry| entry.brief.is_none() && !matches!(entry.content, Content::Damaged(_));
-    let mut upstream: Vec<&mut Entry> = entries.iter_mut().filter(is_upstream).collect();
-    let folder = |entry: &Entry| {
-        Some(input.folder().join(&entry.id))
-            .filter(|folder| is_plain_name(&entry.id) && folder.join(METADATA).is_file())
-    };
-    let folders: Vec<_> = upstream
-        .iter()
-        .filter_map(|entry| folder(entry))
-        .filter(|_| kind != JudgeKind::Llm)
+    let mut upstream: Vec<&mut Entry> = entries
+        .iter_mut()
+        .filter(|entry| entry.brief.is_none() && !entry.is_damaged())
         .collect();
+    let mut folders = Vec::new();
+    if kind != JudgeKind::Llm {
+        folders.extend(
+            upstream
+                .iter()
+                .filter_map(|entry| task_folder(input, entry)),
+        );
+    }
     if kind == JudgeKind::Rules && folders.is_empty() && !upstream.is_empty() {
         let problem = "the rules need each task's folder beside these prompts; name a judge with --model instead";
         return Err(Error::file(&input.prompts, problem));
     }
     let mut ruled: BTreeMap<_, _> = folders.iter().zip(build.apply_rules(&folders)?).collect();
     for entry in &mut upstream {
-        let folder = folder(entry);
-        let unruled = || Brief {
-            task: folder
-                .as_deref()
-                .and_then(|folder| Metadata::read(folder).ok())
-                .map(|m| m.task_text())
-                .unwrap_or_default(),
-            ruling: Ruling::Review,
-            reason: "the task's files are not beside its prompt".into(),
-            ..Brief::default()
-        };
+        let folder = task_folder(input, entry);
         let brief = folder
             .as_ref()
             .and_then(|folder| ruled.remove(folder))
-            .unwrap_or_else(unruled);
-        entry.brief = Some(Brief {
+            .unwrap_or_else(|| unruled(folder.as_deref()));
+        entry.brief = Some(RulesReport {
             format: FORMAT,
             protocol: UPSTREAM_PROTOCOL.into(),
             prompt_version: String::new(),
@@ -225,4 +213,22 @@ fn brief_upstream_tasks(
         });
     }
     Ok(())
+}
+
+fn task_folder(input: &Input, entry: &Entry) -> Option<PathBuf> {
+    Some(input.folder().join(&entry.id))
+        .filter(|folder| is_plain_name(&entry.id) && folder.join(METADATA).is_file())
+}
+
+/// For a task that the rules have not seen.
+fn unruled(folder: Option<&Path>) -> RulesReport {
+    RulesReport {
+        task: folder
+            .and_then(|folder| Metadata::read(folder).ok())
+            .map(|m| m.task_text())
+            .unwrap_or_default(),
+        ruling: Ruling::Review,
+        reason: "the task's files are not beside its prompt".into(),
+        ..RulesReport::default()
+    }
 }

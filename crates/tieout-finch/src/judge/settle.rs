@@ -7,18 +7,20 @@ use tieout_key::{BY_RULES, Checklist, Status};
 use tieout_run::files::FORMAT;
 use tieout_run::{Model, Stop};
 
-use super::{Batch, Hearing, JudgeKind, Judging, checklist, decide};
+use super::{Judging, ModelRun, decide};
 use crate::build::assess::reason_of_checks;
 use crate::eval_set::prompts::{Content, Entry};
-use crate::eval_set::{ASSESSMENTS, Brief, Ruling};
+use crate::eval_set::{RulesReport, Ruling};
+use crate::layout::ASSESSMENTS;
 use crate::tasks::is_plain_name;
+use crate::{Hearing, JudgeKind};
 use crate::{Judge, Outcome, Results, Scorecard, TaskResult, UPSTREAM_PROTOCOL, Vote, protocol};
 
 pub(super) enum Question<'a> {
     /// No model is asked. With the reason.
     Settled(Outcome, String),
     /// The undecided ones among these.
-    Checks(&'a Checklist, &'a Brief),
+    Checks(&'a Checklist, &'a RulesReport),
     /// With the hash of the prompt.
     Verdict(&'a str),
 }
@@ -68,8 +70,8 @@ impl Cast {
 }
 
 impl Judging<'_> {
-    pub(super) fn question<'a>(&self, batch: &'a Batch, entry: &'a Entry) -> Question<'a> {
-        let (brief, checklist) = (entry.brief.as_ref(), batch.checklists.get(&entry.id));
+    pub(super) fn question<'a>(&self, run: &'a ModelRun, entry: &'a Entry) -> Question<'a> {
+        let (brief, checklist) = (entry.brief.as_ref(), run.checklists.get(&entry.id));
         let mut kind = self.options.kind;
         if let (Some(brief), Some(checklist), JudgeKind::Cascade) = (brief, checklist, kind) {
             let is_attempt = matches!(brief.ruling, Ruling::Pass | Ruling::Fail | Ruling::Review);
@@ -77,7 +79,7 @@ impl Judging<'_> {
                 .checks
                 .iter()
                 .any(|check| check.status == Status::Undecided);
-            if batch.by_checks && is_attempt && is_open && is_plain_name(&entry.id) {
+            if run.by_checks && is_attempt && is_open && is_plain_name(&entry.id) {
                 return Question::Checks(checklist, brief);
             }
             // With a key, a fail is proved of what the task asks, so a cascade need not ask again.
@@ -103,13 +105,13 @@ impl Judging<'_> {
     /// `cast_on` takes a prompt's line.
     pub(super) fn scorecard(
         &self,
-        batch: &Batch,
+        run: &ModelRun,
         mut cast_on: impl FnMut(usize) -> Cast,
     ) -> Scorecard {
         let mut card = Scorecard::new(
-            self.heading(batch),
-            batch.checklists.clone(),
-            batch.input.folder().to_owned(),
+            self.heading(run),
+            run.checklists.clone(),
+            run.input.folder().to_owned(),
         );
         let judges = self
             .judges
@@ -117,14 +119,14 @@ impl Judging<'_> {
             .map(Model::name)
             .collect::<Vec<_>>()
             .join(", ");
-        let assessed = time_assessed(batch);
-        for entry in &batch.prompts.entries {
+        let assessed = time_assessed(run);
+        for entry in &run.prompts.entries {
             let Cast {
                 votes,
                 hearings,
                 time,
             } = cast_on(entry.line);
-            let (decided_by, (outcome, reason)) = match self.question(batch, entry) {
+            let (decided_by, (outcome, reason)) = match self.question(run, entry) {
                 Question::Settled(outcome, reason) => (BY_RULES, (outcome, reason)),
                 Question::Verdict(_) => (judges.as_str(), decide::by_votes(&votes)),
                 Question::Checks(before, _) => {
@@ -152,12 +154,12 @@ impl Judging<'_> {
     }
 
     /// The results, but for their tasks.
-    fn heading(&self, batch: &Batch) -> Results {
-        let mut names = listed(batch, |brief| &brief.protocol);
+    fn heading(&self, run: &ModelRun) -> Results {
+        let mut names = listed(run, |brief| &brief.protocol);
         if names.is_empty() {
             names = protocol();
         }
-        if let Some(keys) = &batch.manifest.keys
+        if let Some(keys) = &run.manifest.keys
             && names != UPSTREAM_PROTOCOL
         {
             names = format!("{names} {} keys:{keys}", tieout_key::PROTOCOL);
@@ -169,8 +171,8 @@ impl Judging<'_> {
             .filter_map(|model| self.session.stopped(model));
         Results {
             format: FORMAT,
-            model: batch.input.model.clone(),
-            dataset: batch.manifest.dataset.clone(),
+            model: run.input.model.clone(),
+            dataset: run.manifest.dataset.clone(),
             protocol: names,
             judge: Judge {
                 kind: self.options.kind,
@@ -181,28 +183,28 @@ impl Judging<'_> {
                     .collect(),
                 votes: if asks { self.options.votes } else { 0 },
                 prompt_version: if asks {
-                    self.prompt_version(batch)
+                    self.prompt_version(run)
                 } else {
                     String::new()
                 },
             },
-            shard: self.options.shard.or(batch.manifest.shard),
-            round: batch.round,
+            shard: self.options.shard.or(run.manifest.shard),
+            round: run.round,
             refused: stops
                 .find(|stop| matches!(stop, Stop::Refused(_)))
                 .map(|stop| stop.to_string()),
             tasks: Vec::new(),
-            source: batch.input.prompts.display().to_string(),
+            source: run.input.prompts.display().to_string(),
         }
     }
 
-    fn prompt_version(&self, batch: &Batch) -> String {
-        let built = listed(batch, |brief| &brief.prompt_version);
+    fn prompt_version(&self, run: &ModelRun) -> String {
+        let built = listed(run, |brief| &brief.prompt_version);
         match self.checking {
-            Some(checking) if batch.by_checks => checking.version(),
+            Some(checking) if run.by_checks => checking.version(),
             Some(checking)
                 if let Some(most) = checking.max_images
-                    && !built_within(batch, most) =>
+                    && !built_within(run, most) =>
             {
                 format!("{built} max-images={most}")
             }
@@ -216,7 +218,7 @@ fn by_hearings(checklist: &mut Checklist, hearings: &[Hearing], judges: &str) ->
     if let Some(error) = hearings.iter().find_map(|hearing| hearing.error.clone()) {
         return (Outcome::Unscored, error);
     }
-    let reasons = checklist::decide(checklist, hearings, judges);
+    let reasons = decide::checks_by_votes(checklist, hearings, judges);
     (
         checklist.verdict().into(),
         [vec![reason_of_checks(checklist)], reasons]
@@ -236,8 +238,8 @@ impl From<tieout_compare::Verdict> for Outcome {
 }
 
 /// Whether no prompt has more pictures than this.
-fn built_within(batch: &Batch, most: usize) -> bool {
-    batch.prompts.entries.iter().all(|entry| {
+fn built_within(run: &ModelRun, most: usize) -> bool {
+    run.prompts.entries.iter().all(|entry| {
         entry
             .brief
             .as_ref()
@@ -246,8 +248,8 @@ fn built_within(batch: &Batch, most: usize) -> bool {
 }
 
 /// The different values of a field among the briefs.
-fn listed(batch: &Batch, field: fn(&Brief) -> &str) -> String {
-    let briefs = batch
+fn listed(run: &ModelRun, field: fn(&RulesReport) -> &str) -> String {
+    let briefs = run
         .prompts
         .entries
         .iter()
@@ -256,12 +258,12 @@ fn listed(batch: &Batch, field: fn(&Brief) -> &str) -> String {
 }
 
 /// When the rules decided.
-fn time_assessed(batch: &Batch) -> String {
-    let file = batch
+fn time_assessed(run: &ModelRun) -> String {
+    let file = run
         .input
         .prompts
         .metadata()
-        .or_else(|_| batch.input.folder().join(ASSESSMENTS).metadata());
+        .or_else(|_| run.input.folder().join(ASSESSMENTS).metadata());
     let time = file
         .and_then(|file| file.modified())
         .ok()

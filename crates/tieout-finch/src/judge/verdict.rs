@@ -1,10 +1,11 @@
 //! Finds the verdict in a judge's reply. Nothing is ever assumed: without a whole, valid verdict there is none.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tieout_run::{Reply, Schema};
 
-use super::reply::objects;
+use crate::Verdict;
+use crate::reply::{Unreadable, objects};
 
 const MARKS: [&str; 5] = [
     "completeness",
@@ -14,15 +15,20 @@ const MARKS: [&str; 5] = [
     "score",
 ];
 
-/// Each mark is 0 or 1, and 1 is good.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Verdict {
-    pub score: u8,
-    pub completeness: Option<u8>,
-    pub correctness: Option<u8>,
-    pub over_edit_avoidance: Option<u8>,
-    pub readability: Option<u8>,
-    pub detailed_analysis: String,
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(super) enum NoVerdict {
+    #[error(transparent)]
+    Unreadable(#[from] Unreadable),
+    #[error("the reply holds no verdict")]
+    Absent,
+    #[error("the verdict is cut short or is not valid JSON")]
+    Broken,
+    #[error("the reply holds several verdicts that differ")]
+    Differing,
+    #[error("the verdict has no {0}")]
+    Lacks(&'static str),
+    #[error("the verdict's {name} is {value}, not 0 or 1")]
+    BadMark { name: &'static str, value: String },
 }
 
 /// A verdict as it was written. A key that stands twice makes it unreadable.
@@ -38,13 +44,6 @@ struct Written {
 }
 
 impl Verdict {
-    /// `None` for a pass that calls the work incomplete or wrong, which counts for neither side.
-    pub fn passes(&self) -> Option<bool> {
-        let contradicts =
-            self.score == 1 && (self.completeness == Some(0) || self.correctness == Some(0));
-        (!contradicts).then_some(self.score == 1)
-    }
-
     /// The reasons come first, so that a model gives them before it commits itself.
     pub(super) fn schema() -> Schema {
         let mut properties = json!({"detailed_analysis": {"type": "string"}});
@@ -60,53 +59,53 @@ impl Verdict {
     }
 
     /// Verdicts that differ are no verdict: any of them may be an example, or a quoted cell.
-    pub(super) fn from_reply(reply: &Reply) -> Result<Self, String> {
+    pub(super) fn from_reply(reply: &Reply) -> Result<Self, NoVerdict> {
         let keys = [&MARKS[..], &["detailed_analysis"]].concat();
-        let written = objects::<Written>(reply, &keys).map_err(|problem| problem.to_string())?;
+        let written = objects::<Written>(reply, &keys)?;
         let verdicts: Vec<_> = written
             .into_iter()
-            .map(|written| {
-                Self::check(written.ok_or("the verdict is cut short or is not valid JSON")?)
-            })
+            .map(|written| Self::check(written.ok_or(NoVerdict::Broken)?))
             .collect();
-        let last = verdicts
-            .last()
-            .ok_or("the reply holds no verdict")?
-            .clone()?;
+        let last = verdicts.last().ok_or(NoVerdict::Absent)?.clone()?;
         if verdicts
             .iter()
             .flatten()
             .any(|other| other.passes() != last.passes())
         {
-            return Err("the reply holds several verdicts that differ".into());
+            return Err(NoVerdict::Differing);
         }
         Ok(last)
     }
 
-    fn check(written: Written) -> Result<Self, String> {
-        let mark = |name: &str, value: &Value| {
-            let number = value
-                .as_f64()
-                .or(value.as_bool().map(f64::from))
-                .or(value.as_str().and_then(|t| t.parse().ok()));
-            match number {
-                _ if value.is_null() => Ok(None),
-                Some(number) if number == 0.0 || number == 1.0 => Ok(Some(number as u8)),
-                _ => Err(format!("the verdict's {name} is {value}, not 0 or 1")),
-            }
-        };
+    fn check(written: Written) -> Result<Self, NoVerdict> {
         Ok(Self {
-            score: mark("score", &written.score)?.ok_or("the verdict has no score")?,
+            score: mark("score", &written.score)?.ok_or(NoVerdict::Lacks("score"))?,
             completeness: mark("completeness", &written.completeness)?,
             correctness: mark("correctness", &written.correctness)?,
             over_edit_avoidance: mark("over_edit_avoidance", &written.over_edit_avoidance)?,
             readability: mark("readability", &written.readability)?,
             detailed_analysis: match written.detailed_analysis {
-                Value::Null => return Err("the verdict has no detailed_analysis".into()),
+                Value::Null => return Err(NoVerdict::Lacks("detailed_analysis")),
                 Value::String(text) => text,
                 other => other.to_string(),
             },
         })
+    }
+}
+
+/// `None` if it is absent.
+fn mark(name: &'static str, value: &Value) -> Result<Option<u8>, NoVerdict> {
+    let number = value
+        .as_f64()
+        .or(value.as_bool().map(f64::from))
+        .or(value.as_str().and_then(|t| t.parse().ok()));
+    match number {
+        _ if value.is_null() => Ok(None),
+        Some(number) if number == 0.0 || number == 1.0 => Ok(Some(number as u8)),
+        _ => Err(NoVerdict::BadMark {
+            name,
+            value: value.to_string(),
+        }),
     }
 }
 
@@ -119,7 +118,7 @@ mod tests {
 
     const PASS: &str = r#"{"score": 1, "detailed_analysis": "fine"}"#;
 
-    fn read(text: &str) -> Result<Verdict, String> {
+    fn read(text: &str) -> Result<Verdict, NoVerdict> {
         Verdict::from_reply(&Reply {
             text: text.into(),
             ..Reply::default()

@@ -1,14 +1,11 @@
 //! A task set's answer keys: read from a folder, or derived where it has none for a task.
 
-mod author;
 pub(crate) mod proposal;
 pub(crate) mod rubric;
-mod write;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use author::{Authored, author_keys};
 pub use proposal::Contradiction;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -17,10 +14,9 @@ use tieout_key::{AnswerKey, KeyError, KeyedTask, read_synonyms};
 use tieout_run::digest;
 use tieout_run::files::read_text;
 use tracing::warn;
-pub use write::{KeysWritten, write_keys};
 
 use crate::Error;
-use crate::eval_set::name_of;
+use crate::disk::name_of;
 use crate::tasks::{TaskSet, fold, is_clutter};
 
 /// The folder in a dataset that holds its keys.
@@ -118,7 +114,7 @@ impl Keys {
         Ok(self)
     }
 
-    pub(crate) fn plan(&self, task: &crate::Task) -> KeyPlan {
+    pub(crate) fn plan(&self, task: &crate::TaskSpec) -> KeyPlan {
         KeyPlan {
             key: self.written.get(&fold(task.id())).cloned(),
             synonyms: self.synonyms.clone(),
@@ -151,7 +147,7 @@ pub(crate) fn open_task(
     Task::new(sources, reference)
 }
 
-fn synonyms_in(folder: &Path) -> Result<Vec<Vec<String>>, Error> {
+pub(crate) fn synonyms_in(folder: &Path) -> Result<Vec<Vec<String>>, Error> {
     let path = folder.join(SYNONYMS);
     if !path.is_file() {
         return Ok(Vec::new());

@@ -8,7 +8,8 @@ use tieout_key::{AnswerKey, Author, KeyError, KeyedTask, Kind};
 use tieout_run::Schema;
 use tieout_workbook::typed::parse_number;
 
-use crate::judge::strict_object;
+use crate::quoting::{fenced, shortened};
+use crate::reply::strict_object;
 
 const MAX_TOLERANCE: f64 = 0.05;
 
@@ -16,7 +17,7 @@ const MAX_TOLERANCE: f64 = 0.05;
 pub(crate) struct Proposal {
     checks: Vec<Proposed>,
     #[serde(default)]
-    pub(super) contradictions: Vec<Contradiction>,
+    pub(crate) contradictions: Vec<Contradiction>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,7 +73,7 @@ pub(crate) enum Flaw {
 }
 
 impl Proposal {
-    pub(super) fn schema() -> Schema {
+    pub(crate) fn schema() -> Schema {
         let text = json!({"type": "string"});
         let check = strict_object(json!({
             "asks": text,
@@ -232,13 +233,13 @@ pub(crate) fn describe_draft(key: &AnswerKey) -> String {
                 .get("at")
                 .map(|at| format!(" at {at}"))
                 .unwrap_or_default();
-            crate::evidence::shortened(
+            shortened(
                 &format!("id {:?}, {}{at}: {}", check.id, whole["kind"], check.asks),
                 300,
             )
         });
     format!(
         "## The draft\n{}",
-        crate::evidence::fenced(&lines.collect::<Vec<_>>().join("\n"))
+        fenced(&lines.collect::<Vec<_>>().join("\n"))
     )
 }

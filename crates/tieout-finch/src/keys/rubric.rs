@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tieout_key::{AnswerKey, Author, Check, KeyError, Rule};
 
-use crate::Task;
+use crate::TaskSpec;
 
 #[derive(Deserialize)]
 struct Item {
@@ -27,7 +27,7 @@ pub(crate) enum BadRubric {
 }
 
 /// `None` for a task without a rubric.
-pub(crate) fn key_of(task: &Task) -> Result<Option<AnswerKey>, BadRubric> {
+pub(crate) fn key_of(task: &TaskSpec) -> Result<Option<AnswerKey>, BadRubric> {
     let items: Vec<Item> = match task.fields.get("rubric") {
         None | Some(Value::Null) => Vec::new(),
         Some(Value::String(text)) if text.trim().is_empty() => Vec::new(),

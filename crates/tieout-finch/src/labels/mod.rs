@@ -34,6 +34,16 @@ pub struct Mark {
     id_is_number: bool,
 }
 
+impl Mark {
+    /// `None` stands for the whole task.
+    fn is_about(&self, check: Option<&str>) -> bool {
+        match (&self.check, check) {
+            (Some(written), Some(id)) => written == id || written.strip_prefix('\'') == Some(id),
+            (written, id) => written.is_none() && id.is_none(),
+        }
+    }
+}
+
 /// The labels on whole outputs. [`Labels`] has those on checks too, and ties each to its output.
 pub fn read_labels(path: &Path) -> Result<Vec<Label>, Error> {
     let whole = read::marks(path)?
@@ -214,14 +224,10 @@ impl<'a> Marks<'a> {
     }
 
     fn last(self, check: Option<&str>, blind: bool) -> Option<bool> {
-        let is_about = |mark: &&Mark| match (&mark.check, check) {
-            (Some(written), Some(id)) => written == id || written.strip_prefix('\'') == Some(id),
-            (written, id) => written.is_none() && id.is_none(),
-        };
         let mark = self
             .0
             .iter()
-            .filter(is_about)
+            .filter(|mark| mark.is_about(check))
             .rfind(|mark| mark.label.is_blind() == blind)?;
         Some(mark.label.passed)
     }

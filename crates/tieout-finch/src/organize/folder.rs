@@ -12,9 +12,12 @@ use walkdir::WalkDir;
 use super::outputs::HandedIn;
 use crate::Error;
 use crate::attempt::{RECORDS, TRANSCRIPT};
-use crate::eval_set::{self, LINKED, Metadata, RESERVED_IN_TASK_FOLDER, Side, hash_file, name_of};
+use crate::disk;
+use crate::disk::{hash_file, name_of};
+use crate::eval_set::{FileRole, Metadata};
 use crate::keys::KeyPlan;
-use crate::tasks::{FileIndex, Task, fold, is_plain_name};
+use crate::layout::{LINKED, RESERVED_IN_TASK_FOLDER};
+use crate::tasks::{FileIndex, TaskSpec, fold, is_plain_name};
 
 /// A larger Markdown file is not searched for images.
 const MAX_MARKDOWN_BYTES: u64 = 16 << 20;
@@ -29,7 +32,7 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(task: &Task, problems: &[String], key: Option<KeyPlan>) -> Self {
+    pub(super) fn new(task: &TaskSpec, problems: &[String], key: Option<KeyPlan>) -> Self {
         let mut metadata = Metadata { task: task.clone() };
         metadata.set_key_plan(key);
         // A task set may have been made from another eval set's metadata.
@@ -52,7 +55,7 @@ impl Plan {
     /// Adds a side's files, and the images that its Markdown shows from among the files of `index`.
     pub(super) fn add(
         &mut self,
-        side: Side,
+        side: FileRole,
         paths: &[PathBuf],
         index: &FileIndex,
         known: &BTreeMap<PathBuf, String>,
@@ -82,7 +85,12 @@ impl Plan {
     }
 
     pub(super) fn add_output(&mut self, output: HandedIn) {
-        self.add(Side::Output, &output.files, &output.index, &BTreeMap::new());
+        self.add(
+            FileRole::Output,
+            &output.files,
+            &output.index,
+            &BTreeMap::new(),
+        );
         self.metadata
             .set_nested("outputs", "text", output.text.into());
         if let Some(attempt) = &output.attempt {
@@ -96,7 +104,7 @@ impl Plan {
     }
 
     /// The file's own name, unless that would overwrite another: an output may well be called `7_src_0.xlsx`.
-    fn free_name(&mut self, side: Side, name: &str) -> String {
+    fn free_name(&mut self, side: FileRole, name: &str) -> String {
         let name = name
             .trim()
             .replace(|c: char| c.is_control() || matches!(c, '\\' | ':'), "_");
@@ -118,7 +126,7 @@ impl Plan {
             .is_none_or(|earlier| earlier.essence() != self.metadata.essence());
         let listed = earlier
             .iter()
-            .flat_map(|earlier| Side::ALL.map(|side| earlier.files(side)))
+            .flat_map(|earlier| FileRole::ALL.map(|side| earlier.files(side)))
             .flatten();
         let linked = [LINKED, RECORDS]
             .into_iter()
@@ -133,7 +141,7 @@ impl Plan {
                 .strip_prefix(folder)
                 .is_ok_and(|name| !self.copies.contains_key(name))
             {
-                eval_set::remove(&path)?;
+                disk::remove(&path)?;
                 changed = true;
             }
         }
@@ -156,16 +164,16 @@ impl Plan {
 fn image_names(path: &Path) -> Vec<String> {
     let name = name_of(path).to_lowercase();
     let is_markdown = name.ends_with(".md") || name.ends_with(".markdown");
-    let is_small = || {
-        path.metadata()
+    if !is_markdown
+        || !path
+            .metadata()
             .is_ok_and(|file| file.len() <= MAX_MARKDOWN_BYTES)
-    };
-    let bytes = (is_markdown && is_small())
-        .then(|| fs::read(path).ok())
-        .flatten();
+    {
+        return Vec::new();
+    }
     let names = RefCell::new(Vec::new());
-    if let Some(mut document) =
-        bytes.and_then(|bytes| Document::open_text(Kind::Markdown, &bytes).ok())
+    if let Ok(bytes) = fs::read(path)
+        && let Ok(mut document) = Document::open_text(Kind::Markdown, &bytes)
     {
         document.link_images(|image| {
             names.borrow_mut().push(image.to_owned());

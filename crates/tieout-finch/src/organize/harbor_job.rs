@@ -10,8 +10,8 @@ use tieout_run::files::read_text;
 use crate::Error;
 use crate::attempt::{Attempt, Ending, TRANSCRIPT, folder_name};
 use crate::eval_set::subfolders;
-use crate::evidence::shortened;
 use crate::formats::harbor::{OUTPUT_FOLDER, task_name};
+use crate::quoting::shortened;
 
 const RESULT: &str = "result.json";
 

@@ -18,16 +18,17 @@ use tracing::warn;
 
 use self::folder::Plan;
 use self::outputs::Outputs;
-use crate::eval_set::{
-    self, ASSESSMENTS, MANIFEST, Manifest, PROMPTS, PROMPTS_STAMP, Side, hash_file, name_of,
-};
+use crate::disk;
+use crate::disk::{hash_file, name_of};
+use crate::eval_set::{FileRole, Manifest};
 use crate::keys::Keys;
-use crate::tasks::{Task, TaskFiles, TaskSet};
+use crate::layout::{ASSESSMENTS, MANIFEST, PROMPTS, PROMPTS_STAMP};
+use crate::tasks::{TaskFiles, TaskSet, TaskSpec};
 use crate::{Error, KeySource, Settings};
 
 /// A task's files, each with the hash of its content.
 struct Located<'a> {
-    task: &'a Task,
+    task: &'a TaskSpec,
     files: TaskFiles,
     hashes: BTreeMap<PathBuf, String>,
 }
@@ -106,25 +107,9 @@ pub fn organize_with_keys(
         let folder = target.join(&submission.name);
         let _lock = FolderLock::take(&folder)?;
         refuse_later_format(&folder.join(MANIFEST))?;
-        let place = |task: &&Located<'_>| {
-            let mut plan = Plan::new(
-                task.task,
-                &task.files.problems,
-                keys.as_ref().map(|keys| keys.plan(task.task)),
-            );
-            plan.add(Side::Source, &task.files.sources, &set.index, &task.hashes);
-            plan.add(
-                Side::Reference,
-                &task.files.references,
-                &set.index,
-                &task.hashes,
-            );
-            plan.add_output(found.of(task.task.id())?);
-            plan.carry_out(&folder.join(task.task.id()))
-        };
         let changed = ours
             .par_iter()
-            .map(place)
+            .map(|task| task.copy_into(&folder, &set, keys.as_ref(), &found))
             .collect::<Result<Vec<bool>, Error>>();
         let is_same = Manifest::read(&folder).is_ok_and(|saved| saved.as_ref() == Some(&manifest));
         // Prompts about files that are gone must not be judged.
@@ -135,7 +120,7 @@ pub fn organize_with_keys(
         {
             [ASSESSMENTS, PROMPTS, PROMPTS_STAMP]
                 .iter()
-                .try_for_each(|name| eval_set::remove(&folder.join(name)))?;
+                .try_for_each(|name| disk::remove(&folder.join(name)))?;
         }
         changed?;
         if !is_same {
@@ -153,7 +138,7 @@ pub fn organize_with_keys(
 }
 
 impl<'a> Located<'a> {
-    fn new(set: &TaskSet, task: &'a Task) -> Self {
+    fn new(set: &TaskSet, task: &'a TaskSpec) -> Self {
         let mut files = set.files(task);
         let paths = files.sources.iter().chain(&files.references);
         let hashes: BTreeMap<_, _> = paths
@@ -173,14 +158,37 @@ impl<'a> Located<'a> {
         }
     }
 
+    /// Fills the task's folder in a model's. Says whether anything in it changed.
+    fn copy_into(
+        &self,
+        folder: &Path,
+        set: &TaskSet,
+        keys: Option<&Keys>,
+        found: &Outputs,
+    ) -> Result<bool, Error> {
+        let mut plan = Plan::new(
+            self.task,
+            &self.files.problems,
+            keys.map(|keys| keys.plan(self.task)),
+        );
+        plan.add(
+            FileRole::Source,
+            &self.files.sources,
+            &set.index,
+            &self.hashes,
+        );
+        plan.add(
+            FileRole::Reference,
+            &self.files.references,
+            &set.index,
+            &self.hashes,
+        );
+        plan.add_output(found.of(self.task.id())?);
+        plan.carry_out(&folder.join(self.task.id()))
+    }
+
     /// Stands for what is asked and what is right, wherever the files lie.
     fn hash(&self) -> String {
-        let contents = |paths: &[PathBuf]| {
-            paths
-                .iter()
-                .map(|path| self.hashes.get(path))
-                .collect::<Vec<_>>()
-        };
         let texts = [
             self.task.text("instruction_en"),
             self.task.text("task_constraints"),
@@ -188,8 +196,12 @@ impl<'a> Located<'a> {
         ];
         digest(&json!([
             texts,
-            contents(&self.files.sources),
-            contents(&self.files.references)
+            self.hashes_of(&self.files.sources),
+            self.hashes_of(&self.files.references)
         ]))
+    }
+
+    fn hashes_of(&self, paths: &[PathBuf]) -> Vec<Option<&String>> {
+        paths.iter().map(|path| self.hashes.get(path)).collect()
     }
 }

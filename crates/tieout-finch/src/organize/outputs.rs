@@ -12,8 +12,8 @@ use tracing::warn;
 use super::harbor_job::Trials;
 use super::submissions::Submission;
 use crate::attempt::{Attempt, Ending, Records, Run, TRANSCRIPT};
-use crate::eval_set::name_of;
-use crate::tasks::{FileIndex, Task, fold};
+use crate::disk::name_of;
+use crate::tasks::{FileIndex, TaskSpec, fold};
 use crate::{Error, Settings};
 
 /// A longer text answer stays a file, so that `metadata.json` stays small.
@@ -55,7 +55,7 @@ pub(super) struct HandedIn {
 impl<'a> Outputs<'a> {
     pub(super) fn find(
         submission: &'a Submission,
-        tasks: &[Task],
+        tasks: &[TaskSpec],
         settings: &'a Settings,
     ) -> Result<Self, Error> {
         let (folder, records) = (&submission.folder, Records::of(&submission.folder));
@@ -117,7 +117,7 @@ impl Sorted {
     /// `by_folder_alone` says that no file is named after its task.
     fn new(
         folder: &Path,
-        tasks: &[Task],
+        tasks: &[TaskSpec],
         settings: &Settings,
         by_folder_alone: bool,
     ) -> Result<Self, Error> {

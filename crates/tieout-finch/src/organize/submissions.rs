@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::harbor_job::{self, Trials};
 use crate::Error;
-use crate::eval_set::{self, name_of};
+use crate::disk::name_of;
+use crate::eval_set;
 
 /// One model's outputs for all tasks.
 pub(super) struct Submission {

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tieout_key::{Checklist, Status};
+use tieout_key::Status;
 use tieout_run::ToolUse;
 use tieout_run::files::{FORMAT, read_saved, replace_json};
 
-use crate::eval_set::HEARINGS;
+use crate::disk;
+use crate::layout::HEARINGS;
 use crate::{Citation, Error};
 
 /// One vote of one judge on a few checks.
@@ -80,7 +81,7 @@ impl Hearings {
     pub(crate) fn save(mut self, verdicts: &Path) -> Result<(), Error> {
         let path = verdicts.with_file_name(HEARINGS);
         if self.tasks.is_empty() {
-            return crate::eval_set::remove(&path);
+            return disk::remove(&path);
         }
         self.format = FORMAT;
         replace_json(&path, &self)
@@ -89,46 +90,4 @@ impl Hearings {
     pub fn on(&self, task_id: &str) -> &[Hearing] {
         self.tasks.get(task_id).map_or(&[], Vec::as_slice)
     }
-}
-
-/// More than half of all votes on a check decide it, and what the rules have proved stays. Gives the reasons.
-pub(crate) fn decide(checklist: &mut Checklist, hearings: &[Hearing], judges: &str) -> Vec<String> {
-    let mut reasons = Vec::new();
-    for check in checklist
-        .checks
-        .iter_mut()
-        .filter(|check| check.status == Status::Undecided)
-    {
-        let answers = hearings.iter().flat_map(|hearing| &hearing.answers);
-        let votes: Vec<&CheckVote> = answers.filter(|vote| vote.check == check.id).collect();
-        let majority = votes.iter().find(|vote| {
-            2 * votes
-                .iter()
-                .filter(|other| other.status == vote.status)
-                .count()
-                > votes.len()
-        });
-        match majority {
-            Some(vote) if vote.status != Status::Undecided => {
-                check.rule(vote.status == Status::Met, judges);
-                let word = if vote.status == Status::Met {
-                    "met"
-                } else {
-                    "not met"
-                };
-                reasons.push(format!("{}: {word}. {}", check.asks, vote.reason));
-            }
-            Some(vote) => reasons.push(format!(
-                "{}: undecided. {}",
-                check.asks,
-                vote.void.as_ref().unwrap_or(&vote.reason)
-            )),
-            None => reasons.push(format!(
-                "{}: undecided. The votes have no majority.",
-                check.asks
-            )),
-        }
-    }
-    checklist.rescore();
-    reasons
 }

@@ -10,10 +10,10 @@ use tieout_run::{Journal, Shard};
 use walkdir::WalkDir;
 
 use super::{Results, Scorecard, model_folders, not_judged, verdict_files, without_checks};
+use crate::disk;
 use crate::eval_set::prompts::PromptFile;
-use crate::eval_set::{
-    self, JOURNAL, MANIFEST, Manifest, PROMPTS, PROMPTS_STAMP, RESULTS, assessments,
-};
+use crate::eval_set::{Manifest, assessments};
+use crate::layout::{JOURNAL, MANIFEST, PROMPTS, PROMPTS_STAMP, RESULTS};
 use crate::tasks::is_plain_name;
 use crate::{Error, Hearings};
 
@@ -220,9 +220,9 @@ fn join_prompts(prompts: &[PromptFile], tasks: usize, target: &Path) -> Result<(
         .flat_map(|file| file.entries.iter().map(move |entry| (file, entry)))
         .collect();
     lines.sort_by_key(|(_, entry)| &entry.id);
-    eval_set::remove(&target.join(PROMPTS_STAMP))?;
+    disk::remove(&target.join(PROMPTS_STAMP))?;
     if lines.len() < tasks {
-        return eval_set::remove(&target.join(PROMPTS));
+        return disk::remove(&target.join(PROMPTS));
     }
     replace_with(&target.join(PROMPTS), |out| {
         lines.iter().try_for_each(|(file, entry)| {

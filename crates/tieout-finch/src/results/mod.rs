@@ -1,14 +1,18 @@
 //! One model's verdicts. `verdicts.json` holds them in full; `summary.json` and `results.xlsx` are made from it.
 
 mod attempts;
+mod hearings;
 mod merge;
 mod scorecard;
 mod summary;
+mod verdict;
 mod xlsx;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
+pub use hearings::{CheckVote, Exhibit, Hearing, Hearings};
 pub use merge::{merge, merge_scorecards};
 pub use scorecard::Scorecard;
 use serde::{Deserialize, Serialize};
@@ -16,10 +20,12 @@ use serde_json::Value;
 pub use summary::Summary;
 use tieout_run::Shard;
 use tieout_run::files::read_saved;
+pub use verdict::Verdict;
 
-use crate::eval_set::{self, ASSESSMENTS, Brief, MANIFEST, PROMPTS, VERDICTS};
+use crate::Error;
+use crate::eval_set::{self, RulesReport};
+use crate::layout::{ASSESSMENTS, MANIFEST, PROMPTS, VERDICTS};
 use crate::tasks::is_plain_name;
-use crate::{Error, JudgeKind, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Results {
@@ -54,6 +60,26 @@ pub struct Judge {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+pub enum JudgeKind {
+    /// The structural grader alone.
+    Rules,
+    /// A model, for every output that can be read.
+    Llm,
+    /// The rules where they cannot be wrong, and a model for the rest: with keys, for the undecided checks alone.
+    Cascade,
+}
+
+impl FromStr for JudgeKind {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        serde_json::from_value(name.to_lowercase().into())
+            .map_err(|_| "choose rules, llm or cascade")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Outcome {
     Pass,
     Fail,
@@ -79,7 +105,7 @@ pub struct TaskResult {
     pub time: String,
     /// The prompt's line, from 1.
     pub line: usize,
-    pub brief: Brief,
+    pub brief: RulesReport,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -116,21 +142,24 @@ pub fn is_eval_set(path: &Path) -> bool {
 }
 
 fn model_folders(path: &Path) -> Vec<PathBuf> {
-    let is_model = |folder: &Path| {
-        [VERDICTS, PROMPTS, ASSESSMENTS]
-            .iter()
-            .any(|name| folder.join(name).is_file())
-    };
-    let is_unbuilt =
-        |folder: &Path| read_saved::<eval_set::Manifest>(&folder.join(MANIFEST)).is_ok();
-    if is_model(path) {
+    if is_built(path) {
         return vec![path.to_owned()];
     }
     eval_set::subfolders(path)
         .unwrap_or_default()
         .into_iter()
-        .filter(|f| is_model(f) || is_unbuilt(f))
+        .filter(|folder| is_built(folder) || is_organized(folder))
         .collect()
+}
+
+fn is_built(folder: &Path) -> bool {
+    [VERDICTS, PROMPTS, ASSESSMENTS]
+        .iter()
+        .any(|name| folder.join(name).is_file())
+}
+
+fn is_organized(folder: &Path) -> bool {
+    read_saved::<eval_set::Manifest>(&folder.join(MANIFEST)).is_ok()
 }
 
 /// A model's verdict files: its own first, then those that `-o FOLDER/results.xlsx` put below it.

@@ -10,7 +10,7 @@ use tieout_run::files::{read_saved, replace_json};
 use tieout_stats::mean_of_shares;
 
 use super::{Outcome, Results, Summary, TaskResult, xlsx};
-use crate::eval_set::{SUMMARY, VERDICTS};
+use crate::layout::{SUMMARY, VERDICTS};
 use crate::{Error, Hearings};
 
 #[derive(Clone, Debug)]

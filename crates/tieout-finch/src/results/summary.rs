@@ -6,7 +6,7 @@ use serde::Serialize;
 use tieout_run::files::FORMAT;
 use tieout_stats::wilson;
 
-use super::{Judge, Outcome, Results};
+use super::{Judge, Outcome, Results, TaskResult, Vote};
 
 /// `tasks` = `passed` + `failed` + `review` + `unscored`. Excluded tasks count nowhere else.
 #[derive(Clone, Debug, Serialize)]
@@ -46,17 +46,15 @@ pub struct Summary {
 
 impl Results {
     pub fn summary(&self) -> Summary {
-        let with = |outcome| {
-            self.tasks
-                .iter()
-                .filter(move |task| task.outcome == outcome)
+        let (passed, review) = (self.count(Outcome::Pass), self.count(Outcome::Review));
+        let (missing, unscored) = (self.count(Outcome::Missing), self.count(Outcome::Unscored));
+        let failed = self.count(Outcome::Fail) + missing;
+        let counted = passed + failed + review;
+        let scored = if counted > 0 && self.refused.is_none() {
+            Some(counted)
+        } else {
+            None
         };
-        let count = |outcome| with(outcome).count();
-        let (passed, review) = (count(Outcome::Pass), count(Outcome::Review));
-        let (missing, unscored) = (count(Outcome::Missing), count(Outcome::Unscored));
-        let failed = count(Outcome::Fail) + missing;
-        let scored =
-            Some(passed + failed + review).filter(|scored| *scored > 0 && self.refused.is_none());
         let decided = self
             .tasks
             .iter()
@@ -64,11 +62,7 @@ impl Results {
         let by_rules = decided
             .filter(|task| task.decided_by == tieout_key::BY_RULES)
             .count();
-        let costs = self
-            .tasks
-            .iter()
-            .flat_map(|task| &task.votes)
-            .filter_map(|vote| vote.cost);
+        let costs = self.votes().filter_map(|vote| vote.cost);
         Summary {
             format: FORMAT,
             model: self.model.clone(),
@@ -78,7 +72,7 @@ impl Results {
             missing,
             review,
             unscored,
-            excluded: count(Outcome::Excluded),
+            excluded: self.count(Outcome::Excluded),
             pass_rate: scored.map(|scored| passed as f64 / scored as f64),
             pass_rate_high: scored.map(|scored| (passed + review) as f64 / scored as f64),
             ci95: scored.and_then(|scored| wilson(passed, scored)),
@@ -86,7 +80,8 @@ impl Results {
             credit_high: None,
             credit_ci95: None,
             decided_by_rules: scored.map(|scored| by_rules as f64 / scored as f64),
-            excluded_tasks: with(Outcome::Excluded)
+            excluded_tasks: self
+                .tasks_with(Outcome::Excluded)
                 .map(|task| (task.id.clone(), task.reason.clone()))
                 .collect(),
             cost: costs
@@ -99,15 +94,29 @@ impl Results {
         }
     }
 
+    fn tasks_with(&self, outcome: Outcome) -> impl Iterator<Item = &TaskResult> {
+        self.tasks
+            .iter()
+            .filter(move |task| task.outcome == outcome)
+    }
+
+    fn count(&self, outcome: Outcome) -> usize {
+        self.tasks_with(outcome).count()
+    }
+
+    fn votes(&self) -> impl Iterator<Item = &Vote> {
+        self.tasks.iter().flat_map(|task| &task.votes)
+    }
+
     fn warnings(&self) -> Vec<String> {
-        let votes = || self.tasks.iter().flat_map(|task| &task.votes);
         let mut warnings = Vec::from_iter(
             self.refused
                 .iter()
                 .map(|message| format!("no score is given: {message}")),
         );
         for judge in self.judge.models.keys() {
-            let served = votes()
+            let served = self
+                .votes()
                 .filter(|vote| vote.judge == *judge)
                 .filter_map(|vote| vote.provider.as_deref());
             let providers = Vec::from_iter(served.collect::<BTreeSet<_>>());
@@ -118,7 +127,7 @@ impl Results {
                 ));
             }
         }
-        match votes().filter(|vote| vote.shrunk.is_some()).count() {
+        match self.votes().filter(|vote| vote.shrunk.is_some()).count() {
             0 => {}
             count => warnings.push(format!(
                 "{count} votes saw a prompt that was rebuilt on a smaller budget"

@@ -103,14 +103,6 @@ fn write_row(
     let deciding = verdicts
         .into_iter()
         .find(|verdict| passed.is_some() && verdict.passes() == passed);
-    let marks = |v: &Verdict| {
-        [
-            v.completeness,
-            v.correctness,
-            v.over_edit_avoidance,
-            v.readability,
-        ]
-    };
     for (column, mark) in (1..).zip(
         [passed.map(u8::from)]
             .into_iter()
@@ -125,14 +117,9 @@ fn write_row(
         Outcome::Review => (format!("Review: {}", task.reason), String::new()),
         Outcome::Pass | Outcome::Fail | Outcome::Missing => (task.reason.clone(), String::new()),
     };
-    let local = |time: Timestamp| {
-        time.to_zoned_datetime(jiff::tz::TimeZone::system())
-            .strftime("%Y-%m-%dT%H:%M:%S%.6f")
-            .to_string()
-    };
     let (id, time) = (
         format!("{id_prefix}{}", task.id),
-        task.time.parse().map(local).unwrap_or_default(),
+        task.time.parse().map(local_time).unwrap_or_default(),
     );
     for (column, text) in [
         (0, &*id),
@@ -152,21 +139,40 @@ fn write_row(
     sheet.write_number(row, 12, task.line as f64).map(drop)
 }
 
+/// In the order of their columns.
+fn marks(verdict: &Verdict) -> [Option<u8>; 4] {
+    [
+        verdict.completeness,
+        verdict.correctness,
+        verdict.over_edit_avoidance,
+        verdict.readability,
+    ]
+}
+
+fn local_time(time: Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system())
+        .strftime("%Y-%m-%dT%H:%M:%S%.6f")
+        .to_string()
+}
+
 fn within_a_cell(text: &str) -> String {
-    // XML cannot hold these, and not every reader undoes Excel's escapes for them.
-    let is_forbidden =
-        |c: char| (c < ' ' && !matches!(c, '\n' | '\t')) || matches!(c, '\u{fffe}' | '\u{ffff}');
     let text = text.replace("\r\n", "\n").replace(is_forbidden, "\u{fffd}");
     if text.encode_utf16().count() <= MAX_CELL_UNITS {
         return text;
     }
     let mut units = SHORTENED.len();
-    let fits = |c: &char| {
-        units += c.len_utf16();
-        units <= MAX_CELL_UNITS
-    };
-    text.chars()
-        .take_while(fits)
-        .chain(SHORTENED.chars())
-        .collect()
+    let mut kept = String::new();
+    for character in text.chars() {
+        units += character.len_utf16();
+        if units > MAX_CELL_UNITS {
+            break;
+        }
+        kept.push(character);
+    }
+    kept + SHORTENED
+}
+
+/// XML cannot hold these, and not every reader undoes Excel's escapes for them.
+fn is_forbidden(c: char) -> bool {
+    (c < ' ' && !matches!(c, '\n' | '\t')) || matches!(c, '\u{fffe}' | '\u{ffff}')
 }

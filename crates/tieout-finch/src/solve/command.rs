@@ -10,8 +10,8 @@ use super::workspace::Workspace;
 use super::{SolveOptions, Work, ending_of};
 use crate::Error;
 use crate::attempt::Ending;
-use crate::evidence::shortened;
 use crate::handout::Handout;
+use crate::quoting::shortened;
 
 /// `EX_TEMPFAIL`, by which a command says that its provider is down.
 const TRY_AGAIN: i32 = 75;

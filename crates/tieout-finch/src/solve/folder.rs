@@ -10,7 +10,8 @@ use super::workspace::Workspace;
 use super::{SolveOptions, Solved, Work};
 use crate::Error;
 use crate::attempt::{Attempt, Ending, RECORDS, Records, Run, TRANSCRIPT, folder_name};
-use crate::eval_set::{name_of, remove, subfolders};
+use crate::disk::{name_of, remove};
+use crate::eval_set::subfolders;
 use crate::handout::{ANSWER_IN_WORDS, Handout, copy_content};
 use crate::tasks::is_clutter;
 

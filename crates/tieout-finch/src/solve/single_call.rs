@@ -11,8 +11,8 @@ use super::workspace::Workspace;
 use super::{Job, Solving, Work, ending_of};
 use crate::Error;
 use crate::attempt::Ending;
-use crate::evidence::shortened;
 use crate::inspect::{View, ViewOptions};
+use crate::quoting::shortened;
 
 const BRIEFING: &str = include_str!("../../templates/solve-single-call.md");
 /// A prompt that is too long with so little of the files is too long for another reason.

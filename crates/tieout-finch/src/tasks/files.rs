@@ -25,8 +25,22 @@ pub(crate) fn is_clutter(name: &OsStr) -> bool {
 
 /// Whether a name is one ordinary step of a path, on every system.
 pub(crate) fn is_plain_name(name: &str) -> bool {
-    let is_special = |c: char| c.is_control() || matches!(c, '/' | '\\' | ':');
     !name.is_empty() && name.len() <= 200 && !name.starts_with('.') && !name.contains(is_special)
+}
+
+fn is_special(c: char) -> bool {
+    c.is_control() || matches!(c, '/' | '\\' | ':')
+}
+
+/// Why a name gives no file. Each completes "the file …".
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum NotFound {
+    #[error("lies outside the dataset's folder; give its path from there, without ..")]
+    Outside,
+    #[error("is not in the dataset's folder")]
+    Absent,
+    #[error("matches {0} files; give its path from the dataset's folder")]
+    Ambiguous(usize),
 }
 
 #[derive(Default)]
@@ -45,13 +59,7 @@ impl FileIndex {
             .iter()
             .filter_map(|folder| folder.canonicalize().ok())
             .collect();
-        let is_ignored = |path: &Path| {
-            path.is_dir()
-                && path
-                    .canonicalize()
-                    .is_ok_and(|path| ignored.contains(&path))
-        };
-        Self::new(root, true, |path| !is_ignored(path))
+        Self::new(root, true, |path| !is_one_of(path, &ignored))
     }
 
     /// A model could link to the reference instead of doing the work, so links out of its folder are left out.
@@ -112,8 +120,8 @@ impl FileIndex {
             .flat_map(|(name, paths)| paths.iter().map(move |path| (name.as_str(), path)))
     }
 
-    /// The one file with this bare name, or at this path from the root. The error completes "the file …".
-    pub(crate) fn resolve(&self, written: &str) -> Result<PathBuf, String> {
+    /// The one file with this bare name, or at this path from the root.
+    pub(crate) fn resolve(&self, written: &str) -> Result<PathBuf, NotFound> {
         let steps: Vec<&str> = written
             .split(['/', '\\'])
             .filter(|step| *step != ".")
@@ -122,9 +130,7 @@ impl FileIndex {
             .iter()
             .any(|step| matches!(*step, "" | "..") || step.ends_with(':'))
         {
-            return Err(
-                "lies outside the dataset's folder; give its path from there, without ..".into(),
-            );
+            return Err(NotFound::Outside);
         }
         let name = steps.last().copied().unwrap_or_default();
         let mut found: Vec<&PathBuf> = self
@@ -135,14 +141,9 @@ impl FileIndex {
             .collect();
         if written.contains(['/', '\\']) {
             let wanted: Vec<String> = steps.iter().map(|step| fold(step)).collect();
-            let folded = |path: &Path| {
-                path.iter()
-                    .map(|step| fold(&step.to_string_lossy()))
-                    .collect::<Vec<_>>()
-            };
             found.retain(|path| {
                 path.strip_prefix(&self.root)
-                    .is_ok_and(|path| folded(path) == wanted)
+                    .is_ok_and(|path| folded_steps(path) == wanted)
             });
         }
         if found.iter().any(|path| path.ends_with(name)) {
@@ -150,20 +151,35 @@ impl FileIndex {
         }
         match found[..] {
             [only] => Ok(only.clone()),
-            [] => Err("is not in the dataset's folder".into()),
-            _ => Err(format!(
-                "matches {} files; give its path from the dataset's folder",
-                found.len()
-            )),
+            [] => Err(NotFound::Absent),
+            _ => Err(NotFound::Ambiguous(found.len())),
         }
     }
 
     /// Of the files with this name, the one closest to `beside`.
     pub(crate) fn nearest(&self, name: &str, beside: &Path) -> Option<&PathBuf> {
-        let shared = |path: &Path| path.iter().zip(beside).take_while(|(a, b)| a == b).count();
         self.by_name
             .get(&fold(name))?
             .iter()
-            .min_by_key(|path| (usize::MAX - shared(path), path.iter().count()))
+            .min_by_key(|path| (usize::MAX - shared_steps(path, beside), path.iter().count()))
     }
+}
+
+/// `folders` are canonical paths.
+fn is_one_of(path: &Path, folders: &[PathBuf]) -> bool {
+    path.is_dir()
+        && path
+            .canonicalize()
+            .is_ok_and(|path| folders.contains(&path))
+}
+
+fn folded_steps(path: &Path) -> Vec<String> {
+    path.iter()
+        .map(|step| fold(&step.to_string_lossy()))
+        .collect()
+}
+
+/// How many steps two paths have in common at their start.
+fn shared_steps(one: &Path, other: &Path) -> usize {
+    one.iter().zip(other).take_while(|(a, b)| a == b).count()
 }

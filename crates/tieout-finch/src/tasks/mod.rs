@@ -11,10 +11,10 @@ use tieout_run::files::read_text;
 use tracing::warn;
 
 use crate::Error;
-use crate::eval_set::RESERVED_IN_MODEL_FOLDER;
+use crate::layout::RESERVED_IN_MODEL_FOLDER;
 
 /// The fields that we read, which are recognised in any letter case.
-const FIELDS: [&str; 9] = [
+const FIELDS: [&str; 7] = [
     "id",
     "instruction_en",
     "task_constraints",
@@ -22,9 +22,9 @@ const FIELDS: [&str; 9] = [
     "reference_outputs",
     "task_type",
     "business_type",
-    "files",
-    "text",
 ];
+/// The fields of `reference_outputs`.
+const REFERENCE_FIELDS: [&str; 2] = ["files", "text"];
 
 /// Fields that are not read, and that Finch's task set or an imported one has all the same.
 const OTHER_FIELDS: [&str; 5] = [
@@ -56,13 +56,13 @@ impl Assignment {
 
 /// One task, with every field that its line had.
 #[derive(Clone, Debug)]
-pub struct Task {
+pub struct TaskSpec {
     pub(crate) fields: Map<String, Value>,
 }
 
 pub struct TaskSet {
     /// In the file's order, each id once.
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<TaskSpec>,
     /// The one that lists them.
     pub(crate) file: PathBuf,
     pub(crate) index: FileIndex,
@@ -77,7 +77,7 @@ pub struct TaskFiles {
     pub problems: Vec<String>,
 }
 
-impl Task {
+impl TaskSpec {
     pub(crate) fn new(fields: Map<String, Value>) -> Self {
         let mut fields = with_plain_keys(fields);
         if let Some(Value::Object(reference)) = fields.get_mut("reference_outputs") {
@@ -109,13 +109,10 @@ impl Task {
 
     /// The fields that nothing reads. Most often they are misspelt.
     pub(crate) fn unknown_fields(&self) -> Vec<String> {
-        let is_part = |name: &str| matches!(name, "files" | "text");
-        let is_known =
-            |name: &str| (FIELDS.contains(&name) && !is_part(name)) || OTHER_FIELDS.contains(&name);
         let mut unknown: Vec<String> = self
             .fields
             .keys()
-            .filter(|name| !is_known(name))
+            .filter(|name| !is_known_field(name))
             .cloned()
             .collect();
         let parts = self
@@ -126,7 +123,7 @@ impl Task {
             .flat_map(Map::keys);
         unknown.extend(
             parts
-                .filter(|name| !is_part(name))
+                .filter(|name| !REFERENCE_FIELDS.contains(&name.as_str()))
                 .map(|name| format!("reference_outputs.{name}")),
         );
         unknown
@@ -156,16 +153,21 @@ impl Task {
 }
 
 fn with_plain_keys(fields: Map<String, Value>) -> Map<String, Value> {
-    let plain = |key: String| {
-        FIELDS
-            .iter()
-            .find(|known| key.trim().eq_ignore_ascii_case(known))
-            .map_or(key, |k| k.to_string())
-    };
     fields
         .into_iter()
-        .map(|(key, value)| (plain(key), value))
+        .map(|(key, value)| (usual_spelling(key), value))
         .collect()
+}
+
+fn usual_spelling(field: String) -> String {
+    let mut known = FIELDS.into_iter().chain(REFERENCE_FIELDS);
+    known
+        .find(|known| field.trim().eq_ignore_ascii_case(known))
+        .map_or(field, String::from)
+}
+
+fn is_known_field(name: &str) -> bool {
+    FIELDS.contains(&name) || OTHER_FIELDS.contains(&name)
 }
 
 /// A list counts as its lines, and null as nothing.
@@ -221,7 +223,7 @@ impl TaskSet {
                 "it holds no task; write one JSON object with an \"id\" on each line",
             ));
         }
-        let unknown: BTreeSet<String> = tasks.iter().flat_map(Task::unknown_fields).collect();
+        let unknown: BTreeSet<String> = tasks.iter().flat_map(TaskSpec::unknown_fields).collect();
         if !unknown.is_empty() {
             warn!(
                 "{}: the fields {unknown:?} are not read; docs/own-tasks.md lists those that are",
@@ -235,22 +237,13 @@ impl TaskSet {
         })
     }
 
-    pub fn files(&self, task: &Task) -> TaskFiles {
+    pub fn files(&self, task: &TaskSpec) -> TaskFiles {
         let mut problems = Vec::new();
-        let mut find = |side: &str, names: Vec<String>| -> Vec<PathBuf> {
-            let found = names.iter().map(|name| {
-                self.index
-                    .resolve(name)
-                    .map_err(|why| format!("the {side} {name} {why}"))
-            });
-            found
-                .filter_map(|found| found.map_err(|problem| problems.push(problem)).ok())
-                .collect()
-        };
-        let sources = find("source", task.assignment().sources);
-        let references = find(
+        let sources = self.find("source", &task.assignment().sources, &mut problems);
+        let references = self.find(
             "reference",
-            names_of(task.nested("reference_outputs", "files")),
+            &names_of(task.nested("reference_outputs", "files")),
+            &mut problems,
         );
         let has_answer =
             !references.is_empty() || !task.reference_text().trim().is_empty() || task.has_rubric();
@@ -266,22 +259,27 @@ impl TaskSet {
             problems,
         }
     }
+
+    fn find(&self, side: &str, names: &[String], problems: &mut Vec<String>) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        for name in names {
+            match self.index.resolve(name) {
+                Ok(path) => found.push(path),
+                Err(why) => problems.push(format!("the {side} {name} {why}")),
+            }
+        }
+        found
+    }
 }
 
 fn find_task_file(root: &Path) -> Result<PathBuf, Error> {
     let entries = root
         .read_dir()
         .map_err(Error::io("read the dataset folder", root))?;
-    let is_task_file = |path: &PathBuf| {
-        path.extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
-            && !path.file_name().is_some_and(is_clutter)
-            && path.is_file()
-    };
     let found: BTreeSet<PathBuf> = entries
         .flatten()
         .map(|entry| entry.path())
-        .filter(is_task_file)
+        .filter(|path| is_json_lines(path))
         .collect();
     let mut candidates: Vec<&PathBuf> = found.iter().collect();
     if found.len() > 1 {
@@ -302,6 +300,13 @@ fn find_task_file(root: &Path) -> Result<PathBuf, Error> {
     Err(Error::file(root, problem))
 }
 
+fn is_json_lines(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
+        && !path.file_name().is_some_and(is_clutter)
+        && path.is_file()
+}
+
 fn names<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> String {
     let names = paths.map(|path| path.file_name().unwrap_or_default().to_string_lossy());
     names.collect::<Vec<_>>().join(", ")
@@ -318,15 +323,24 @@ fn holds_tasks(path: &Path) -> bool {
     })
 }
 
-fn parse_task(line: &str) -> Result<Task, String> {
-    let task = Task::new(
-        serde_json::from_str(line).map_err(|error| format!("it is no JSON object ({error})"))?,
-    );
+/// Why a line is no task.
+#[derive(Debug, thiserror::Error)]
+enum BadLine {
+    #[error("it is no JSON object ({0})")]
+    NoObject(#[from] serde_json::Error),
+    #[error("it has no \"id\"")]
+    NoId,
+    #[error("the id {0:?} cannot name a folder; use letters, digits, - and _")]
+    BadId(String),
+}
+
+fn parse_task(line: &str) -> Result<TaskSpec, BadLine> {
+    let task = TaskSpec::new(serde_json::from_str(line)?);
     match task.id() {
-        "" => Err("it has no \"id\"".into()),
-        id if !is_plain_name(id) || RESERVED_IN_MODEL_FOLDER.contains(&fold(id).as_str()) => Err(
-            format!("the id {id:?} cannot name a folder; use letters, digits, - and _"),
-        ),
+        "" => Err(BadLine::NoId),
+        id if !is_plain_name(id) || RESERVED_IN_MODEL_FOLDER.contains(&fold(id).as_str()) => {
+            Err(BadLine::BadId(id.into()))
+        }
         _ => Ok(task),
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 use tieout_finch::{
-    Attempt, Sent, Settled, Side, TaskResult, prompts_heard, prompts_sent, text_files,
+    Attempt, FileRole, Sent, Settled, TaskResult, prompts_heard, prompts_sent, text_files,
     worded_findings,
 };
 use tieout_run::Part;
@@ -17,7 +17,7 @@ use crate::site::Site;
 pub(super) fn reference_documents(group: &[Labelled], task_id: &str) -> Vec<String> {
     let mut texts = group
         .iter()
-        .map(|model| text_files(&model.card.folder, task_id, Side::Reference));
+        .map(|model| text_files(&model.card.folder, task_id, FileRole::Reference));
     texts.find(|texts| !texts.is_empty()).unwrap_or_default()
 }
 
@@ -70,7 +70,7 @@ pub(super) fn answer(
         "shown": brief.shown,
         "gaps": brief.gaps,
         "output_text": brief.task.output_text,
-        "documents": text_files(folder, &task.id, Side::Output),
+        "documents": text_files(folder, &task.id, FileRole::Output),
         "pictures": pictures,
         "sent": (!sent.is_empty()).then_some(prompts),
     }))

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use tieout_key::Status;
 use tieout_run::{Reply, Schema};
 
-use crate::judge::reply::{Unreadable, objects};
-use crate::{Citation, Side};
+use crate::reply::{Unreadable, objects, strict_object};
+use crate::{Citation, FileRole};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum NoAnswers {
@@ -45,7 +45,7 @@ struct WrittenAnswer {
 
 #[derive(Deserialize)]
 struct WrittenCell {
-    side: Side,
+    side: FileRole,
     cell: String,
     value: Value,
 }
@@ -64,7 +64,7 @@ enum Word {
 pub(super) fn schema() -> Schema {
     let text = json!({"type": "string"});
     let cell = strict_object(
-        json!({"side": {"type": "string", "enum": Side::ALL}, "cell": text, "value": text}),
+        json!({"side": {"type": "string", "enum": FileRole::ALL}, "cell": text, "value": text}),
     );
     let answer = strict_object(json!({
         "check": {"type": "integer"},
@@ -76,16 +76,6 @@ pub(super) fn schema() -> Schema {
         name: "answers".into(),
         schema: strict_object(json!({"checks": {"type": "array", "items": answer}})),
     }
-}
-
-/// An object that has all of these properties and no other, as providers' strict schemas require.
-pub(crate) fn strict_object(properties: Value) -> Value {
-    let names: Vec<&String> = properties
-        .as_object()
-        .into_iter()
-        .flat_map(|fields| fields.keys())
-        .collect();
-    json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false})
 }
 
 /// In the order of the checks, of which there are `count`.

@@ -4,7 +4,6 @@
 //! providers can cache it. It holds no weight and no model's name.
 
 mod answers;
-mod hearing;
 
 use std::path::Path;
 
@@ -16,11 +15,9 @@ use tieout_run::{
     digest,
 };
 
-pub(crate) use self::answers::strict_object;
-pub(crate) use self::hearing::decide;
-pub use self::hearing::{CheckVote, Exhibit, Hearing, Hearings};
-use crate::eval_set::CACHE;
-use crate::{Error, Inspector, Limits, TaskText};
+use super::no_answer::NoAnswer;
+use crate::layout::CACHE;
+use crate::{CheckVote, Error, Exhibit, Hearing, Inspector, Limits, TaskText};
 
 const RUBRIC: &str = include_str!("../../../templates/checklist.md");
 const TOOLS: &str =
@@ -56,7 +53,7 @@ impl ToolLimits {
 }
 
 /// One output, and the journal of its model.
-pub(super) struct Docket<'a> {
+pub(super) struct OutputToJudge<'a> {
     pub(super) id: &'a str,
     pub(super) folder: &'a Path,
     pub(super) text: &'a TaskText,
@@ -102,10 +99,10 @@ impl Checking {
         &self,
         session: &Session,
         model: &Model,
-        docket: &Docket,
+        output: &OutputToJudge,
         number: u32,
     ) -> Result<Vec<Hearing>, Error> {
-        let open = docket
+        let open = output
             .checklist
             .checks
             .iter()
@@ -118,74 +115,58 @@ impl Checking {
                 number,
                 ..Hearing::default()
             };
-            let mut sitting = Sitting {
+            let mut in_progress = OpenHearing {
                 checking: self,
                 session,
                 model,
-                docket,
+                output,
                 checks,
                 hearing,
             };
-            match sitting.run() {
+            match in_progress.run() {
                 Ok(()) => {}
-                Err(Adjourned::Unanswered(why)) => sitting.hearing.error = Some(why),
-                Err(Adjourned::Fatal(error)) => return Err(error),
+                Err(NoAnswer::Unanswered(why)) => in_progress.hearing.error = Some(why),
+                Err(NoAnswer::Fatal(error)) => return Err(error),
             }
-            hearings.push(sitting.hearing);
+            hearings.push(in_progress.hearing);
         }
         Ok(hearings)
     }
 }
 
-/// Why a hearing has no answers.
-#[derive(Debug, thiserror::Error)]
-enum Adjourned {
-    /// The task is unscored, and the run goes on.
-    #[error("{0}")]
-    Unanswered(String),
-    #[error(transparent)]
-    Fatal(#[from] Error),
-}
-
-impl From<crate::inspect::NotSeen> for Adjourned {
-    fn from(problem: crate::inspect::NotSeen) -> Self {
-        Self::Unanswered(format!("the evidence cannot be made: {problem}"))
-    }
-}
-
 /// A hearing while it is held.
-struct Sitting<'a> {
+struct OpenHearing<'a> {
     checking: &'a Checking,
     session: &'a Session,
     model: &'a Model,
-    docket: &'a Docket<'a>,
+    output: &'a OutputToJudge<'a>,
     checks: &'a [CheckResult],
     hearing: Hearing,
 }
 
-impl Sitting<'_> {
-    fn run(&mut self) -> Result<(), Adjourned> {
-        let (folder, inspector) = (self.docket.folder, &self.checking.inspector);
+impl OpenHearing<'_> {
+    fn run(&mut self) -> Result<(), NoAnswer> {
+        let (folder, inspector) = (self.output.folder, &self.checking.inspector);
         let mut limits = self.checking.limits();
         let mut request = self.request(limits)?;
         // A smaller prompt follows from the whole one, so it keeps the key and a second run finds its answer.
-        let content = digest(&json!([self.docket.id, request.digest()]));
+        let content = digest(&json!([self.output.id, request.digest()]));
         let mut call = Call {
             model: self.model,
-            item: self.docket.id,
+            item: self.output.id,
             content: &content,
-            repeat: self.docket.first_vote + self.hearing.number,
+            repeat: self.output.first_vote + self.hearing.number,
             notes: json!({"prompt_version": self.checking.version(), "checks": self.checks.iter().map(|check| &check.id).collect::<Vec<_>>()}),
             can_shrink: true,
         };
         let record = loop {
             let too_long = match self.ask(&call, &request)? {
                 Answer::Replied(record) => break record,
-                Answer::Unanswered(why) => return Err(Adjourned::Unanswered(why)),
+                Answer::Unanswered(why) => return Err(NoAnswer::Unanswered(why)),
                 Answer::TooLong(message) => message,
             };
             limits = halved(&request, limits).ok_or_else(|| {
-                Adjourned::Unanswered(format!(
+                NoAnswer::Unanswered(format!(
                     "the prompt is too long for {} and cannot be made smaller: {too_long}",
                     self.model.name()
                 ))
@@ -205,7 +186,7 @@ impl Sitting<'_> {
         }
         self.keep(&request, &record)?;
         let answers = answers::read(&record.reply.unwrap_or_default(), self.checks.len());
-        let answers = answers.map_err(|problem| Adjourned::Unanswered(problem.to_string()))?;
+        let answers = answers.map_err(|problem| NoAnswer::Unanswered(problem.to_string()))?;
         for (check, answer) in self.checks.iter().zip(answers) {
             let void = inspector.verify(folder, &answer.cells)?;
             let status = if void.is_some() {
@@ -224,18 +205,18 @@ impl Sitting<'_> {
         Ok(())
     }
 
-    fn request(&self, limits: Limits) -> Result<Request, Adjourned> {
+    fn request(&self, limits: Limits) -> Result<Request, NoAnswer> {
         let TaskText {
             instruction,
             constraints,
             ..
-        } = self.docket.text;
+        } = self.output.text;
         let task = format!("## The agent's instruction\n{instruction}\n{constraints}");
         let mut parts = vec![Part::Text(task.trim_end().into())];
         parts.extend(
             self.checking
                 .inspector
-                .evidence(self.docket.folder, self.checks, limits)?,
+                .evidence(self.output.folder, self.checks, limits)?,
         );
         let rubric = if self.checking.tools.is_some() {
             format!("{RUBRIC}\n{TOOLS}")
@@ -253,7 +234,7 @@ impl Sitting<'_> {
     }
 
     fn ask(&mut self, call: &Call, request: &Request) -> Result<Answer, Error> {
-        let (journal, count) = (self.docket.journal, self.checks.len());
+        let (journal, count) = (self.output.journal, self.checks.len());
         let accept = |reply: &Reply| {
             answers::read(reply, count)
                 .map(drop)
@@ -265,7 +246,7 @@ impl Sitting<'_> {
         let tools = self
             .checking
             .inspector
-            .tools(self.docket.folder, self.checking.limits().max_images);
+            .tools(self.output.folder, self.checking.limits().max_images);
         let toolbox = Toolbox::new(tools, steps, Some(dollars));
         let conversation =
             self.session
@@ -296,8 +277,8 @@ impl Sitting<'_> {
                         image.media_type.trim_start_matches("image/")
                     );
                     let path = Path::new(CACHE).join("judged").join(name);
-                    if !self.session.is_dry_run() && !self.docket.folder.join(&path).is_file() {
-                        replace(&self.docket.folder.join(&path), &image.bytes)?;
+                    if !self.session.is_dry_run() && !self.output.folder.join(&path).is_file() {
+                        replace(&self.output.folder.join(&path), &image.bytes)?;
                     }
                     Exhibit::Picture(path)
                 }
