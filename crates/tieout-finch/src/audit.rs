@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tieout_compare::{Content, File, Side, Verdict};
+use tieout_compare::{Content, Deliverable, File, Verdict};
 use tieout_key::{AnswerKey, KeyedTask};
 use tieout_run::workers::{self, Bounds, Failure, Launcher, WorkerPool};
 
@@ -208,7 +208,7 @@ impl Job {
             Unparsed::read(&self.sources)?,
             Unparsed::read(&self.references)?,
         );
-        let reference = || Side {
+        let reference = || Deliverable {
             files: references.parse(),
             text: self.text.clone(),
         };

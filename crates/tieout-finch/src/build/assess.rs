@@ -88,7 +88,7 @@ impl Assessor {
         }
         let [sources, files] = [FileRole::Source, FileRole::Reference]
             .map(|side| load::files(folder, metadata, side, settings, cases));
-        let reference = compare::Side {
+        let reference = compare::Deliverable {
             files: files?,
             text: metadata.task.reference_text(),
         };
@@ -113,7 +113,7 @@ impl Assessor {
         }
     }
 
-    pub(crate) fn assess(&self, output: compare::Side) -> Assessed {
+    pub(crate) fn assess(&self, output: compare::Deliverable) -> Assessed {
         let is_missing = output.files.is_empty() && output.text.trim().is_empty();
         let mut assessed = match self {
             Self::Keyed(keyed) => by_key(keyed, output),
@@ -141,7 +141,7 @@ impl Assessed {
     }
 }
 
-fn by_key(keyed: &KeyedTask, output: compare::Side) -> Assessed {
+fn by_key(keyed: &KeyedTask, output: compare::Deliverable) -> Assessed {
     let assessment = keyed.assess(output);
     let ruling = match (assessment.standing, assessment.checklist.verdict()) {
         (Standing::Missing, _) => Ruling::Missing,
@@ -304,7 +304,7 @@ fn value_and_formula(value: &Value, formula: &Option<String>) -> String {
         .map(|formula| format!(" ({formula})"))
         .unwrap_or_default();
     shortened(
-        &format!("{}{formula}", compare::Brief(value)),
+        &format!("{}{formula}", compare::Readable(value)),
         MAX_LINE_CHARS,
     )
 }

@@ -83,7 +83,7 @@ impl Job {
             _ if is_unfinished => {
                 return self.put_off(unit, &metadata, problem.unwrap_or_default());
             }
-            (Ok(assessor), Ok(files)) => assessor.assess(compare::Side {
+            (Ok(assessor), Ok(files)) => assessor.assess(compare::Deliverable {
                 files,
                 text: metadata.output_text(),
             }),

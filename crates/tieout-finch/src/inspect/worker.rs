@@ -78,7 +78,7 @@ impl Open {
             load::files(folder, &metadata, FileRole::Output, settings, cases)?,
             metadata.output_text(),
         );
-        let assessed = assessor.assess(compare::Side {
+        let assessed = assessor.assess(compare::Deliverable {
             files,
             text: output_text.clone(),
         });

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub use proposal::Contradiction;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tieout_compare::{File, Side, Task, TaskError};
+use tieout_compare::{Deliverable, File, Task, TaskError};
 use tieout_key::{AnswerKey, KeyError, KeyedTask, read_synonyms};
 use tieout_run::digest;
 use tieout_run::files::read_text;
@@ -135,7 +135,7 @@ impl Keys {
 /// Only a key that is not derived can do without a reference.
 pub(crate) fn open_task(
     sources: Vec<File>,
-    reference: Side,
+    reference: Deliverable,
     plan: Option<&KeyPlan>,
 ) -> Result<Task, TaskError> {
     if reference.files.is_empty()

@@ -10,7 +10,7 @@ use std::time::Duration;
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use tieout_run::workers::{self, Bounds, Failure, Launcher, Pool};
+use tieout_run::workers::{self, Bounds, Failure, Launcher, WorkerPool};
 
 use self::job::Job;
 use self::warm::WarmTasks;
@@ -39,7 +39,7 @@ pub(crate) fn serve_grades(py: Python<'_>) -> PyResult<()> {
 /// Worker processes, which start when they are first needed and end with this object.
 #[pyclass(frozen)]
 pub(crate) struct Workers {
-    pool: Option<Pool<Box<RawValue>, Box<RawValue>>>,
+    pool: Option<WorkerPool<Box<RawValue>, Box<RawValue>>>,
     /// The process that they answer to.
     #[pyo3(get)]
     owner: u32,
@@ -62,7 +62,7 @@ impl Workers {
             memory: megabytes.saturating_mul(1 << 20),
         };
         Ok(Self {
-            pool: Some(Pool::new(Launcher { program, args }, bounds)),
+            pool: Some(WorkerPool::new(Launcher { program, args }, bounds)),
             owner: std::process::id(),
         })
     }
