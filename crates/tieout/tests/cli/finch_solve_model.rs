@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use serde_json::{Value, json};
 use wiremock::{Request, ResponseTemplate};
 
+use crate::batch_service::BatchService;
 use crate::finch_fixtures::RUN;
 use crate::finch_solve::SOLVE;
 use crate::support::{Mock, Ran, Scratch, completion, respond, say};
@@ -17,13 +18,14 @@ for row in range(2, 7):
     book.active[f'D{row}'] = f'=B{row}-C{row}'
 book.save('output/answer.xlsx')";
 
-fn call(name: &str, arguments: Value) -> ResponseTemplate {
+fn calling(name: &str, arguments: Value) -> Value {
     let function = json!({"name": name, "arguments": arguments.to_string()});
     let calls = json!([{"id": "c", "type": "function", "function": function}]);
-    respond(
-        200,
-        completion(json!({"role": "assistant", "tool_calls": calls})),
-    )
+    completion(json!({"role": "assistant", "tool_calls": calls}))
+}
+
+fn call(name: &str, arguments: Value) -> ResponseTemplate {
+    respond(200, calling(name, arguments))
 }
 
 pub(crate) fn python(code: &str) -> ResponseTemplate {
@@ -44,7 +46,7 @@ fn task_of(request: &Request) -> usize {
 
 fn flags(mock: &Mock) -> String {
     format!(
-        "--base-url {} --max-retries 1 --input-price 100 --output-price 0",
+        "--base-url {}/v1 --max-retries 1 --input-price 100 --output-price 0",
         mock.url()
     )
 }
@@ -193,6 +195,47 @@ fn after_an_outage_it_continues_mid_conversation_and_pays_for_nothing_twice() {
         (scratch.outcomes("set/a"), mock.calls()),
         (vec!["pass".to_owned()], 4)
     );
+}
+
+/// Adds the column by a tool, or by one program if it has no tools.
+fn adding_profit(body: &Value) -> (u16, Value) {
+    let last = body["messages"].as_array().unwrap().last().unwrap();
+    let reply = if body.get("tools").is_none() {
+        completion(json!({"role": "assistant", "content": format!("```python\n{ADD_PROFIT}\n```")}))
+    } else if last["role"] == "tool" {
+        completion(json!({"role": "assistant", "content": "Done."}))
+    } else {
+        calling("python", json!({"code": ADD_PROFIT}))
+    };
+    (200, reply)
+}
+
+#[test]
+fn in_batches_each_turn_is_a_round_at_half_price_and_an_expired_call_is_sent_again() {
+    let ways = [
+        ("", vec![2, 1, 1, 1], 0.01),
+        ("--single-call", vec![2, 1], 0.005),
+    ];
+    for (way, sizes, cost) in ways {
+        let (scratch, service) = (
+            Scratch::with_profit_tasks(2),
+            BatchService::start(adding_profit),
+        );
+        service.account().expires_after = Some(1);
+        let flags = format!("--batch --provider openai --api-key none {way}");
+        solve(&scratch, &service.mock, &flags).exits(3);
+        let mut endings = scratch.endings(2);
+        endings.sort_by_key(Value::to_string);
+        assert_eq!(endings, ["finished", "unfinished"]);
+
+        solve(&scratch, &service.mock, &flags).exits(0);
+        assert_eq!(service.sizes(), sizes);
+        for id in 0..2 {
+            assert_eq!(scratch.attempt(id)["cost"], cost);
+        }
+        scratch.run(RUN).exits(0);
+        assert_eq!(scratch.outcomes("set/a"), ["pass", "pass"]);
+    }
 }
 
 #[test]
