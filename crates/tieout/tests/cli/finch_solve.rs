@@ -359,21 +359,3 @@ fn of_several_jsonl_files_the_one_with_tasks_is_read() {
         .exits(1)
         .says("old.jsonl, tasks.jsonl all hold tasks");
 }
-
-#[test]
-fn the_manuals_agent_answers_the_question() {
-    let (scratch, page) = (Scratch::new(), include_str!("../../../../docs/solving.md"));
-    let program = page
-        .split("```")
-        .nth(1)
-        .unwrap()
-        .strip_prefix("python\n")
-        .unwrap();
-    scratch.write("agent.py", program);
-    scratch.run("demo").exits(0);
-    let places = "--dataset-dir tieout-demo/finch/tasks --output-dir solved";
-    let mut solve = scratch.command(&format!("finch solve {places} --name mine"));
-    Ran::of(solve.args(["--command", "python3 agent.py"])).exits(0);
-    let printed = scratch.run(&format!("finch run {places}")).exits(0).stdout;
-    assert!(page.contains(&printed), "{printed}");
-}

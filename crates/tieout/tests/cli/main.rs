@@ -33,3 +33,5 @@ mod report;
 mod stored;
 mod support;
 mod unchanged;
+#[cfg(target_os = "linux")]
+mod worked_examples;

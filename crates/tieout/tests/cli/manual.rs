@@ -1,7 +1,7 @@
 //! The commands in the manual and in `--help` work as they are written.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::{Ran, Scratch};
 
@@ -21,7 +21,30 @@ const BLANK_PDF: &str = "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n\
     2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]>>endobj\n\
     trailer<</Root 1 0 R>>";
 
-fn shell(scratch: &Scratch, line: &str) -> Ran {
+/// A fenced block of code in a page.
+pub(crate) struct Block {
+    /// What follows its opening fence, such as `sh`.
+    pub(crate) info: String,
+    pub(crate) text: String,
+}
+
+pub(crate) fn docs() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs")
+}
+
+pub(crate) fn blocks(page: &Path) -> Vec<Block> {
+    let page = fs::read_to_string(page).unwrap();
+    let fenced = page.split("```").skip(1).step_by(2);
+    fenced
+        .filter_map(|block| block.split_once('\n'))
+        .map(|(info, text)| Block {
+            info: info.into(),
+            text: text.into(),
+        })
+        .collect()
+}
+
+pub(crate) fn shell(scratch: &Scratch, line: &str) -> Ran {
     println!("{line}");
     let script = format!("tieout() {{ \"$TIEOUT\" \"$@\"; }}; SLURM_ARRAY_TASK_ID=0; {line}");
     Ran::of(
@@ -60,10 +83,7 @@ fn needs_more_than_the_demo(line: &str) -> bool {
 
 #[test]
 fn offline_commands_run_and_the_others_have_valid_flags() {
-    let (scratch, root) = (
-        Scratch::new(),
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."),
-    );
+    let scratch = Scratch::new();
     scratch.run("demo").exits(0).says("made up");
     STAND_INS
         .iter()
@@ -76,26 +96,19 @@ fn offline_commands_run_and_the_others_have_valid_flags() {
             .run(&format!("finch run {places} --shard {shard}/2"))
             .exits(0);
     }
-    let mut pages: Vec<_> = fs::read_dir(root.join("docs"))
+    let mut pages: Vec<_> = fs::read_dir(docs())
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .collect();
     pages.sort();
-    pages.push(root.join("README.md"));
-    let pages = pages
+    pages.push(docs().join("../README.md"));
+    // The tutorial makes its own files, and has its own test.
+    pages.retain(|page| page.is_file() && !page.ends_with("tutorial.md"));
+    let lines: Vec<String> = pages
         .iter()
-        .filter(|path| path.is_file())
-        .map(|path| fs::read_to_string(path).unwrap());
-    let blocks: Vec<String> = pages
-        .flat_map(|page| {
-            page.split("```")
-                .skip(1)
-                .step_by(2)
-                .map(String::from)
-                .collect::<Vec<_>>()
-        })
+        .flat_map(|page| blocks(page))
+        .flat_map(|block| commands(&block.text))
         .collect();
-    let lines = commands(&blocks.join("\n"));
     assert!(lines.len() > 30, "{lines:?}");
     for line in lines {
         shell(
