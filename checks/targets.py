@@ -219,7 +219,8 @@ def score(binary: Path, trials: list[Trial], work: Path) -> Verdicts:
     places, lines = {}, []
     for index, trial in enumerate(trials):
         groups = {"inside": trial.inside, "outside": trial.outside, "next cell": trial.next_cells}
-        for rollout, (place, point) in enumerate((place, point) for place in groups for point in groups[place]):
+        clicks = [(place, point) for place, points in groups.items() for point in points]
+        for rollout, (place, point) in enumerate(clicks):
             places[index, rollout] = (trial.kind, place)
             lines.append(json.dumps({"index": index, "rollout": rollout, "response": click(point)}))
     predictions.write_text("\n".join(lines))
@@ -259,7 +260,7 @@ def check_outlines(binary: Path, folder: Path, work: Path) -> dict[str, bool]:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--split", choices=["tune", "report"], default="report")
+    options.add_argument("--split", choices=["tune", "second", "report"], default="report")
     arguments = options.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         figures = check_pages(arguments.binary, arguments.split, Path(folder))
