@@ -41,7 +41,7 @@ pub enum Action {
     Type {
         text: String,
     },
-    /// The point is kept for drawing, and is never compared.
+    /// The point is compared only with the pane of a row's target.
     Scroll {
         direction: Direction,
         at: Option<Point>,
@@ -107,15 +107,21 @@ impl Point {
 
     /// How far another point is from this target: nothing inside a box, edges included.
     pub(crate) fn distance(&self, other: &Point) -> f64 {
-        let holds = |&[left, top, right, bottom]: &[f64; 4]| {
-            (left..=right).contains(&other.x) && (top..=bottom).contains(&other.y)
-        };
-        if self.boxes.iter().any(holds) {
+        if self.has_in_a_box(other) {
             0.0
         } else {
             (self.x - other.x).hypot(self.y - other.y)
         }
     }
+
+    pub(crate) fn has_in_a_box(&self, other: &Point) -> bool {
+        self.boxes.iter().any(|bounds| holds(bounds, other))
+    }
+}
+
+/// Whether a point lies in a box, edges included.
+pub(crate) fn holds(&[left, top, right, bottom]: &[f64; 4], point: &Point) -> bool {
+    (left..=right).contains(&point.x) && (top..=bottom).contains(&point.y)
 }
 
 impl Action {
@@ -171,6 +177,15 @@ impl Action {
             Self::Drag { from, to } => [from.as_ref(), Some(to)],
             _ => [None, None],
         }
+    }
+
+    /// Those of [`Action::targets`], and a scroll's place.
+    pub(crate) fn points(&self) -> impl Iterator<Item = &Point> {
+        let points = match self {
+            Self::Scroll { at, .. } => [None, at.as_ref()],
+            _ => self.targets(),
+        };
+        points.into_iter().flatten()
     }
 
     pub(crate) fn points_mut(&mut self) -> impl Iterator<Item = &mut Point> {

@@ -1,9 +1,14 @@
 //! One GUI action against its reference.
 
+use std::path::PathBuf;
+
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde_json::json;
-use tieout_gym::{Grade, Parsing, Reference, Rules, Space, score_reply};
+use tieout_gym::{
+    Grade, Parsing, Reference, Rules, Space, Target, TargetedReference, Targets, Unscorable,
+    score_reply,
+};
 use tieout_run::Reply;
 
 use crate::error;
@@ -13,6 +18,7 @@ use crate::error;
 pub(crate) struct ActionScore {
     grade: Grade,
     rules: Rules,
+    is_on_target: bool,
 }
 
 #[pymethods]
@@ -49,7 +55,8 @@ impl ActionScore {
 
     #[getter]
     fn protocol(&self) -> String {
-        self.rules.protocol()
+        let targets = if self.is_on_target { " on-target" } else { "" };
+        self.rules.protocol() + targets
     }
 
     /// The parsed actions, the repairs and the rest, as `scores.jsonl` has them.
@@ -75,6 +82,7 @@ impl ActionScore {
 
 /// `reply` is the reply's text, or with `is_message` the JSON of an assistant message.
 #[pyfunction]
+#[pyo3(signature = (reply, is_message, ground_truth, tolerance, strict, coordinates, screen, target=None))]
 #[expect(
     clippy::too_many_arguments,
     reason = "the Python function that wraps this one names them"
@@ -88,6 +96,7 @@ pub(crate) fn score_action(
     strict: bool,
     coordinates: &str,
     screen: Option<(u32, u32)>,
+    target: Option<&str>,
 ) -> PyResult<ActionScore> {
     if !(tolerance >= 0.0 && tolerance.is_finite()) {
         return Err(error("the tolerance is a number from 0 up"));
@@ -103,6 +112,7 @@ pub(crate) fn score_action(
         },
     };
     let space: Space = coordinates.parse().map_err(error)?;
+    let target = target.map(read_target).transpose()?;
     let grade = py.detach(|| {
         let message = is_message
             .then(|| serde_json::from_str(&text).ok())
@@ -114,16 +124,28 @@ pub(crate) fn score_action(
             },
             |message| Reply::from_any(&message),
         );
-        score_reply(
-            &reply,
-            &Reference::parse(ground_truth)?,
-            &rules,
-            space,
-            screen,
-        )
+        let reference = Reference::parse(ground_truth)?;
+        let grade = score_reply(&reply, &reference, &rules, space, screen)?;
+        Ok::<_, Unscorable>(match &target {
+            Some(target) => TargetedReference::new(reference, Some(target)).regrade(&grade, &rules),
+            None => grade,
+        })
     });
     Ok(ActionScore {
         grade: grade.map_err(error)?,
         rules,
+        is_on_target: target.is_some(),
     })
+}
+
+fn read_target(line: &str) -> PyResult<Target> {
+    let line = serde_json::from_str(line).map_err(Into::into);
+    line.and_then(Target::from_json)
+        .map_err(|why| error(format!("the target cannot be read: {why}")))
+}
+
+/// The lines of a targets file, checked, as a JSON list.
+#[pyfunction]
+pub(crate) fn load_targets(path: PathBuf) -> PyResult<String> {
+    Ok(json!(Targets::read(&path).map_err(error)?.lines()).to_string())
 }

@@ -52,6 +52,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<grading::Workers>()?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_function(wrap_pyfunction!(actions::score_action, module)?)?;
+    module.add_function(wrap_pyfunction!(actions::load_targets, module)?)?;
     module.add_function(wrap_pyfunction!(explore::whatif, module)?)?;
     module.add_function(wrap_pyfunction!(explore::trace, module)?)?;
     module.add_function(wrap_pyfunction!(files::diff, module)?)?;

@@ -70,11 +70,12 @@ fn gym(folder: &Path) -> Result<Vec<Value>, Error> {
                 "rollout": score.rollout,
                 "outcome": score.outcome,
                 "score": score.grade.as_ref().map(|grade| u8::from(grade.is_correct())),
+                "on_target": score.on_target.map(u8::from),
                 "failure": score.grade.as_ref().and_then(|grade| grade.failure),
                 "distance": score.grade.as_ref().and_then(|grade| grade.distance),
                 "cost": score.cost,
                 "seconds": score.seconds,
-                "protocol": run.manifest.rules.protocol(),
+                "protocol": run.protocol(),
             })
         }));
     }

@@ -177,7 +177,7 @@ fn add(verb: Verb, arguments: &mut Arguments, actions: &mut Vec<Action>) -> Resu
         }
         Verb::Scroll | Verb::SideScroll => Action::Scroll {
             direction: direction(verb == Verb::SideScroll, arguments)?,
-            // A scroll's place is never compared, so a faulty one does no harm.
+            // A scroll needs no place, so a faulty one counts as none.
             at: arguments.point(&AT).unwrap_or_default(),
             held: arguments.held(),
         },

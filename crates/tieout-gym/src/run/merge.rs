@@ -86,7 +86,7 @@ impl Run {
 
 fn basis(run: &Run) -> Value {
     let manifest = &run.manifest;
-    json!({"dataset": manifest.dataset_hash, "protocol": manifest.rules.protocol(), "limit": manifest.selection.limit})
+    json!({"dataset": manifest.dataset_hash, "protocol": run.protocol(), "limit": manifest.selection.limit})
 }
 
 fn setup(model: &Entrant) -> Value {

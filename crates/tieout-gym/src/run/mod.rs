@@ -2,7 +2,9 @@
 //! `scores.jsonl` and `summary.json` are derived from those three.
 
 mod ask;
+mod consensus;
 mod merge;
+mod on_target;
 mod predictions;
 mod rescore;
 mod scores;
@@ -10,16 +12,19 @@ mod summary;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tieout_run::{Journal, Record, Shard, digest, files};
 
+pub use self::consensus::Consensus;
+pub use self::on_target::OnTarget;
 pub use self::rescore::Flip;
 pub use self::scores::Score;
 pub(crate) use self::summary::count;
 pub use self::summary::{ModelSummary, Rate, Summary};
-use crate::{Dataset, Error, PROTOCOL, Rules, Space, Step};
+use crate::{Dataset, Error, PROTOCOL, Rules, Space, Step, Targets};
 
 /// Their journals hold the same requests, so only the scores are made anew.
 const EARLIER_PROTOCOLS: [&str; 1] = ["tieout-gym-1"];
@@ -50,6 +55,11 @@ pub struct Manifest {
     #[serde(flatten)]
     pub selection: Selection,
     pub models: Vec<Entrant>,
+    #[serde(rename = "targets", default, skip_serializing_if = "Option::is_none")]
+    targets_hash: Option<String>,
+    /// From the run's own copy, which the hash names.
+    #[serde(skip)]
+    targets: Option<Arc<Targets>>,
 }
 
 /// The limit applies first, so the shards of a limited run merge into that run.
@@ -109,6 +119,8 @@ impl Run {
             dataset_rows: steps.len(),
             selection,
             models: Vec::new(),
+            targets_hash: None,
+            targets: None,
         };
         steps.truncate(selection.limit.unwrap_or(usize::MAX));
         steps.retain(|step| selection.shard.is_none_or(|shard| shard.holds(&step.id)));
@@ -149,6 +161,7 @@ impl Run {
                 ),
             ));
         }
+        manifest.load_targets(folder)?;
         let path = folder.join(ROWS);
         let step = |(line, text): (usize, &str)| {
             serde_json::from_str(text)
@@ -200,22 +213,22 @@ impl Run {
     fn save_plan(&self) -> Result<(), Error> {
         refuse_later_run(&self.folder)?;
         write_lines(&self.folder.join(ROWS), &self.steps)?;
+        self.manifest.save_targets(&self.folder)?;
         files::replace_json(&self.folder.join(MANIFEST), &self.manifest)
     }
 
     /// Scores the journal's replies, and writes the scores and their summary.
     pub fn conclude(&self, journal: &Journal) -> Result<Summary, Error> {
         self.save_plan()?;
-        let mut models = std::collections::BTreeMap::new();
+        let mut summary = Summary::new(self);
         // A model at a time, so that memory does not grow with their number.
         files::replace_with(&self.folder.join(SCORES), |out| {
             self.manifest.models.iter().try_for_each(|model| {
                 let scores = self.scores(model, journal).map_err(std::io::Error::other)?;
-                models.insert(model.name.clone(), ModelSummary::new(self, model, &scores));
+                summary.add(self, model, &scores);
                 scores.iter().try_for_each(|score| write_line(out, score))
             })
         })?;
-        let summary = Summary::new(self, models);
         files::replace_json(&self.folder.join(SUMMARY), &summary)?;
         Ok(summary)
     }
@@ -227,7 +240,7 @@ fn refuse_later_run(folder: &Path) -> Result<(), Error> {
         .try_for_each(|name| files::refuse_later_format(&folder.join(name)))
 }
 
-fn write_lines(path: &Path, lines: &[impl Serialize]) -> Result<(), Error> {
+pub(crate) fn write_lines(path: &Path, lines: &[impl Serialize]) -> Result<(), Error> {
     files::replace_with(path, |out| {
         lines.iter().try_for_each(|line| write_line(out, line))
     })

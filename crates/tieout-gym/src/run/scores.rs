@@ -16,6 +16,9 @@ pub struct Score {
     pub rollout: u32,
     /// `correct`, `wrong`, `invalid` or `unscored`.
     pub outcome: &'static str,
+    /// Whether it is right by the run's targets, if that has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_target: Option<bool>,
     #[serde(flatten)]
     pub grade: Option<Grade>,
     /// Why it is unscored.
@@ -45,14 +48,15 @@ impl Run {
         for step in self.usable_steps() {
             let reference = Reference::parse(&step.reference)
                 .map_err(|problem| Error::file(&self.folder, problem))?;
+            let targeted = self.targeted(step, &reference);
             for rollout in 0..model.rollouts {
-                scores.push(self.score(
-                    model,
-                    step,
-                    rollout,
-                    &reference,
-                    self.record(model, step, rollout, journal)?,
-                ));
+                let record = self.record(model, step, rollout, journal)?;
+                let mut score = self.score(model, step, rollout, &reference, record);
+                if let (Some(targeted), Some(grade)) = (&targeted, &score.grade) {
+                    score.on_target =
+                        Some(targeted.regrade(grade, &self.manifest.rules).is_correct());
+                }
+                scores.push(score);
             }
         }
         Ok(scores)
@@ -100,6 +104,7 @@ impl Run {
                 Ok(_) => "wrong",
                 Err(_) => "unscored",
             },
+            on_target: None,
             right_in: Space::USUAL
                 .map(|space| points && grade_in(space).is_ok_and(|grade| grade.is_correct())),
             error: grade.as_ref().err().cloned(),

@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use tieout_run::files::FORMAT;
 use tieout_stats::{Cluster, Interval, clustered};
 
-use super::{Entrant, Run, Score};
+use super::{Entrant, OnTarget, Run, Score};
 use crate::{Action, Failure, Grade, Parsing, Reference, Repair, Space, Step, TOLERANCES};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Summary {
-    format: u32,
     pub protocol: String,
     dataset: Value,
     /// What the dataset card asks a published result to state.
@@ -20,6 +20,34 @@ pub struct Summary {
     /// Each with `index`, `id` and `reason`.
     pub excluded: Vec<Value>,
     pub models: BTreeMap<String, ModelSummary>,
+    /// By model, if the run has targets. In JSON its fields are the model's.
+    pub on_target: BTreeMap<String, OnTarget>,
+}
+
+#[derive(Serialize)]
+struct SavedModel<'a> {
+    #[serde(flatten)]
+    summary: &'a ModelSummary,
+    #[serde(flatten)]
+    on_target: Option<&'a OnTarget>,
+}
+
+impl Serialize for Summary {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut models = BTreeMap::new();
+        for (name, summary) in &self.models {
+            let on_target = self.on_target.get(name);
+            models.insert(name, SavedModel { summary, on_target });
+        }
+        let mut saved = serializer.serialize_struct("Summary", 6)?;
+        saved.serialize_field("format", &FORMAT)?;
+        saved.serialize_field("protocol", &self.protocol)?;
+        saved.serialize_field("dataset", &self.dataset)?;
+        saved.serialize_field("method", &self.method)?;
+        saved.serialize_field("excluded", &self.excluded)?;
+        saved.serialize_field("models", &models)?;
+        saved.end()
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -74,7 +102,7 @@ impl Rate {
         self.accuracy = Some(self.correct as f64 / self.scored as f64);
     }
 
-    fn of(results: impl IntoIterator<Item = bool>) -> Self {
+    pub(super) fn of(results: impl IntoIterator<Item = bool>) -> Self {
         let mut rate = Self::default();
         results.into_iter().for_each(|correct| rate.add(correct));
         rate
@@ -82,7 +110,7 @@ impl Rate {
 }
 
 impl Summary {
-    pub(super) fn new(run: &Run, models: BTreeMap<String, ModelSummary>) -> Self {
+    pub(super) fn new(run: &Run) -> Self {
         let manifest = &run.manifest;
         let excluded = |step: &Step| {
             Some(json!({"index": step.index, "id": step.id, "reason": step.excluded.as_ref()?}))
@@ -93,9 +121,8 @@ impl Summary {
             }
             Parsing::Strict => "No repair is made.",
         };
-        Self {
-            format: FORMAT,
-            protocol: manifest.rules.protocol(),
+        let mut summary = Self {
+            protocol: run.protocol(),
             dataset: json!({
                 "hash": manifest.dataset_hash,
                 "rows": manifest.dataset_rows,
@@ -120,7 +147,21 @@ impl Summary {
                     Provider faults are unscored, and rows with a faulty reference are excluded.",
             }),
             excluded: run.steps.iter().filter_map(excluded).collect(),
-            models,
+            models: BTreeMap::new(),
+            on_target: BTreeMap::new(),
+        };
+        if run.targets().is_some() {
+            summary.method["targets"] = OnTarget::METHOD.into();
+        }
+        summary
+    }
+
+    pub(super) fn add(&mut self, run: &Run, model: &Entrant, scores: &[Score]) {
+        let name = &model.name;
+        self.models
+            .insert(name.clone(), ModelSummary::new(run, model, scores));
+        if let Some(on_target) = OnTarget::new(run, model, scores) {
+            self.on_target.insert(name.clone(), on_target);
         }
     }
 }
@@ -176,7 +217,8 @@ impl ModelSummary {
             unscored: scores.len() - grades().count(),
             first_error: scores.iter().find_map(|score| score.error.clone()),
             accuracy: rate(&Grade::is_correct),
-            ci95: clustered(&clusters(&rows)).filter(|_| fair),
+            ci95: clustered(&clusters(rows.iter().map(|(_, scores)| *scores), verdict))
+                .filter(|_| fair),
             action_type_accuracy: rate(&|grade| grade.same_types),
             grounding_accuracy: Rate::of(grounded).accuracy.filter(|_| fair),
             accuracy_by_tolerance: (tolerances.iter())
@@ -313,19 +355,24 @@ fn history_band(turns: usize) -> &'static str {
     }
 }
 
-fn tally(scores: &[Score]) -> Rate {
-    Rate::of(
-        scores
-            .iter()
-            .filter_map(|score| score.grade.as_ref())
-            .map(Grade::is_correct),
-    )
+/// Whether a rollout is right, if it is scored.
+fn verdict(score: &Score) -> Option<bool> {
+    score.grade.as_ref().map(Grade::is_correct)
 }
 
-fn clusters(rows: &[(&Step, &[Score])]) -> Vec<Cluster> {
+fn tally(scores: &[Score]) -> Rate {
+    Rate::of(scores.iter().filter_map(verdict))
+}
+
+/// One for each episode. Each of `rows` holds the rollouts of one step.
+pub(super) fn clusters<'a>(
+    rows: impl Iterator<Item = &'a [Score]>,
+    verdict: fn(&Score) -> Option<bool>,
+) -> Vec<Cluster> {
     let mut episodes = BTreeMap::<&str, Cluster>::new();
-    for (step, scores) in rows {
-        let (row, cluster) = (tally(scores), episodes.entry(&step.episode).or_default());
+    for scores in rows {
+        let row = Rate::of(scores.iter().filter_map(verdict));
+        let cluster = episodes.entry(&scores[0].episode).or_default();
         cluster.successes += row.correct;
         cluster.trials += row.scored;
         cluster.items += usize::from(row.scored > 0);

@@ -1,14 +1,14 @@
 //! Comparing folded actions, position by position.
 
-use super::{Failure, Reference};
+use super::Failure;
 use crate::Action;
 
 /// All that does not depend on the tolerance.
-pub(super) struct Match {
-    pub(super) same_types: bool,
+pub(crate) struct Match {
+    pub(crate) same_types: bool,
     /// What is wrong besides the points.
-    pub(super) mismatch: Option<Failure>,
-    pub(super) distance: Option<f64>,
+    pub(crate) mismatch: Option<Failure>,
+    pub(crate) distance: Option<f64>,
 }
 
 const OTHER_TYPES: Match = Match {
@@ -18,7 +18,7 @@ const OTHER_TYPES: Match = Match {
 };
 
 /// The match with whichever of the reference and its alternatives comes closest.
-pub(super) fn best(actions: &[Action], reference: &Reference) -> Match {
+pub(crate) fn best<'a>(actions: &[Action], choices: impl Iterator<Item = &'a [Action]>) -> Match {
     let rank = |found: &Match| (!found.same_types, found.mismatch.is_some());
     let closer = |a: &Match, b: &Match| {
         rank(a).cmp(&rank(b)).then(
@@ -27,14 +27,13 @@ pub(super) fn best(actions: &[Action], reference: &Reference) -> Match {
                 .total_cmp(&b.distance.unwrap_or(0.0)),
         )
     };
-    reference
-        .choices()
+    choices
         .map(|expected| compare(actions, expected))
         .min_by(closer)
         .unwrap_or(OTHER_TYPES)
 }
 
-fn compare(actions: &[Action], expected: &[Action]) -> Match {
+pub(crate) fn compare(actions: &[Action], expected: &[Action]) -> Match {
     if !actions
         .iter()
         .map(Action::name)

@@ -3,7 +3,7 @@
 //! A change here or in `parse` that can move a score must change [`PROTOCOL`].
 
 mod fold;
-mod matching;
+pub(crate) mod matching;
 mod reference;
 mod space;
 
@@ -51,6 +51,10 @@ impl Default for Rules {
 }
 
 impl Rules {
+    pub(crate) fn reaches(&self, distance: f64) -> bool {
+        distance <= self.tolerance + ROUNDING
+    }
+
     /// Scores are comparable when this text is equal.
     pub fn protocol(&self) -> String {
         let parsing = if self.parsing == Parsing::Strict {
@@ -86,6 +90,14 @@ impl Failure {
         Self::Refusal,
         Self::CutOff,
     ];
+
+    pub(crate) fn of_miss(distance: f64) -> Self {
+        if distance <= NEAR {
+            Self::NearMiss
+        } else {
+            Self::FarMiss
+        }
+    }
 
     /// In words.
     pub fn name(self) -> &'static str {
@@ -157,15 +169,15 @@ impl Grade {
     /// A reward from 0 to 1 that is 1 only for a right answer: 0.1 for a readable reply, 0.2 more for the right types
     /// of action, and up to 0.5 more as a miss comes near.
     pub fn shaped(&self, rules: &Rules) -> f64 {
-        let nearness = self
-            .distance
-            .filter(|_| self.same_arguments)
-            .map(|distance| (rules.tolerance - distance) / 100.0);
-        match self.failure {
-            None => 1.0,
-            Some(failure) if failure.is_invalid() => 0.0,
-            Some(_) if !self.same_types => 0.1,
-            Some(_) => 0.3 + 0.5 * nearness.map_or(0.0, f64::exp),
+        match (self.failure, self.distance) {
+            (None, _) => 1.0,
+            (Some(failure), _) if failure.is_invalid() => 0.0,
+            _ if !self.same_types => 0.1,
+            // A point within the tolerance can still miss its target's box.
+            (_, Some(distance)) if self.same_arguments => {
+                0.3 + 0.5 * ((rules.tolerance - distance).min(0.0) / 100.0).exp()
+            }
+            _ => 0.3,
         }
     }
 }
@@ -220,15 +232,9 @@ pub fn score_reply(
         same_types,
         mismatch,
         distance,
-    } = matching::best(&actions, reference);
-    let missed = distance.filter(|distance| *distance > rules.tolerance + ROUNDING);
-    let failure = mismatch.or(missed.map(|distance| {
-        if distance <= NEAR {
-            Failure::NearMiss
-        } else {
-            Failure::FarMiss
-        }
-    }));
+    } = matching::best(&actions, reference.choices());
+    let missed = distance.filter(|distance| !rules.reaches(*distance));
+    let failure = mismatch.or(missed.map(Failure::of_miss));
     Ok(Grade {
         failure,
         problem: None,

@@ -4,6 +4,7 @@ mod forms;
 mod matching;
 mod parquet;
 mod properties;
+mod targets;
 
 use tieout_gym::{Grade, Rules, score_text};
 

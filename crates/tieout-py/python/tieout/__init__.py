@@ -4,7 +4,7 @@
 scorer for Inspect.
 """
 
-from tieout._api import Picture, diff, render, results, score_action
+from tieout._api import Picture, diff, load_targets, render, results, score_action
 from tieout._explore import trace, whatif
 from tieout._files import File, Files
 from tieout._grader import Grade, Grader, grade
@@ -21,6 +21,7 @@ __all__ = [
     "Picture",
     "diff",
     "grade",
+    "load_targets",
     "render",
     "results",
     "score_action",

@@ -35,15 +35,28 @@ def score_action(
     strict: bool = False,
     coordinates: str = "grid",
     screen: tuple[int, int] | None = None,
+    target: str | Mapping[str, Any] | None = None,
 ) -> _native.ActionScore:
     """Scores a reply (its text, or an assistant message) against a FinanceGym `ground_truth`.
 
     `screen` is the screenshot's width and height, which pixel `coordinates` need.
-    Raises `tieout.Error` if the reference cannot be read. An unreadable reply is simply wrong.
+    With `target`, the row's line of a targets file, a click is scored by the control that it hits.
+    Raises `tieout.Error` if the reference or the target cannot be read. An unreadable reply is simply wrong.
     """
     truth = ground_truth if isinstance(ground_truth, str) else _json(ground_truth)
     text = reply if isinstance(reply, str) else _json(reply)
-    return _native.score_action(text, text is not reply, truth, tolerance, strict, coordinates, screen)
+    line = target if target is None or isinstance(target, str) else _json(target)
+    return _native.score_action(text, text is not reply, truth, tolerance, strict, coordinates, screen, line)
+
+
+def load_targets(path: str | os.PathLike[str]) -> dict[int, dict[str, Any]]:
+    """The lines of a file from `tieout gym targets`, by the index of their rows."""
+    targets: dict[int, dict[str, Any]] = {}
+    for line in json.loads(_native.load_targets(path)):
+        if line["index"] is None or line["index"] in targets:
+            raise _native.Error(f"{path}: its lines do not each have an index of their own; run `tieout gym targets`")
+        targets[line["index"]] = line
+    return targets
 
 
 def _json(value: object) -> str:

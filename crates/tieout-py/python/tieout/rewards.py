@@ -1,8 +1,8 @@
 """Reward functions for verl and TRL, for both benchmarks.
 
-`data_source` is `financegym` (the reply against the reference's JSON) or `finch` (`ground_truth` is the reference's
-path, and `extra_info` holds `source` and `output`, the task's `key` or `instruction`, and for a question
-`reference_text`).
+`data_source` is `financegym` (the reply against the reference's JSON, and against the row's line of a targets file if
+`extra_info` holds it as `action_target`) or `finch` (`ground_truth` is the reference's path, and `extra_info` holds
+`source` and `output`, the task's `key` or `instruction`, and for a question `reference_text`).
 """
 
 from __future__ import annotations
@@ -67,8 +67,8 @@ def compute_scores(
     jobs = [_finch_job(*rollout) for benchmark, *rollout in rollouts if benchmark == "finch"]
     grades = iter(judged(jobs, shared_grader().grade_batch(jobs), judge, shaped) if jobs else [])
     rewards = []
-    for benchmark, reply, truth, _ in rollouts:
-        result = next(grades) if benchmark == "finch" else _score_reply(reply, truth)
+    for benchmark, reply, truth, extra in rollouts:
+        result = next(grades) if benchmark == "finch" else _score_reply(reply, truth, extra)
         if isinstance(result, Grade) and result.error:
             _log.warning("a rollout was not graded: %s", result.error)
         score = result.shaped if shaped else result.score
@@ -151,9 +151,10 @@ def _benchmark(data_source: str) -> str:
     return name
 
 
-def _score_reply(reply: Any, truth: Any) -> _native.ActionScore | Grade:
+def _score_reply(reply: Any, truth: Any, extra_info: Any) -> _native.ActionScore | Grade:
+    target = extra_info.get("action_target") if isinstance(extra_info, Mapping) else None
     try:
-        return score_action("" if reply is None else reply, truth)
+        return score_action("" if reply is None else reply, truth, target=target)
     except _native.Error as error:
         return Grade(None, error=str(error), protocol=_native.ACTION_PROTOCOL)
 

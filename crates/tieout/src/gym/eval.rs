@@ -66,6 +66,7 @@ impl Args {
             selection,
             self.rules.over(Rules::default()),
         )?;
+        self.rules.add_targets(&mut run)?;
         let journal = calls.session.open(&run.journal_path(), &calls.models)?;
         if !calls.dry_run {
             run.enter_models(&models, self.rollouts)?;

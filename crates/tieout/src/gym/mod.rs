@@ -7,6 +7,7 @@ pub(crate) mod print;
 mod record;
 mod rules;
 mod score;
+mod targets;
 
 use crate::Ending;
 
@@ -22,6 +23,11 @@ pub(crate) enum Command {
         tieout gym score data --predictions my-model.jsonl\n  \
         tieout gym score --run openrouter_rollouts --tolerance 14")]
     Score(score::Args),
+    /// Find the control that each reference points at, so that a click is scored by what it hits
+    #[command(after_help = "Examples:\n  \
+        tieout gym targets data --out targets.jsonl\n  \
+        tieout gym targets data --out targets.jsonl --run openrouter_rollouts --model z-ai/glm-5v-turbo --max-cost 5")]
+    Targets(Box<targets::Args>),
     /// Check a dataset and give the scores of trivial strategies, or check recordings
     #[command(after_help = "Examples:\n  \
         tieout gym audit data\n  \
@@ -42,6 +48,7 @@ impl Command {
         match self {
             Self::Eval(args) => args.run(),
             Self::Score(args) => args.run(),
+            Self::Targets(args) => args.run(),
             Self::Audit(args) => args.run(),
             Self::Record(args) => args.run(),
             Self::Pack(args) => args.run(),

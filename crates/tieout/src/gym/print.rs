@@ -27,6 +27,12 @@ pub(super) fn percent(rate: Option<f64>) -> String {
     rate.map_or("-".into(), |rate| format!("{:.1}%", 100.0 * rate))
 }
 
+fn interval(ci95: Option<[f64; 2]>) -> String {
+    ci95.map_or("-".into(), |[low, high]| {
+        format!("{} to {}", percent(Some(low)), percent(Some(high)))
+    })
+}
+
 pub(crate) fn ending(summary: &Summary) -> Ending {
     if summary.models.values().any(|model| model.unscored > 0) {
         Ending::Incomplete
@@ -66,24 +72,39 @@ pub(crate) fn summary(run: &Run, summary: &Summary) -> Result<()> {
         .map(|(name, _)| name.chars().count())
         .fold("model".len(), usize::max);
     let mut out = io::stdout().lock();
+    let more = if summary.on_target.is_empty() {
+        ""
+    } else {
+        "  on target     95% interval"
+    };
     writeln!(
         out,
-        "{:width$}  accuracy     95% interval  right type  grounding  correct  invalid  unscored",
+        "{:width$}  accuracy     95% interval  right type  grounding  correct  invalid  unscored{more}",
         "model"
     )?;
     for (name, model) in models {
-        let interval = model.ci95.map_or("-".into(), |[low, high]| {
-            format!("{} to {}", percent(Some(low)), percent(Some(high)))
-        });
-        writeln!(
+        write!(
             out,
-            "{name:width$}  {:>8}  {interval:>15}  {:>10}  {:>9}  {:>7}  {:>7}  {:>8}",
+            "{name:width$}  {:>8}  {:>15}  {:>10}  {:>9}  {:>7}  {:>7}  {:>8}",
             percent(model.accuracy),
+            interval(model.ci95),
             percent(model.action_type_accuracy),
             percent(model.grounding_accuracy),
             model.correct,
             model.invalid,
             model.unscored
+        )?;
+        if let Some(own) = summary.on_target.get(name) {
+            let (accuracy, ci95) = (own.accuracy_on_target, own.ci95_on_target);
+            write!(out, "  {:>9}  {:>15}", percent(accuracy), interval(ci95))?;
+        }
+        writeln!(out)?;
+    }
+    if let Some(own) = summary.on_target.values().next() {
+        let known = percent(own.targets_known);
+        writeln!(
+            out,
+            "{known} of the rows that point at the screen have a box"
         )?;
     }
     let (rows, excluded) = (run.usable_steps().count(), summary.excluded.len());

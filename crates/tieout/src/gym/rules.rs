@@ -1,8 +1,10 @@
 //! The flags that say how replies are scored.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use tieout_gym::{Parsing, Rules, Space};
+use tieout_gym::{Parsing, Rules, Run, Space};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Scoring")]
@@ -16,6 +18,9 @@ pub(super) struct RuleArgs {
     /// grid, pixels, fractions, resized, resized-32 or a size such as 1456x812; for all models or for one [default: grid]
     #[arg(long, value_name = "[MODEL=]SPACE", value_delimiter = ',', value_parser = space)]
     coordinates: Vec<(Option<String>, Space)>,
+    /// Also score each click by the control that it hits, with a file from `gym targets`
+    #[arg(long, value_name = "FILE")]
+    targets: Option<PathBuf>,
 }
 
 impl RuleArgs {
@@ -24,6 +29,13 @@ impl RuleArgs {
             tolerance: self.tolerance.unwrap_or(rules.tolerance),
             parsing: self.parsing.unwrap_or(rules.parsing),
         }
+    }
+
+    pub(super) fn add_targets(&self, run: &mut Run) -> Result<()> {
+        if let Some(path) = &self.targets {
+            run.use_targets(path)?;
+        }
+        Ok(())
     }
 
     pub(super) fn space_of(&self, model: &str) -> Option<Space> {

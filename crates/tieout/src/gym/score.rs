@@ -66,6 +66,7 @@ impl Args {
             selection,
             self.rules.over(Rules::default()),
         )?;
+        self.rules.add_targets(&mut run)?;
         let catalog = Catalog::load(None, Environment::default())?;
         let journal = Journal::lock(&run.journal_path())?;
         run.enter_predictions(&self.predictions, &journal, |name| {
@@ -110,6 +111,8 @@ impl Args {
                 .space_of(&model.name)
                 .unwrap_or(model.coordinates);
         }
+        run.use_targets_of(&old);
+        self.rules.add_targets(&mut run)?;
         let (summary, flips) = run.rescore(&old)?;
         print::summary(&run, &summary)?;
         let mut out = io::stdout().lock();
