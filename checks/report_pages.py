@@ -224,6 +224,49 @@ def a_reviewer_keeps_a_demonstration_out(visit: Visit) -> None:
     assert "0 of 2" in run(visit.binary, "gym", "pack", visit.demo / "gym" / "recordings", "--out", visit.demo / "pack")
 
 
+def a_person_corrects_targets(visit: Visit) -> None:
+    page, gym = visit.page, visit.demo / "gym"
+    shutil.copytree(gym / "run", gym / "aimed")
+    run(visit.binary, "gym", "targets", gym / "data", "--out", gym / "found.jsonl")
+
+    def score(targets: Path) -> dict[tuple[str, int], bool]:
+        run(visit.binary, "gym", "score", "--run", gym / "aimed", "--targets", targets)
+        visit.report("aimed", gym / "aimed")
+        lines = map(json.loads, (gym / "aimed" / "scores.jsonl").read_text().splitlines())
+        return {(line["model"], line["index"]): line["on_target"] for line in lines}
+
+    before = score(gym / "found.jsonl")
+    ids = [json.loads(line)["id"] for line in (gym / "found.jsonl").read_text().splitlines()]
+    visit.open(f"gym0/{ids[4]}", "aimed")
+    expect(page.locator("#target")).to_contain_text("found from the screenshot")
+    page.click("#clear")
+    expect(page.locator("#target")).to_contain_text("No box is known")
+    page.keyboard.press("b")
+    screen = page.locator("svg.screen").bounding_box()
+    assert screen
+    page.mouse.move(screen["x"] + 5, screen["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(screen["x"] + 40, screen["y"] + 30)
+    page.mouse.up()
+    page.reload()
+    expect(page.locator("#target")).to_contain_text("set by a person")
+    visit.open(f"gym0/{ids[3]}", "aimed")
+    page.locator(".answer", has_text="hasty").get_by_role("button", name="Accept").dblclick()
+    expect(page.locator("#target")).to_contain_text("Also right")
+    saved = visit.save("corrected.jsonl")
+    lines = [json.loads(line) for line in saved.read_text().splitlines()]
+    assert [line["id"] for line in lines] == ids
+    assert [line["index"] for line in lines if line["by"] == "person"] == [3, 4]
+    after = score(saved)
+    assert {key: after[key] for key in after if after[key] != before[key]} == {
+        ("careful", 4): False,
+        ("hasty", 3): True,
+    }
+    visit.open("", "aimed")
+    page.locator("#on-target a").click()
+    expect(page.locator("#count")).to_contain_text("2 of")
+
+
 # The one that changes the demo's outputs comes last.
 SCENES: list[Callable[[Visit], None]] = [
     one_press_labels_one_output,
@@ -235,6 +278,7 @@ SCENES: list[Callable[[Visit], None]] = [
     the_grid_is_found_as_it_was_left,
     the_page_shows_the_prompt_that_was_sent,
     a_reviewer_keeps_a_demonstration_out,
+    a_person_corrects_targets,
     labels_stay_with_their_outputs,
 ]
 

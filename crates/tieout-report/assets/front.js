@@ -13,10 +13,10 @@ function frontPage() {
     DATA.boards.map(rankingCard),
     DATA.boards.map((board) => [
       h("h2", `${board.title}${board.differs ? ", ranked apart," : ""} in detail`),
-      h("div.columns", costCards(board), failureCard(board), flipCard(board), breakdownCards(board), toleranceCard(board)),
+      h("div.columns", targetCard(board), likelyFaultCard(board), costCards(board), failureCard(board), flipCard(board), breakdownCards(board), toleranceCard(board)),
       h("section.card", comparisons(board), h("details", h("summary", "Methods"), h("p", board.methods))),
     ]),
-    h("p.soft.small", "Also as ", ["leaderboard.json", "leaderboard.md", "leaderboard.csv", "leaderboard.tex", "items.csv", "methods.md"]
+    h("p.soft.small", "Also as ", ["leaderboard.json", "leaderboard.md", "leaderboard.csv", "leaderboard.tex", "items.csv", "likely-faults.csv", "methods.md"]
       .map((file, position) => [position ? " · " : "", h("a", { href: file }, file)])),
   ];
 }

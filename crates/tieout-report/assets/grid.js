@@ -24,7 +24,7 @@ function matchingItems(grid, query) {
   const fits = (model, index) => (!outcome || [model.cells[index], verdict(model, index)].includes(outcome))
     && (!failure || model.failures[failure]?.includes(index));
   const text = (item) => [item.label, grid.titles[item.title], ...item.tags].join(" ").toLowerCase();
-  return [...grid.items.keys()].filter((index) => {
+  return [...(grid.lists?.[query.get("list")] ?? grid.items.keys())].filter((index) => {
     const item = grid.items[index];
     return (!tag || item.tags.includes(tag))
       && (a ? [a] : grid.models).some((model) => fits(model, index))
@@ -83,6 +83,7 @@ function gridPage(board, grid, query, keys) {
     h("div.bar", search, select("tag", "Any type", tags),
       select("outcome", "Any outcome", Object.entries(OUTCOMES).map(([letter, [, name]]) => [letter, name])),
       failures.length > 0 && select("failure", "Any failure", failures),
+      grid.lists && select("list", "Any step", [["faults", "likely faults of the dataset"], ["changed", "changed by its target"]]),
       select("a", "Any model", names), select("b", "where it differs from…", names), flips),
     results,
   ];

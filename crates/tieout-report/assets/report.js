@@ -21,5 +21,5 @@ start([
   const name = rest[1] ?? query.get("a");
   const entry = name ? entryNamed(grid, name) : null;
   const heading = itemHeading(board, grid, index, keys, rest[1], query);
-  return [heading, await (board.benchmark === "finch" ? taskPage(board, grid, index, entry, query, keys) : stepPage(board, grid, index, entry))];
+  return [heading, await (board.benchmark === "finch" ? taskPage(board, grid, index, entry, query, keys) : stepPage(board, grid, index, entry, keys))];
 });

@@ -3,7 +3,7 @@
 const REFERENCE_TONE = "#007a5a";
 const TONES = ["#0072b2", "#c25400", "#a8508a", "#6b5bd2", "#8a6d00", "#2b8299", "#555555", "#a02040"];
 
-/** `layers` are {actions, tone, sign, tolerance}, with points on the 1000x1000 grid. */
+/** `layers` are {actions, tone, sign, tolerance, boxes}, with points on the 1000x1000 grid. */
 function screenView(image, [width, height], layers) {
   const x = (value) => (value * width) / 1000;
   const y = (value) => (value * height) / 1000;
@@ -14,11 +14,8 @@ function screenView(image, [width, height], layers) {
     const barb = (turn) => `M${x2},${y2}l${-size * Math.cos(angle + turn)},${-size * Math.sin(angle + turn)}`;
     return outlined("path", { d: `M${x1},${y1}L${x2},${y2}${barb(0.5)}${barb(-0.5)}` });
   };
-  const target = (point, tolerance) => [
-    (point.boxes ?? []).map(([left, top, right, bottom]) =>
-      outlined("rect", { x: x(left), y: y(top), width: x(right - left), height: y(bottom - top) }, "zone")),
-    tolerance > 0 && outlined("ellipse", { cx: x(point.x), cy: y(point.y), rx: x(tolerance), ry: y(tolerance) }, "zone"),
-  ];
+  const zone = ([left, top, right, bottom]) => outlined("rect", { x: x(left), y: y(top), width: x(right - left), height: y(bottom - top) }, "zone");
+  const ring = (point, tolerance) => outlined("ellipse", { cx: x(point.x), cy: y(point.y), rx: x(tolerance), ry: y(tolerance) }, "ring");
   // Each layer's label stands off in its own direction, so that equal points do not hide each other.
   const pin = (point, sign, position) => {
     const [cx, cy] = [x(point.x), y(point.y)];
@@ -38,7 +35,8 @@ function screenView(image, [width, height], layers) {
     const [first, last] = [points[0], points.at(-1)];
     const way = { up: [0, -1], down: [0, 1], left: [-1, 0], right: [1, 0] }[action.direction];
     return [
-      !way && "tolerance" in layer && points.map((point) => target(point, layer.tolerance)),
+      "tolerance" in layer && points.map((point) => (point.boxes ?? []).map(zone)),
+      !way && layer.tolerance > 0 && points.map((point) => ring(point, layer.tolerance)),
       points.length > 1 && arrow(x(first.x), y(first.y), x(last.x), y(last.y)),
       way && arrow(x(first.x), y(first.y), x(first.x) + 5 * size * way[0], y(first.y) + 5 * size * way[1]),
       pin(first, layer.sign, position),
@@ -46,7 +44,8 @@ function screenView(image, [width, height], layers) {
   };
   return h("svg.screen", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The screenshot, with the actions drawn on it" },
     image && h("image", { href: image, width, height, preserveAspectRatio: "none" }),
-    layers.map((layer, position) => h("g", { vars: { "--tone": layer.tone } }, layer.actions.map((action) => draw(action, layer, position)))));
+    layers.map((layer, position) => h("g", { vars: { "--tone": layer.tone } }, (layer.boxes ?? []).map(zone),
+      layer.actions.map((action) => draw(action, layer, position)))));
 }
 
 const pinKey = (sign, tone) => h("span.pin-key", { vars: { "--tone": tone } }, sign);

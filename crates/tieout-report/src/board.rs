@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::Value;
 pub(crate) use tieout_finch::PERSON;
+use tieout_gym::OnTarget;
 use tieout_stats::Estimate;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -54,6 +55,18 @@ pub(crate) struct Item {
     pub(crate) title: String,
     /// Each a breakdown and a group in it, such as `("task_type", "Calculation")`.
     pub(crate) tags: Vec<(&'static str, String)>,
+    pub(crate) likely_fault: Option<LikelyFault>,
+}
+
+/// A gym step at which most models agree with each other against the reference.
+#[derive(Clone, Serialize)]
+pub(crate) struct LikelyFault {
+    pub(crate) reference: String,
+    /// What they do.
+    pub(crate) instead: String,
+    pub(crate) models: Vec<String>,
+    /// The models with a scored reply.
+    pub(crate) out_of: usize,
 }
 
 #[derive(Default)]
@@ -80,6 +93,7 @@ pub(crate) struct Entry {
     pub(crate) blind_labels: usize,
     /// The score under each tolerance, by its name.
     pub(crate) by_tolerance: Vec<(String, Option<f64>)>,
+    pub(crate) on_target: Option<OnTarget>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -109,6 +123,8 @@ pub(crate) struct Cell {
     pub(crate) note: &'static str,
     /// In the gym, the kind of each rollout's failure.
     pub(crate) failures: Vec<&'static str>,
+    /// In the gym, the step's target turns the verdict on some rollout.
+    pub(crate) is_changed_by_target: bool,
     /// For a scored task with a key.
     pub(crate) credit: Option<Credit>,
 }

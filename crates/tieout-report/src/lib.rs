@@ -14,6 +14,7 @@ mod gym;
 mod leaderboard;
 mod ranking;
 mod site;
+mod targets;
 
 use std::path::{Path, PathBuf};
 
@@ -21,6 +22,7 @@ pub use attempts::AtK;
 pub use leaderboard::Leaderboard;
 pub use ranking::{Ranking, Standing};
 pub use site::write_demonstrations;
+pub use targets::TargetStanding;
 use tieout_finch::{Inspector, Labels};
 use tieout_gym::{Dataset, Run};
 pub use tieout_run::Error;

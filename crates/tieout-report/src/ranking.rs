@@ -8,6 +8,7 @@ use tieout_stats::{Cluster, Estimate, Interval, clustered, holm, mean_of_shares,
 
 use crate::attempts::{AtK, at_each_k};
 use crate::board::{Benchmark, Board, Cell, Credit, Entry, PERSON};
+use crate::targets::TargetStanding;
 
 const SIGNIFICANCE: f64 = 0.05;
 /// With more of its items unscored, a model's rank would say more about the outage than about the model.
@@ -72,6 +73,8 @@ pub struct Standing {
     pub breakdowns: BTreeMap<&'static str, BTreeMap<String, Group>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub by_tolerance: Vec<AtTolerance>,
+    #[serde(flatten)]
+    pub on_target: Option<TargetStanding>,
     pub settings: Value,
     /// Its position among the board's entries.
     #[serde(skip)]
@@ -304,6 +307,7 @@ impl Standing {
             attempts: at_each_k(entry),
             breakdowns,
             by_tolerance: entry.by_tolerance.iter().map(at_tolerance).collect(),
+            on_target: TargetStanding::new(board, entry),
             settings: entry.settings.clone(),
             entry: position,
             columns: if entry.pooled.is_empty() {

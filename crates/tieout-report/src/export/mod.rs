@@ -10,7 +10,7 @@ use tieout_run::files;
 
 use self::escape::spreadsheet_text;
 use crate::board::Board;
-use crate::{Error, Leaderboard};
+use crate::{Error, Leaderboard, Standing};
 
 pub(crate) fn write(leaderboard: &Leaderboard, boards: &[Board], out: &Path) -> Result<(), Error> {
     files::replace_json(&out.join("leaderboard.json"), &leaderboard.to_json())?;
@@ -20,6 +20,9 @@ pub(crate) fn write(leaderboard: &Leaderboard, boards: &[Board], out: &Path) -> 
         standings(leaderboard, boards, out)
     })?;
     files::replace_with(&out.join("items.csv"), |out| items(boards, out))?;
+    files::replace_with(&out.join("likely-faults.csv"), |out| {
+        likely_faults(boards, out)
+    })?;
     let paragraphs = leaderboard.rankings.iter().map(|ranking| {
         format!(
             "## {}\n\n{}\n",
@@ -45,7 +48,8 @@ fn standings(
     let mut csv = csv::Writer::from_writer(out);
     let header = "benchmark,ranking,model,tier,score,ci95_low,ci95_high,worst_case,best_case,corrected,corrected_low,\
                   corrected_high,coverage,cost,latency,passed,scored,review,unscored,credit,\
-                  credit_ci95_low,credit_ci95_high,credit_high,cost_per_task,seconds_per_task,k,pass_at_k,pass_all_k";
+                  credit_ci95_low,credit_ci95_high,credit_high,cost_per_task,seconds_per_task,k,pass_at_k,pass_all_k,\
+                  accuracy_on_target,ci95_on_target_low,ci95_on_target_high";
     csv.write_record(header.split(','))?;
     for (ranking, board) in leaderboard.rankings.iter().zip(boards) {
         for s in &ranking.models {
@@ -92,7 +96,47 @@ fn standings(
                     .chain(rates)
                     .chain(counts)
                     .chain(credit.map(number))
-                    .chain(agent),
+                    .chain(agent)
+                    .chain(on_target(s).map(number)),
+            )?;
+        }
+    }
+    csv.flush()
+}
+
+fn on_target(standing: &Standing) -> [Option<f64>; 3] {
+    let scores = standing.on_target.as_ref().map(|own| own.scores);
+    let ci95 = scores.and_then(|scores| scores.ci95_on_target);
+    [
+        scores.and_then(|scores| scores.accuracy_on_target),
+        ci95.map(|ci| ci[0]),
+        ci95.map(|ci| ci[1]),
+    ]
+}
+
+fn likely_faults(boards: &[Board], out: &mut dyn io::Write) -> io::Result<()> {
+    let mut csv = csv::Writer::from_writer(out);
+    csv.write_record("ranking,item,label,reference,instead,models,agreeing,out_of".split(','))?;
+    for board in boards {
+        for item in &board.items {
+            let Some(fault) = &item.likely_fault else {
+                continue;
+            };
+            let models = fault.models.join("; ");
+            let texts = [
+                &board.key,
+                &item.id,
+                &item.label,
+                &fault.reference,
+                &fault.instead,
+                &models,
+            ];
+            let counts = [fault.models.len(), fault.out_of].map(|count| count.to_string());
+            csv.write_record(
+                texts
+                    .map(|text| spreadsheet_text(text))
+                    .iter()
+                    .chain(&counts),
             )?;
         }
     }

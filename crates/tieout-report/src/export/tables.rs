@@ -5,7 +5,7 @@ use crate::{Leaderboard, Ranking, Standing};
 
 type Column = (&'static str, fn(&Standing) -> Option<String>);
 
-const COLUMNS: [Column; 16] = [
+const COLUMNS: [Column; 17] = [
     ("Tier", |s| {
         Some(s.tier.map_or("-".into(), |tier| tier.to_string()))
     }),
@@ -20,6 +20,11 @@ const COLUMNS: [Column; 16] = [
     }),
     ("Credit", |s| {
         Some(format!("{} ({})", percent(s.credit?), span(s.credit_ci95?)))
+    }),
+    ("On target", |s| {
+        let own = s.on_target.as_ref()?;
+        let score = percent(own.scores.accuracy_on_target?);
+        Some(format!("{score} (rank {})", own.rank_on_target?))
     }),
     ("pass@k", |s| {
         let most = s.attempts.last()?;

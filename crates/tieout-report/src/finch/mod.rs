@@ -131,6 +131,7 @@ fn board(key: String, basis: Value, group: &[Labelled], site: &mut Site) -> Resu
         });
         let (id, title) = (id.to_string(), text.instruction.clone());
         items.push(Item {
+            likely_fault: None,
             label: id.clone(),
             cluster: id.clone(),
             id,

@@ -9,6 +9,7 @@ use super::{Site, shorten};
 use crate::board::{Benchmark, Board, Entry, PERSON};
 use crate::{Error, Leaderboard};
 
+const FAULTS_SHOWN: usize = 8;
 const SCRIPT: &str = concat!(
     include_str!("../../assets/common.js"),
     include_str!("../../assets/screen.js"),
@@ -18,6 +19,7 @@ const SCRIPT: &str = concat!(
     include_str!("../../assets/checklist.js"),
     include_str!("../../assets/transcript.js"),
     include_str!("../../assets/task.js"),
+    include_str!("../../assets/targets.js"),
     include_str!("../../assets/step.js"),
     include_str!("../../assets/review.js"),
     include_str!("../../assets/report.js"),
@@ -40,6 +42,7 @@ impl Site {
                 .iter()
                 .flat_map(|standing| standing.columns.clone())
                 .collect();
+            shown["likely_faults"] = likely_faults(board);
             rankings.push(shown);
         }
         self.finish(
@@ -48,6 +51,35 @@ impl Site {
             &json!({"boards": rankings, "warnings": leaderboard.warnings}),
         )
     }
+}
+
+/// Their number, and the first few. The grid has them all.
+fn likely_faults(board: &Board) -> Value {
+    let faults = board.items.iter().filter_map(|item| {
+        let fault = item.likely_fault.as_ref()?;
+        Some(json!({
+            "id": item.id,
+            "label": item.label,
+            "reference": shorten(&fault.reference, 80),
+            "instead": shorten(&fault.instead, 80),
+            "agreeing": fault.models.len(),
+            "out_of": fault.out_of,
+        }))
+    });
+    json!({"count": faults.clone().count(), "first": faults.take(FAULTS_SHOWN).collect::<Value>()})
+}
+
+/// The items that the grid can be narrowed to, by the name of each list.
+fn gym_lists(board: &Board) -> Value {
+    let positions = 0..board.items.len();
+    let faults = positions
+        .clone()
+        .filter(|item| board.items[*item].likely_fault.is_some());
+    let changed = positions.filter(|item| {
+        let mut entries = board.entries.iter();
+        entries.any(|entry| entry.cells[*item].is_changed_by_target)
+    });
+    json!({"faults": faults.collect::<Value>(), "changed": changed.collect::<Value>()})
 }
 
 fn grid(board: &Board) -> Value {
@@ -90,6 +122,8 @@ fn grid(board: &Board) -> Value {
     grid["items"] = items.into();
     if board.benchmark == Benchmark::Finch {
         grid["review"] = review_lists(board);
+    } else {
+        grid["lists"] = gym_lists(board);
     }
     grid
 }

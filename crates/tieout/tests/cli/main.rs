@@ -24,6 +24,7 @@ mod gym;
 mod gym_faults;
 mod gym_fixtures;
 mod gym_pack;
+mod gym_targets;
 mod import;
 #[cfg(unix)]
 mod manual;

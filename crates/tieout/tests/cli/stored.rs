@@ -166,3 +166,31 @@ fn stored_attempts_are_kept_graded_and_continued() {
         saved
     );
 }
+
+#[test]
+fn stored_targets_give_the_same_score_and_their_judge_is_not_asked_again() {
+    let (scratch, mock) = (
+        with_stored(&["gym_data", "gym_targets"]),
+        Mock::start(|_, _| say("")),
+    );
+    let before = scratch.json("gym_targets/run/summary.json");
+    scratch.run("report gym_targets/run --out report").exits(0);
+    for command in [
+        "gym score --run gym_targets/run",
+        "gym score --run gym_targets/run --targets gym_targets/targets.jsonl",
+    ] {
+        let protocol = before["protocol"].as_str().unwrap();
+        scratch.run(command).exits(0).says(protocol);
+        let model = &scratch.json("gym_targets/run/summary.json")["models"]["m"];
+        assert_eq!(model["accuracy"], 0.5);
+        assert_eq!(model["accuracy_on_target"], 1.0);
+    }
+    scratch
+        .run(&format!(
+            "gym targets gym_data --out new.jsonl --run gym_targets/run --model j --base-url {}/v1",
+            mock.url()
+        ))
+        .exits(0)
+        .says("1 equally good");
+    assert_eq!(mock.calls(), 0);
+}
