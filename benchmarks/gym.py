@@ -98,6 +98,7 @@ def measure(title: str, *command: str | Path) -> tuple[float, float]:
 def main() -> None:
     parser = measuring.parser(__doc__)
     parser.add_argument("--yardstick", metavar="URL", help=argparse.SUPPRESS)
+    parser.add_argument("--only-targets", action="store_true", help="measure `gym targets` alone")
     arguments = parser.parse_args()
     if arguments.yardstick:
         return yardstick(arguments.data, arguments.yardstick)
@@ -108,6 +109,9 @@ def main() -> None:
         make(arguments.data, file)
         print(f"{ROWS} rows, {file.stat().st_size / 1e9:.2f} GB, concurrency {CONCURRENCY}")
         tieout: list[str | Path] = [arguments.binary, "--log-level", "ERROR"]
+        measure("gym targets (at most 60 s and 300 MB)", *tieout, "gym", "targets", work, "--out", work / "targets")
+        if arguments.only_targets:
+            return server.shutdown()
         evaluate: list[str | Path] = [
             *tieout,
             "gym",
