@@ -1,4 +1,5 @@
 // Runs in every frame, before the page's own scripts and out of their sight, and reports what the operator does.
+/* global tieoutReport -- the recorder binds it */
 (() => {
   if (globalThis.tieoutListening) return;
   globalThis.tieoutListening = true;
