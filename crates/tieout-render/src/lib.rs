@@ -1,68 +1,29 @@
 //! Draws sheets and charts as Excel shows them, with no other program.
 //!
+//! ```
+//! use tieout_render::SheetView;
+//! use tieout_workbook::{Range, Workbook};
+//!
+//! let workbook = Workbook::read("budget.csv", b"Item,Cost\nRent,1200\n")?;
+//! let view = SheetView::new(&workbook, 0).ok_or("no sheet")?;
+//! let drawing = view.draw(&view.tiles(None, 1).tiles[0])?;
+//! assert!(drawing.picture.bytes.starts_with(b"\x89PNG"));
+//! assert!(drawing.locate(Range::parse("B2").ok_or("no range")?).is_some());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! A [`SheetView`] cuts a sheet into readable [`Tile`]s, or finds the tile around one place, and paints a tile as a
 //! [`Drawing`], which also knows where each range lies on its picture. [`draw_chart`] paints one chart alone, and
 //! [`describe_chart`] gives it as text. Charts take their points from the cells, so recalculate the workbook first.
 
 mod album;
 mod chart;
+mod drawing;
+mod layout;
 mod paint;
 mod sheet;
 
-use std::collections::BTreeSet;
-
 pub use album::{Album, AlbumError, Plate, Scope};
 pub use chart::{describe_chart, draw_chart};
+pub use drawing::Drawing;
 pub use sheet::{Appearance, SheetView, Tile, Tiles};
-use tieout_document::{Error, Picture};
-use tieout_workbook::Range;
-
-use crate::paint::Canvas;
-
-/// A finished picture.
-#[derive(Debug)]
-pub struct Drawing {
-    pub picture: Picture,
-    /// What the picture cannot show faithfully.
-    pub warnings: Vec<String>,
-    /// Empty for a chart alone.
-    layout: sheet::Layout,
-}
-
-impl Drawing {
-    fn new(
-        canvas: Canvas,
-        layout: sheet::Layout,
-        mut warnings: BTreeSet<String>,
-    ) -> Result<Self, Error> {
-        let missing: String = paint::take_missing_glyphs().into_iter().take(12).collect();
-        if !missing.is_empty() {
-            warnings.insert(format!(
-                "no font on this machine has the glyphs for {missing}; install one, such as Noto"
-            ));
-        }
-        Ok(Self {
-            picture: Picture::png(&canvas.into_image())?,
-            warnings: warnings.into_iter().collect(),
-            layout,
-        })
-    }
-
-    /// The cells that the picture holds, which may be fewer than its tile's. `None` for a chart alone.
-    pub fn cells(&self) -> Option<Range> {
-        self.layout.body()
-    }
-
-    /// Where the visible part of a range lies, for marking it: left, top, width and height as shares of the
-    /// picture's size. Marks are laid over a picture, so that one drawing serves every model's findings.
-    pub fn locate(&self, range: Range) -> Option<[f32; 4]> {
-        let area = self.layout.locate(range)?;
-        let (width, height) = (self.picture.width as f32, self.picture.height as f32);
-        Some([
-            area.left / width,
-            area.top / height,
-            area.width() / width,
-            area.height() / height,
-        ])
-    }
-}

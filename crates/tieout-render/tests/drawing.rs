@@ -19,12 +19,12 @@ fn range(text: &str) -> Range {
     Range::parse(text).unwrap()
 }
 
-struct Shot {
+struct Rendered {
     drawing: Drawing,
     pixels: RgbImage,
 }
 
-impl From<Drawing> for Shot {
+impl From<Drawing> for Rendered {
     fn from(drawing: Drawing) -> Self {
         Self {
             pixels: tieout_document::decode_image(&drawing.picture.bytes)
@@ -35,7 +35,7 @@ impl From<Drawing> for Shot {
     }
 }
 
-impl Shot {
+impl Rendered {
     fn of(workbook: &Workbook) -> Self {
         let view = SheetView::new(workbook, 0).unwrap();
         view.draw(&view.tiles(None, 1).tiles[0]).unwrap().into()
@@ -70,35 +70,38 @@ fn count(pixels: &RgbImage, color: [u8; 3]) -> usize {
 #[test]
 fn text_runs_over_empty_cells_only() {
     let long = "A heading that is much too long";
-    let shot = Shot::of(&workbook(|s| {
+    let rendered = Rendered::of(&workbook(|s| {
         s.write(0, 0, long)?.write(1, 0, long)?.write(1, 1, " ")
     }));
-    assert!(shot.has_ink("B1") && shot.has_ink("C1"));
-    assert!(!shot.has_ink("B2") && !shot.has_ink("C2"));
+    assert!(rendered.has_ink("B1") && rendered.has_ink("C1"));
+    assert!(!rendered.has_ink("B2") && !rendered.has_ink("C2"));
 }
 
 #[test]
 fn a_number_that_does_not_fit_shows_hashes_and_general_drops_decimals() {
     let money = Format::new().set_num_format("#,##0.00");
-    let shot = Shot::of(&workbook(|s| {
+    let rendered = Rendered::of(&workbook(|s| {
         s.write_with_format(0, 0, 123456789012.0, &money)?
             .write_with_format(1, 0, 987654321098.0, &money)?;
         s.write(2, 0, 0.1234567891)?
             .write(3, 0, 0.1234567899)?
             .write(4, 0, 0.2234567899)
     }));
-    assert!(shot.has_ink("A1") && shot.cells("A1") == shot.cells("A2"));
-    assert!(shot.cells("A3") == shot.cells("A4") && shot.cells("A4") != shot.cells("A5"));
+    assert!(rendered.has_ink("A1") && rendered.cells("A1") == rendered.cells("A2"));
+    assert!(
+        rendered.cells("A3") == rendered.cells("A4")
+            && rendered.cells("A4") != rendered.cells("A5")
+    );
 }
 
 #[test]
 fn accounting_formats_put_the_sign_left_and_negatives_in_red() {
     let accounting = Format::new().set_num_format("_($* #,##0_);[Red]_($* (#,##0)");
-    let shot = Shot::of(&workbook(|s| {
+    let rendered = Rendered::of(&workbook(|s| {
         s.set_column_width(0, 40)?
             .write_with_format(0, 0, -5, &accounting)
     }));
-    let cell = shot.cells("A1");
+    let cell = rendered.cells("A1");
     let is_red = |x: u32| {
         (0..cell.height()).any(|y| cell.get_pixel(x, y)[0] > 200 && cell.get_pixel(x, y)[1] < 120)
     };
@@ -113,14 +116,14 @@ fn accounting_formats_put_the_sign_left_and_negatives_in_red() {
 #[test]
 fn hidden_rows_stay_hidden_and_wrapped_rows_grow() {
     let wrapped = Format::new().set_text_wrap();
-    let shot = Shot::of(&workbook(|s| {
+    let rendered = Rendered::of(&workbook(|s| {
         s.write(0, 0, 1)?
             .write(1, 0, 2)?
             .set_row_hidden(1)?
             .write_with_format(2, 0, "one two three four five", &wrapped)
     }));
-    assert_eq!(shot.drawing.locate(range("A2")), None);
-    assert!(shot.cells("A3").height() > 2 * shot.cells("A1").height());
+    assert_eq!(rendered.drawing.locate(range("A2")), None);
+    assert!(rendered.cells("A3").height() > 2 * rendered.cells("A1").height());
 }
 
 #[test]
@@ -128,9 +131,9 @@ fn a_merge_is_one_filled_cell_with_its_text_in_the_middle() {
     let format = Format::new()
         .set_align(FormatAlign::Center)
         .set_background_color(0x00B050);
-    let shot = Shot::of(&workbook(|s| s.merge_range(0, 0, 0, 2, "Q3", &format)));
-    assert!(shot.cells("A1").pixels().all(|pixel| pixel.0 == GREEN));
-    assert!(shot.cells("B1").pixels().any(|pixel| pixel.0 != GREEN));
+    let rendered = Rendered::of(&workbook(|s| s.merge_range(0, 0, 0, 2, "Q3", &format)));
+    assert!(rendered.cells("A1").pixels().all(|pixel| pixel.0 == GREEN));
+    assert!(rendered.cells("B1").pixels().any(|pixel| pixel.0 != GREEN));
 }
 
 #[test]
@@ -144,20 +147,20 @@ fn conditional_formats_are_worked_out() {
     let scale = xlsx::ConditionalFormat2ColorScale::new()
         .set_minimum_color(0xFF0000)
         .set_maximum_color(0x00B050);
-    let shot = Shot::of(&workbook(|s| {
+    let rendered = Rendered::of(&workbook(|s| {
         s.write_row(0, 0, [1; 4])?.write_row(1, 0, [9; 4])?;
         s.add_conditional_format(0, 0, 1, 0, &over.set_format(&red))?
             .add_conditional_format(0, 1, 1, 1, &by_formula)?;
         s.add_conditional_format(0, 2, 1, 2, &scale)?;
         s.add_conditional_format(0, 3, 1, 3, &xlsx::ConditionalFormatDataBar::new())
     }));
-    let is = |cell, color| count(&shot.cells(cell), color) > 500;
+    let is = |cell, color| count(&rendered.cells(cell), color) > 500;
     assert_eq!(
         ["A1", "A2", "B1", "B2", "C1"].map(|cell| is(cell, RED)),
         [false, true, true, false, true]
     );
     assert!(is("C2", GREEN));
-    assert!(count(&shot.cells("D1"), [255; 3]) > 3 * count(&shot.cells("D2"), [255; 3]));
+    assert!(count(&rendered.cells("D1"), [255; 3]) > 3 * count(&rendered.cells("D2"), [255; 3]));
 }
 
 #[test]
@@ -171,18 +174,20 @@ fn a_table_has_its_header_and_bands() {
             &xlsx::Table::new().set_style(xlsx::TableStyle::Medium2),
         )
     });
-    let (shot, accent) = (Shot::of(&book), book.theme.accent(0));
-    assert!(count(&shot.cells("A1"), [accent.0, accent.1, accent.2]) > 500);
-    assert!(count(&shot.cells("A2"), [255; 3]) == 0 && count(&shot.cells("A3"), [255; 3]) > 500);
+    let (rendered, accent) = (Rendered::of(&book), book.theme.accent(0));
+    assert!(count(&rendered.cells("A1"), [accent.0, accent.1, accent.2]) > 500);
+    assert!(
+        count(&rendered.cells("A2"), [255; 3]) == 0 && count(&rendered.cells("A3"), [255; 3]) > 500
+    );
 }
 
 #[test]
 fn pictures_are_drawn() {
     let png = tieout_document::Picture::png(&RgbImage::from_pixel(100, 50, RED.into())).unwrap();
-    let shot = Shot::of(&workbook(|s| {
+    let rendered = Rendered::of(&workbook(|s| {
         s.insert_image(2, 2, &xlsx::Image::new_from_buffer(&png.bytes)?)
     }));
-    assert!(count(&shot.cells("C3:E6"), RED) > 100 * 50);
+    assert!(count(&rendered.cells("C3:E6"), RED) > 100 * 50);
 }
 
 fn ledger(rows: u32, columns: u16) -> Workbook {
@@ -212,7 +217,7 @@ fn tiles_cover_a_large_sheet_and_repeat_its_headers_and_labels() {
             1
         );
     }
-    let last = Shot::from(view.draw(cut.tiles.last().unwrap()).unwrap());
+    let last = Rendered::from(view.draw(cut.tiles.last().unwrap()).unwrap());
     assert!(last.has_ink("AD1") && last.has_ink("A130") && last.has_ink("AD130"));
     assert!(last.drawing.warnings.is_empty() && last.drawing.locate(range("B2")).is_none());
 }
@@ -239,16 +244,16 @@ fn two_distant_cells_are_two_small_tiles() {
     let view = SheetView::new(&book, 0).unwrap();
     let cut = view.tiles(None, 12);
     assert_eq!((cut.tiles.len(), cut.capped), (2, false));
-    assert!(Shot::from(view.draw(&cut.tiles[1]).unwrap()).has_ink("XFD1048576"));
+    assert!(Rendered::from(view.draw(&cut.tiles[1]).unwrap()).has_ink("XFD1048576"));
 }
 
 #[test]
 fn a_missing_glyph_is_reported() {
-    let shot = Shot::of(&workbook(|s| s.write(0, 0, "\u{10fffd}")));
+    let rendered = Rendered::of(&workbook(|s| s.write(0, 0, "\u{10fffd}")));
     assert!(
-        shot.drawing.warnings[0].contains("no font"),
+        rendered.drawing.warnings[0].contains("no font"),
         "{:?}",
-        shot.drawing.warnings
+        rendered.drawing.warnings
     );
 }
 
@@ -274,7 +279,7 @@ fn charted(kind: ChartType, values: [f64; 3]) -> Workbook {
     })
 }
 
-fn chart_shot(book: &Workbook) -> Shot {
+fn chart_shot(book: &Workbook) -> Rendered {
     draw_chart(book, &book.sheets[0].charts[0]).unwrap().into()
 }
 
@@ -326,9 +331,9 @@ fn every_supported_kind_follows_its_cells_whatever_they_hold() {
 
 #[test]
 fn another_kind_is_a_labelled_box_with_a_note() {
-    let shot = chart_shot(&charted(ChartType::Radar, [1.0, 2.0, 3.0]));
-    assert!(shot.drawing.warnings[0].contains("radar"));
-    assert!(shot.pixels.pixels().any(|pixel| pixel[0] < 100));
+    let rendered = chart_shot(&charted(ChartType::Radar, [1.0, 2.0, 3.0]));
+    assert!(rendered.drawing.warnings[0].contains("radar"));
+    assert!(rendered.pixels.pixels().any(|pixel| pixel[0] < 100));
 }
 
 #[test]

@@ -1,10 +1,9 @@
-//! The frame of a chart with axes: scales, tick labels, titles and gridlines.
-//!
-//! Places are worked out along the category axis and across it, so a bar chart is a column chart on its side.
+//! What stands round a chart's frame: scales, tick labels, titles and gridlines.
 
 use tieout_workbook::{Axis, Color, Grouping, PlotKind};
 
-use super::data::{ChartData, PlotData, text_of};
+use super::data::{ChartData, PlotData, SeriesData, text_of};
+use super::frame::{Frame, Spacing};
 use super::marks::{self, Stacks};
 use super::scale::Scale;
 use crate::paint::{Align, Canvas, Pen, Rect, mix};
@@ -12,79 +11,45 @@ use crate::paint::{Align, Canvas, Pen, Rect, mix};
 const GAP: f32 = 8.0;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Side {
+enum Edge {
     Left,
     Right,
     Top,
     Bottom,
 }
 
-/// How points are spread along the category axis.
-#[derive(Clone, Copy)]
-pub(super) enum Along {
-    /// Evenly. Without `between`, the first and last lie on the frame, as in an area chart.
-    Categories {
-        count: usize,
-        between: bool,
-        reversed: bool,
-    },
-    Numbers(Scale),
-}
-
-impl Along {
-    /// From 0 to 1, for a point's index or x value.
-    pub(super) fn share(self, place: f64) -> f32 {
-        match self {
-            Self::Numbers(scale) => scale.share(place),
-            Self::Categories {
-                count,
-                between,
-                reversed,
-            } => {
-                let share = if between {
-                    (place + 0.5) / count as f64
-                } else {
-                    place / (count.max(2) - 1) as f64
-                };
-                (if reversed { 1.0 - share } else { share }) as f32
-            }
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Frame {
-    pub(super) area: Rect,
-    pub(super) on_its_side: bool,
-    pub(super) along: Along,
-}
-
-impl Frame {
-    pub(super) fn point(self, along: f32, across: f32) -> (f32, f32) {
-        let (x, y) = if self.on_its_side {
-            (across, along)
-        } else {
-            (along, across)
-        };
-        (
-            self.area.left + x * self.area.width(),
-            self.area.bottom - y * self.area.height(),
-        )
-    }
-}
-
 /// The plots that share a value axis.
-struct Group<'d, 'a> {
+struct AxisGroup<'d, 'a> {
     axis: &'d Axis,
     plots: Vec<(&'d PlotData<'a>, Stacks)>,
 }
 
 /// The labels along one side of the frame, each at a share of its length.
 struct Ruler {
-    side: Side,
+    side: Edge,
     labels: Vec<(f32, String)>,
     title: Option<String>,
     is_text: bool,
+}
+
+impl Ruler {
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        self.labels.iter().map(|(_, text)| text.as_str())
+    }
+
+    fn title_room(&self, pen: Pen) -> f32 {
+        if self.title.is_some() {
+            pen.line_height() + GAP
+        } else {
+            0.0
+        }
+    }
+
+    fn widest_label(&self, pen: Pen) -> f32 {
+        self.texts()
+            .map(|text| pen.width(text) + 1.0)
+            .fold(0.0, f32::max)
+    }
 }
 
 pub(super) fn paint(canvas: &mut Canvas, data: &ChartData<'_>, pen: Pen, room: Rect) {
@@ -92,33 +57,30 @@ pub(super) fn paint(canvas: &mut Canvas, data: &ChartData<'_>, pen: Pen, room: R
         return;
     };
     let unnamed = Axis::default();
-    let axis_of = |plot: &PlotData<'_>, role: usize| {
-        let by_id = data
-            .chart
-            .axes
-            .iter()
-            .find(|axis| plot.plot.axis_ids.get(role) == Some(&axis.id));
-        by_id.or(data.chart.axes.get(role)).unwrap_or(&unnamed)
-    };
-    let mut groups: Vec<Group<'_, '_>> = Vec::new();
+
+    let mut groups: Vec<AxisGroup<'_, '_>> = Vec::new();
     for plot in data.plots.iter().filter(|plot| !plot.is_round()) {
-        let (axis, entry) = (axis_of(plot, 1), (plot, marks::stack(plot)));
+        let (axis, entry) = (
+            axis_of(data, plot, 1).unwrap_or(&unnamed),
+            (plot, marks::stack(plot)),
+        );
         match groups
             .iter()
             .position(|group| group.axis.id == axis.id)
             .or((groups.len() == 2).then_some(1))
         {
             Some(index) => groups[index].plots.push(entry),
-            None => groups.push(Group {
+            None => groups.push(AxisGroup {
                 axis,
                 plots: vec![entry],
             }),
         }
     }
+    let category_axis = axis_of(data, first, 0).unwrap_or(&unnamed);
     let on_its_side = first.plot.kind == PlotKind::Bar;
     let (along, base) = along_axis(
         data,
-        axis_of(first, 0),
+        category_axis,
         groups.first().map_or(&unnamed, |g| g.axis),
         pen,
         room,
@@ -130,26 +92,26 @@ pub(super) fn paint(canvas: &mut Canvas, data: &ChartData<'_>, pen: Pen, room: R
     };
     let scales: Vec<Scale> = groups.iter().map(|group| group.scale(most_steps)).collect();
     let mut sides = if on_its_side {
-        [Side::Bottom, Side::Top]
+        [Edge::Bottom, Edge::Top]
     } else {
-        [Side::Left, Side::Right]
+        [Edge::Left, Edge::Right]
     };
     // Scripts often move the first axis to the far side, to make room for the second.
-    let crosses_far = |index: usize| {
+    let [first_is_far, second_is_far] = [0, 1].map(|index| {
         groups
             .get(index)
             .is_some_and(|group| group.axis.look.crosses_far)
-    };
-    if (crosses_far(0) && !crosses_far(1))
-        != matches!(along, Along::Categories { reversed: true, .. })
+    });
+    if (first_is_far && !second_is_far)
+        != matches!(along, Spacing::Categories { reversed: true, .. })
     {
         sides.reverse();
     }
     let mut rulers = vec![Ruler {
         side: if on_its_side {
-            Side::Left
+            Edge::Left
         } else {
-            Side::Bottom
+            Edge::Bottom
         },
         ..base
     }];
@@ -177,9 +139,7 @@ pub(super) fn paint(canvas: &mut Canvas, data: &ChartData<'_>, pen: Pen, room: R
         pen.color,
         0.2,
     );
-    let mut line = |from: (f32, f32), to: (f32, f32), color| {
-        canvas.fill(Rect::between(from, to).inset(-0.5, -0.5), color)
-    };
+
     for (_, scale) in groups
         .iter()
         .zip(&scales)
@@ -187,16 +147,31 @@ pub(super) fn paint(canvas: &mut Canvas, data: &ChartData<'_>, pen: Pen, room: R
         .take(1)
     {
         let shares = scale.ticks().map(|tick| scale.share(tick));
-        shares.for_each(|share| line(frame.point(0.0, share), frame.point(1.0, share), rule));
+        shares.for_each(|share| {
+            paint_rule(
+                canvas,
+                frame.point(0.0, share),
+                frame.point(1.0, share),
+                rule,
+            )
+        });
     }
-    if let (Along::Numbers(scale), true) = (along, axis_of(first, 0).look.gridlines) {
+    if let (Spacing::Numbers(scale), true) = (along, category_axis.look.gridlines) {
         let shares = scale.ticks().map(|tick| scale.share(tick));
-        shares.for_each(|share| line(frame.point(share, 0.0), frame.point(share, 1.0), rule));
+        shares.for_each(|share| {
+            paint_rule(
+                canvas,
+                frame.point(share, 0.0),
+                frame.point(share, 1.0),
+                rule,
+            )
+        });
     }
     let zero = scales
         .first()
         .map_or(0.0, |scale| scale.share(0.0).clamp(0.0, 1.0));
-    line(
+    paint_rule(
+        canvas,
         frame.point(0.0, zero),
         frame.point(1.0, zero),
         mix(rule, pen.color, 0.3),
@@ -216,7 +191,20 @@ pub(super) fn paint(canvas: &mut Canvas, data: &ChartData<'_>, pen: Pen, room: R
     );
 }
 
-impl Group<'_, '_> {
+/// A plot's category axis has the role 0, and its value axis 1.
+fn axis_of<'a>(data: &ChartData<'a>, plot: &PlotData<'_>, role: usize) -> Option<&'a Axis> {
+    let axes = &data.chart.axes;
+    let by_id = axes
+        .iter()
+        .find(|axis| plot.plot.axis_ids.get(role) == Some(&axis.id));
+    by_id.or(axes.get(role))
+}
+
+fn paint_rule(canvas: &mut Canvas, from: (f32, f32), to: (f32, f32), color: Color) {
+    canvas.fill(Rect::between(from, to).inset(-0.5, -0.5), color);
+}
+
+impl AxisGroup<'_, '_> {
     fn is_share(&self) -> bool {
         self.plots
             .iter()
@@ -256,17 +244,16 @@ fn along_axis(
     value_axis: &Axis,
     pen: Pen,
     room: Rect,
-) -> (Along, Ruler) {
-    let all = |kind: PlotKind| data.plots.iter().all(|plot| plot.plot.kind == kind);
-    if all(PlotKind::Scatter) {
+) -> (Spacing, Ruler) {
+    if data.is_all(PlotKind::Scatter) {
         let xs = data
             .series()
             .flat_map(|series| (0..series.values.len()).filter_map(|point| series.x(point)));
         let scale = Scale::fit(xs, axis, room.width() / (5.5 * pen.size), false);
         let format = data.series().next().map_or("", |series| series.x_format);
         return (
-            Along::Numbers(scale),
-            number_ruler(data, axis, scale, format, Side::Bottom),
+            Spacing::Numbers(scale),
+            number_ruler(data, axis, scale, format, Edge::Bottom),
         );
     }
     let count = data
@@ -276,8 +263,12 @@ fn along_axis(
         .unwrap_or(0)
         .max(1);
     let has_bars = data.plots.iter().any(marks::has_bars);
-    let between = has_bars || value_axis.look.between.unwrap_or(!all(PlotKind::Area));
-    let along = Along::Categories {
+    let between = has_bars
+        || value_axis
+            .look
+            .between
+            .unwrap_or(!data.is_all(PlotKind::Area));
+    let along = Spacing::Categories {
         count,
         between,
         reversed: axis.look.reversed,
@@ -290,25 +281,17 @@ fn along_axis(
         .number_format
         .as_deref()
         .filter(|format| *format != "General");
-    let label = |point: usize| {
-        let formatted = source
-            .filter(|series| series.xs.is_some())
-            .and_then(|series| series.x(point))
-            .zip(own_format);
-        let text = formatted
-            .map(|(x, format)| data.show(x, format))
-            .or(source.map(|series| series.category(point)));
-        (along.share(point as f64), text.unwrap_or_default())
-    };
-    let labels = (0..count)
-        .step_by(count.div_ceil(400))
-        .filter(|_| !axis.hidden)
-        .map(label)
-        .collect();
+    let mut labels = Vec::new();
+    if !axis.hidden {
+        for point in (0..count).step_by(count.div_ceil(400)) {
+            let text = source.map(|series| category_label(data, series, point, own_format));
+            labels.push((along.share(point as f64), text.unwrap_or_default()));
+        }
+    }
     (
         along,
         Ruler {
-            side: Side::Bottom,
+            side: Edge::Bottom,
             labels,
             title: title_of(data, axis),
             is_text: true,
@@ -316,19 +299,36 @@ fn along_axis(
     )
 }
 
+/// The axis's own number format wins over that of the cells.
+fn category_label(
+    data: &ChartData<'_>,
+    series: &SeriesData<'_>,
+    point: usize,
+    format: Option<&str>,
+) -> String {
+    match (series.x(point), format) {
+        (Some(x), Some(format)) if series.xs.is_some() => data.show(x, format),
+        _ => series.category(point),
+    }
+}
+
 fn number_ruler(
     data: &ChartData<'_>,
     axis: &Axis,
     scale: Scale,
     format: &str,
-    side: Side,
+    side: Edge,
 ) -> Ruler {
     let format = axis.number_format.as_deref().unwrap_or(format);
     let unit = axis.look.unit.unwrap_or(1.0);
-    let labels = scale
-        .ticks()
-        .filter(|_| !axis.hidden)
-        .map(|tick| (scale.share(tick), data.show(tick / unit, format)));
+    let mut labels = Vec::new();
+    if !axis.hidden {
+        labels.extend(
+            scale
+                .ticks()
+                .map(|tick| (scale.share(tick), data.show(tick / unit, format))),
+        );
+    }
     let unit_note = axis
         .look
         .unit
@@ -339,7 +339,7 @@ fn number_ruler(
         .reduce(|title, note| format!("{title} {note}"));
     Ruler {
         side,
-        labels: labels.collect(),
+        labels,
         title,
         is_text: false,
     }
@@ -363,24 +363,11 @@ fn lay_out(canvas: &mut Canvas, rulers: &[Ruler], pen: Pen, room: Rect) -> Rect 
     };
     let (upright, level): (Vec<_>, Vec<_>) = rulers
         .iter()
-        .partition(|r| matches!(r.side, Side::Left | Side::Right));
-    let title_room = |ruler: &Ruler| {
-        if ruler.title.is_some() {
-            pen.line_height() + GAP
-        } else {
-            0.0
-        }
-    };
-    let widest = |ruler: &Ruler| {
-        ruler
-            .labels
-            .iter()
-            .map(|(_, text)| pen.width(text) + 1.0)
-            .fold(0.0, f32::max)
-    };
+        .partition(|r| matches!(r.side, Edge::Left | Edge::Right));
+
     for ruler in &upright {
-        let width = title_room(ruler) + widest(ruler).min(room.width() / 3.0) + GAP;
-        if ruler.side == Side::Left {
+        let width = ruler.title_room(pen) + ruler.widest_label(pen).min(room.width() / 3.0) + GAP;
+        if ruler.side == Edge::Left {
             area.left += width
         } else {
             area.right -= width
@@ -393,17 +380,17 @@ fn lay_out(canvas: &mut Canvas, rulers: &[Ruler], pen: Pen, room: Rect) -> Rect 
     area.right = area.right.min(
         room.right
             - overhangs
-                .map(|ruler| widest(ruler) / 2.0)
+                .map(|ruler| ruler.widest_label(pen) / 2.0)
                 .fold(0.0, f32::max)
                 .min(50.0),
     );
-    let fits: Vec<Fit> = level
+    let fits: Vec<LabelFit> = level
         .iter()
-        .map(|ruler| Fit::new(ruler, pen, area.width(), room.height() / 3.0))
+        .map(|ruler| LabelFit::new(ruler, pen, area.width(), room.height() / 3.0))
         .collect();
     for (ruler, fit) in level.iter().zip(&fits) {
-        let height = title_room(ruler) + fit.height;
-        if ruler.side == Side::Top {
+        let height = ruler.title_room(pen) + fit.height;
+        if ruler.side == Edge::Top {
             area.top += height
         } else {
             area.bottom -= height
@@ -420,19 +407,22 @@ fn lay_out(canvas: &mut Canvas, rulers: &[Ruler], pen: Pen, room: Rect) -> Rect 
 }
 
 /// How the labels of a level ruler are made to fit: wrapped, or else slanted and thinned out.
-struct Fit {
+struct LabelFit {
     slanted: bool,
     every: usize,
     width: f32,
     height: f32,
 }
 
-impl Fit {
+impl LabelFit {
     fn new(ruler: &Ruler, pen: Pen, length: f32, most_height: f32) -> Self {
-        let texts = || ruler.labels.iter().map(|(_, text)| text.as_str());
         let slot = length / ruler.labels.len().max(1) as f32;
-        let widest = texts().map(|text| pen.width(text)).fold(0.0, f32::max);
-        let longest_word = texts()
+        let widest = ruler
+            .texts()
+            .map(|text| pen.width(text))
+            .fold(0.0, f32::max);
+        let longest_word = ruler
+            .texts()
             .flat_map(str::split_whitespace)
             .map(|word| pen.width(word))
             .fold(0.0, f32::max);
@@ -450,7 +440,8 @@ impl Fit {
                 height,
             };
         }
-        let lines = texts()
+        let lines = ruler
+            .texts()
             .map(|text| pen.wrap(text, slot - 4.0).len())
             .max()
             .unwrap_or(0);
@@ -472,8 +463,8 @@ impl Fit {
     }
 }
 
-fn paint_level(canvas: &mut Canvas, ruler: &Ruler, fit: &Fit, pen: Pen, area: Rect) {
-    let top = if ruler.side == Side::Top {
+fn paint_level(canvas: &mut Canvas, ruler: &Ruler, fit: &LabelFit, pen: Pen, area: Rect) {
+    let top = if ruler.side == Edge::Top {
         area.top - fit.height - 4.0
     } else {
         area.bottom + 4.0
@@ -502,7 +493,7 @@ fn paint_level(canvas: &mut Canvas, ruler: &Ruler, fit: &Fit, pen: Pen, area: Re
     }
     if let Some(title) = &ruler.title {
         let away = pen.line_height() / 2.0 + GAP / 2.0;
-        let y = if ruler.side == Side::Top {
+        let y = if ruler.side == Edge::Top {
             top - away
         } else {
             top + fit.height + away
@@ -517,7 +508,7 @@ fn paint_level(canvas: &mut Canvas, ruler: &Ruler, fit: &Fit, pen: Pen, area: Re
 }
 
 fn paint_upright(canvas: &mut Canvas, ruler: &Ruler, pen: Pen, area: Rect, room: Rect) {
-    let on_left = ruler.side == Side::Left;
+    let on_left = ruler.side == Edge::Left;
     let (x, align) = if on_left {
         (area.left - GAP, Align::End)
     } else {

@@ -80,7 +80,8 @@ impl<'a> ChartData<'a> {
         data.title = match chart.title.as_ref().map(|title| text_of(workbook, title)) {
             Some(title) if !title.is_empty() => Some(title),
             Some(_) => automatic.or(Some("Chart Title".into())),
-            None => automatic.filter(|_| !chart.no_auto_title),
+            None if chart.no_auto_title => None,
+            None => automatic,
         };
         if hidden > 0 {
             data.warnings.push(format!(
@@ -103,6 +104,10 @@ impl<'a> ChartData<'a> {
 
     pub(super) fn series(&self) -> impl Iterator<Item = &SeriesData<'a>> {
         self.plots.iter().flat_map(|plot| &plot.series)
+    }
+
+    pub(super) fn is_all(&self, kind: PlotKind) -> bool {
+        self.plots.iter().all(|plot| plot.plot.kind == kind)
     }
 
     pub(super) fn has_points(&self) -> bool {
@@ -206,7 +211,7 @@ impl<'a> SeriesData<'a> {
     pub(super) fn label(&self, point: usize, share: Option<f64>) -> Option<String> {
         let (labels, value) = (&self.series.look.labels, self.value(point)?);
         let format = labels.number_format.as_deref();
-        let share = share.filter(|_| labels.shares);
+        let share = if labels.shares { share } else { None };
         let share_format = format.filter(|format| format.contains('%')).unwrap_or("0%");
         let parts = [
             labels.series_name.then(|| self.name.clone()),
@@ -286,50 +291,37 @@ fn layered_categories(workbook: &Workbook, data: &Data, points: usize) -> Option
     if range.width() == 1 || range.height() == 1 || layers > 8 {
         return None;
     }
-    let label = |point: u32| {
-        let strip = match runs_down {
-            true => Range::new(
-                Address::new(range.start.row + point, range.start.col),
-                range.end,
-            ),
-            false => Range::new(
-                Address::new(range.start.row, range.start.col + point),
-                range.end,
-            ),
-        };
-        let end = if runs_down {
-            (strip.start.row, range.end.col)
+    let length = if runs_down {
+        range.height()
+    } else {
+        range.width()
+    };
+    let (Range { start, end }, mut labels) = (range, Vec::new());
+    for point in 0..(points as u32).min(length) {
+        let (row, col) = (start.row + point, start.col + point);
+        let strip = if runs_down {
+            Range::new(Address::new(row, start.col), Address::new(row, end.col))
         } else {
-            (range.end.row, strip.start.col)
+            Range::new(Address::new(start.row, col), Address::new(end.row, col))
         };
-        let cells =
-            workbook.sheets[sheet].cells_in(Range::new(strip.start, Address::new(end.0, end.1)));
-        let texts = cells
+        let texts = workbook.sheets[sheet]
+            .cells_in(strip)
             .filter(|cell| cell.is_filled())
             .map(|cell| workbook.shown(cell).text.trim().to_owned());
-        texts.collect::<Vec<_>>().join(" ")
-    };
-    Some(
-        (0..(points as u32).min(if runs_down {
-            range.height()
-        } else {
-            range.width()
-        }))
-            .map(label)
-            .collect(),
-    )
+        labels.push(texts.collect::<Vec<_>>().join(" "));
+    }
+    Some(labels)
 }
 
 fn hidden_points(workbook: &Workbook, data: &Data, points: usize) -> Vec<bool> {
-    let of_area = |Area { sheet, range }| {
-        let sheet = &workbook.sheets[sheet];
-        range
-            .addresses()
-            .map(move |at| sheet.row(at.row).hidden || sheet.column(at.col).hidden)
-    };
     areas(workbook, data)
         .into_iter()
-        .flat_map(of_area)
+        .flat_map(|Area { sheet, range }| {
+            let sheet = &workbook.sheets[sheet];
+            range
+                .addresses()
+                .map(move |at| sheet.row(at.row).hidden || sheet.column(at.col).hidden)
+        })
         .take(points)
         .collect()
 }

@@ -81,14 +81,8 @@ fn kind(plot: &PlotData<'_>) -> String {
 }
 
 fn describe_series(series: &SeriesData<'_>, kind: &str) -> String {
-    let source = |what, data: &Data| {
-        data.reference
-            .as_ref()
-            .map(|cells| format!(", {what} {cells}"))
-            .unwrap_or_default()
-    };
-    let sources =
-        source("values", &series.series.values) + &source("categories", &series.series.categories);
+    let sources = source_note("values", &series.series.values)
+        + &source_note("categories", &series.series.categories);
     let labelled = (0..series.values.len()).any(|point| series.label(point, Some(0.0)).is_some());
     let labels = if labelled { ", data labels" } else { "" };
     let trend = series
@@ -98,16 +92,12 @@ fn describe_series(series: &SeriesData<'_>, kind: &str) -> String {
         .as_ref()
         .map(|kind| format!(", {kind} trendline"))
         .unwrap_or_default();
-    let point = |(index, value): (usize, &Value)| match value {
-        Value::Empty => format!("{} = (blank)", series.category(index)),
-        value => format!("{} = {value}", series.category(index)),
-    };
     let mut points: Vec<String> = series
         .values
         .iter()
         .enumerate()
         .take(MAX_LISTED_POINTS)
-        .map(point)
+        .map(|(index, value)| describe_point(&series.category(index), value))
         .collect();
     if series.values.len() > points.len() {
         points.push(format!(
@@ -120,4 +110,18 @@ fn describe_series(series: &SeriesData<'_>, kind: &str) -> String {
         series.name,
         points.join("; ")
     )
+}
+
+fn source_note(what: &str, data: &Data) -> String {
+    match &data.reference {
+        Some(cells) => format!(", {what} {cells}"),
+        None => String::new(),
+    }
+}
+
+fn describe_point(category: &str, value: &Value) -> String {
+    match value {
+        Value::Empty => format!("{category} = (blank)"),
+        value => format!("{category} = {value}"),
+    }
 }

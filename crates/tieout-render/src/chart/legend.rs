@@ -16,13 +16,24 @@ struct Entry {
     is_line: bool,
 }
 
+impl Entry {
+    fn block(text: String, color: Color) -> Self {
+        Self {
+            text,
+            color,
+            is_line: false,
+        }
+    }
+
+    /// With its key, and the space after it.
+    fn width(&self, pen: Pen, widest_text: f32) -> f32 {
+        KEY_WIDTH + pen.width(&self.text).min(widest_text) + SPACING
+    }
+}
+
 fn entries(data: &ChartData<'_>) -> Vec<Entry> {
     let mut entries = Vec::new();
-    let block = |text, color| Entry {
-        text,
-        color,
-        is_line: false,
-    };
+
     for plot in &data.plots {
         for series in plot
             .series
@@ -35,7 +46,7 @@ fn entries(data: &ChartData<'_>) -> Vec<Entry> {
                     let kinds = ["Increase", "Decrease", "Total"]
                         .into_iter()
                         .zip(waterfall_colors(data.workbook));
-                    entries.extend(kinds.map(|(text, color)| block(text.into(), color)));
+                    entries.extend(kinds.map(|(text, color)| Entry::block(text.into(), color)));
                 }
                 PlotKind::Line | PlotKind::Scatter => {
                     entries.push(Entry {
@@ -47,11 +58,13 @@ fn entries(data: &ChartData<'_>) -> Vec<Entry> {
                 _ if series.varies_colors() => {
                     let points = 0..series.values.len().min(MAX_ENTRIES);
                     entries.extend(
-                        points.map(|point| block(series.category(point), series.color_of(point))),
+                        points.map(|point| {
+                            Entry::block(series.category(point), series.color_of(point))
+                        }),
                     );
                 }
                 _ if look.no_fill => {}
-                _ => entries.push(block(series.name.clone(), series.color)),
+                _ => entries.push(Entry::block(series.name.clone(), series.color)),
             }
         }
     }
@@ -64,9 +77,7 @@ pub(super) fn paint(canvas: &mut Canvas, data: &ChartData<'_>, pen: Pen, room: &
         return;
     };
     let mut entries = entries(data);
-    let is_pile = |plot: &PlotData<'_>| {
-        plot.plot.kind != PlotKind::Bar && plot.plot.grouping != Grouping::Clustered
-    };
+
     // Beside a pile, the entries stand in the pile's own order.
     if !matches!(side, "t" | "b") && data.plots.iter().all(is_pile) {
         entries.reverse();
@@ -80,15 +91,15 @@ pub(super) fn paint(canvas: &mut Canvas, data: &ChartData<'_>, pen: Pen, room: &
 
 fn paint_rows(canvas: &mut Canvas, entries: &[Entry], pen: Pen, room: &mut Rect, on_top: bool) {
     let widest = room.width() / 2.0 - KEY_WIDTH - SPACING;
-    let width = |entry: &Entry| KEY_WIDTH + pen.width(&entry.text).min(widest) + SPACING;
+
     let (mut rows, mut rest) = (Vec::new(), entries);
     while !rest.is_empty() && (rows.len() as f32) * pen.line_height() < room.height() / 4.0 {
         let mut used = 0.0;
-        let fits = |entry: &&Entry| {
-            used += width(entry);
+        let fitting = rest.iter().take_while(|entry| {
+            used += entry.width(pen, widest);
             used <= room.width()
-        };
-        let (row, below) = rest.split_at(rest.iter().take_while(fits).count().max(1));
+        });
+        let (row, below) = rest.split_at(fitting.count().max(1));
         rows.push(row);
         rest = below;
     }
@@ -99,10 +110,16 @@ fn paint_rows(canvas: &mut Canvas, entries: &[Entry], pen: Pen, room: &mut Rect,
         room.bottom - height
     } + pen.line_height() / 2.0;
     for row in rows {
-        let mut x = room.centre().0 - (row.iter().map(width).sum::<f32>() - SPACING) / 2.0;
+        let mut x = room.centre().0
+            - (row
+                .iter()
+                .map(|entry| entry.width(pen, widest))
+                .sum::<f32>()
+                - SPACING)
+                / 2.0;
         for entry in row {
             paint_entry(canvas, entry, pen, (x, y), widest);
-            x += width(entry);
+            x += entry.width(pen, widest);
         }
         y += pen.line_height();
     }
@@ -159,4 +176,8 @@ fn paint_entry(canvas: &mut Canvas, entry: &Entry, pen: Pen, (x, y): (f32, f32),
         (x + KEY_WIDTH, y),
         Align::Start,
     );
+}
+
+fn is_pile(plot: &PlotData<'_>) -> bool {
+    plot.plot.kind != PlotKind::Bar && plot.plot.grouping != Grouping::Clustered
 }

@@ -2,8 +2,8 @@
 
 use tieout_workbook::{Color, Grouping, PlotKind, Value, Workbook};
 
-use super::axes::{Along, Frame};
 use super::data::{ChartData, PlotData, SeriesData};
+use super::frame::{Frame, Spacing};
 use super::scale::Scale;
 use crate::paint::{Align, Canvas, POINT, Pen, Rect, is_dark};
 
@@ -39,55 +39,58 @@ pub(super) fn stack(plot: &PlotData<'_>) -> Stacks {
         .map(|series| series.values.len())
         .max()
         .unwrap_or(0);
-    let whole = |point| match plot.plot.grouping {
-        Grouping::Percent => plot
-            .series
-            .iter()
-            .filter_map(|series| series.value(point))
-            .map(f64::abs)
-            .sum(),
-        _ => 1.0,
-    };
-    let wholes: Vec<f64> = (0..count).map(whole).collect();
+    let wholes: Vec<f64> = (0..count).map(|point| whole_at(plot, point)).collect();
     // Bars pile up and down from zero apart; lines and areas simply add up.
     let mut piles = vec![[0.0; 2]; count];
-    let mut span = |series: &SeriesData<'_>, point: usize| {
-        let as_zero = plot.plot.kind == PlotKind::Area || (is_stacked(plot) && !has_bars(plot));
-        let value = series.value(point).or(as_zero.then_some(0.0))?;
-        if !is_stacked(plot) {
-            return Some((0.0, value));
-        }
-        let pile = &mut piles[point][usize::from(value < 0.0 && has_bars(plot))];
-        let from = *pile;
-        *pile += if wholes[point] > 0.0 {
-            value / wholes[point]
-        } else {
-            0.0
-        };
-        Some((from, *pile))
-    };
-    plot.series
-        .iter()
-        .map(|series| {
-            (0..series.values.len())
-                .map(|point| span(series, point))
-                .collect()
-        })
-        .collect()
+    let mut stacks = Stacks::new();
+    for series in &plot.series {
+        let points = 0..series.values.len();
+        let spans = points
+            .map(|point| pile_up(plot, series.value(point), wholes[point], &mut piles[point]));
+        stacks.push(spans.collect());
+    }
+    stacks
+}
+
+/// What a point's values are shares of.
+fn whole_at(plot: &PlotData<'_>, point: usize) -> f64 {
+    if plot.plot.grouping != Grouping::Percent {
+        return 1.0;
+    }
+    let values = plot.series.iter().filter_map(|series| series.value(point));
+    values.map(f64::abs).sum()
+}
+
+/// Puts a value on the rising or the falling pile of its point, and gives its span there.
+fn pile_up(
+    plot: &PlotData<'_>,
+    value: Option<f64>,
+    whole: f64,
+    piles: &mut [f64; 2],
+) -> Option<(f64, f64)> {
+    let as_zero = plot.plot.kind == PlotKind::Area || (is_stacked(plot) && !has_bars(plot));
+    let value = value.or(as_zero.then_some(0.0))?;
+    if !is_stacked(plot) {
+        return Some((0.0, value));
+    }
+    let pile = &mut piles[usize::from(value < 0.0 && has_bars(plot))];
+    let from = *pile;
+    *pile += if whole > 0.0 { value / whole } else { 0.0 };
+    Some((from, *pile))
 }
 
 fn cascade(series: &SeriesData<'_>) -> Vec<Option<(f64, f64)>> {
     let mut level = 0.0;
-    let step = |point| {
-        let from = if series.series.look.totals.contains(&point) {
-            0.0
-        } else {
-            level
-        };
-        level = from + series.value(point)?;
-        Some((from, level))
-    };
-    (0..series.values.len()).map(step).collect()
+    let mut spans = vec![None; series.values.len()];
+    for (point, span) in spans.iter_mut().enumerate() {
+        if let Some(value) = series.value(point) {
+            let is_total = series.series.look.totals.contains(&point);
+            let from = if is_total { 0.0 } else { level };
+            level = from + value;
+            *span = Some((from, level));
+        }
+    }
+    spans
 }
 
 struct Label {
@@ -168,7 +171,7 @@ pub(super) fn paint(
 
 impl Painter<'_> {
     fn place(&self, series: &SeriesData<'_>, point: usize) -> Option<f64> {
-        if matches!(self.frame.along, Along::Numbers(_)) {
+        if matches!(self.frame.along, Spacing::Numbers(_)) {
             series.x(point)
         } else {
             Some(point as f64)
@@ -178,6 +181,15 @@ impl Painter<'_> {
     fn point(&self, place: f64, value: f64) -> (f32, f32) {
         self.frame
             .point(self.frame.along.share(place), self.scale.share(value))
+    }
+
+    fn locate(
+        &self,
+        series: &SeriesData<'_>,
+        point: usize,
+        span: Option<(f64, f64)>,
+    ) -> Option<(f32, f32)> {
+        Some(self.point(self.place(series, point)?, span?.1))
     }
 
     /// Like `point`, but no further than the frame's edge.
@@ -262,13 +274,9 @@ impl Painter<'_> {
             if is_seen {
                 self.canvas.fill(bar, color);
                 let is_wide = bar.width().min(bar.height()) > 4.0;
-                series
-                    .series
-                    .look
-                    .outline
-                    .iter()
-                    .filter(|_| is_wide)
-                    .for_each(|line| self.canvas.frame(bar, 1.0, *line));
+                if is_wide && let Some(outline) = series.series.look.outline {
+                    self.canvas.frame(bar, 1.0, outline);
+                }
             }
             if is_waterfall && point + 1 < spans.len() {
                 let link = [
@@ -355,15 +363,17 @@ impl Painter<'_> {
 
     fn line(&mut self, series: &SeriesData<'_>, spans: &[Option<(f64, f64)>]) {
         let look = &series.series.look;
-        let locate = |point: usize| Some(self.point(self.place(series, point)?, spans[point]?.1));
+
         // A blank breaks the line, but it runs on across an error such as #N/A.
         let points =
             (0..spans.len()).filter(|point| !matches!(series.values[*point], Value::Error(_)));
-        let points: Vec<(usize, Option<(f32, f32)>)> =
-            points.map(|point| (point, locate(point))).collect();
-        for stretch in points
+        let points: Vec<(usize, Option<(f32, f32)>)> = points
+            .map(|point| (point, self.locate(series, point, spans[point])))
+            .collect();
+        let joined = if look.no_line { &[] } else { &points[..] };
+        for stretch in joined
             .split(|(_, place)| place.is_none())
-            .filter(|_| !look.no_line)
+            .filter(|stretch| !stretch.is_empty())
         {
             let mut places: Vec<_> = stretch.iter().filter_map(|(_, place)| *place).collect();
             places.dedup_by(|next, last| (next.0 - last.0).abs() + (next.1 - last.1).abs() < 0.7);
@@ -411,15 +421,9 @@ impl Painter<'_> {
         let points = (0..series.values.len())
             .filter_map(|point| self.place(series, point).zip(series.value(point)));
         let (xs, ys): (Vec<f64>, Vec<f64>) = points.unzip();
-        let mean = |numbers: &[f64]| numbers.iter().sum::<f64>() / numbers.len() as f64;
+
         let (mean_x, mean_y) = (mean(&xs), mean(&ys));
-        let moment = |others: &[f64], mean| {
-            xs.iter()
-                .zip(others)
-                .map(|(x, y)| (x - mean_x) * (y - mean))
-                .sum::<f64>()
-        };
-        let slope = moment(&ys, mean_y) / moment(&xs, mean_x);
+        let slope = co_moment(&xs, &ys) / co_moment(&xs, &xs);
         if slope.is_finite() {
             let ends = [
                 xs.iter().copied().fold(f64::MAX, f64::min),
@@ -430,4 +434,17 @@ impl Painter<'_> {
                 .line(&ends, 2.0, &[2.0, 2.0], series.color.tinted(-0.3));
         }
     }
+}
+
+fn mean(numbers: &[f64]) -> f64 {
+    numbers.iter().sum::<f64>() / numbers.len() as f64
+}
+
+/// The sum of the products of the two lists' deviations from their means.
+fn co_moment(xs: &[f64], ys: &[f64]) -> f64 {
+    let (mean_x, mean_y) = (mean(xs), mean(ys));
+    xs.iter()
+        .zip(ys)
+        .map(|(x, y)| (x - mean_x) * (y - mean_y))
+        .sum()
 }

@@ -3,6 +3,7 @@
 mod axes;
 mod data;
 mod describe;
+mod frame;
 mod legend;
 mod marks;
 mod pie;
@@ -13,9 +14,9 @@ use tieout_document::Error;
 use tieout_workbook::{Chart, Color, PlotKind, Workbook};
 
 use self::data::ChartData;
-use crate::Drawing;
-use crate::paint::{Align, Canvas, Pen, Rect, is_dark, labelled_box};
-use crate::sheet::{Layout, own_size};
+use crate::drawing::Drawing;
+use crate::layout::Layout;
+use crate::paint::{Align, Canvas, Pen, Rect, is_dark, labelled_box, own_size};
 
 const FAINT: Color = Color::from_rgb(0xD9D9D9);
 

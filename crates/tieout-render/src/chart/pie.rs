@@ -75,16 +75,11 @@ pub(super) fn paint(canvas: &mut Canvas, plot: &PlotData<'_>, pen: Pen, room: Re
                 canvas.line(&outline, 1.5, &[], color);
             }
         }
-        for &(_, from, _) in slices
-            .iter()
-            .filter(|_| (2..100).contains(&slices.len()) && series.series.look.outline.is_none())
-        {
-            canvas.line(
-                &[ring.point(from, ring.inner), ring.point(from, ring.outer)],
-                2.0,
-                &[],
-                Color::WHITE,
-            );
+        if (2..100).contains(&slices.len()) && series.series.look.outline.is_none() {
+            for &(_, from, _) in &slices {
+                let divider = [ring.point(from, ring.inner), ring.point(from, ring.outer)];
+                canvas.line(&divider, 2.0, &[], Color::WHITE);
+            }
         }
         paint_labels(canvas, series, &slices, &ring, pen);
     }
@@ -95,19 +90,15 @@ fn slices(series: &SeriesData<'_>) -> Vec<(usize, f32, f32)> {
     let sizes =
         (0..series.values.len()).filter_map(|point| Some((point, series.value(point)?.abs())));
     let total: f64 = sizes.clone().map(|(_, size)| size).sum();
-    let mut passed = 0.0;
-    let slice = |(point, size): (usize, f64)| {
-        passed += size;
-        (
-            point,
-            ((passed - size) / total) as f32,
-            (passed / total) as f32,
-        )
-    };
-    sizes
-        .filter(|(_, size)| *size > 0.0 && total.is_finite())
-        .map(slice)
-        .collect()
+    let (mut slices, mut passed) = (Vec::new(), 0.0);
+    for (point, size) in sizes {
+        if size > 0.0 && total.is_finite() {
+            passed += size;
+            let [from, to] = [passed - size, passed].map(|sum| (sum / total) as f32);
+            slices.push((point, from, to));
+        }
+    }
+    slices
 }
 
 fn paint_labels(

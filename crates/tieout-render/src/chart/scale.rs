@@ -24,14 +24,14 @@ impl Scale {
         is_share: bool,
     ) -> Self {
         let log_base = axis.look.log_base.filter(|base| *base > 1.0);
-        let measure = |value: f64| {
-            Some(log_base.map_or(value, |base| value.log(base))).filter(|v| v.abs() < 1e300)
-        };
-        let span = values.filter_map(measure).map(|value| (value, value));
+
+        let span = values
+            .filter_map(|value| measure(value, log_base))
+            .map(|value| (value, value));
         let (low, high) = span
             .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
             .unwrap_or((0.0, 1.0));
-        let (fixed_min, fixed_max) = (axis.min.and_then(measure), axis.max.and_then(measure));
+        let [fixed_min, fixed_max] = [axis.min, axis.max].map(|end| measure(end?, log_base));
         let (low, high) = match log_base {
             Some(_) => (low.min(0.0), high),
             None if is_share => (low.min(0.0), high.max(0.0)),
@@ -89,6 +89,12 @@ impl Scale {
             self.log_base.map_or(tick, |base| base.powf(tick))
         })
     }
+}
+
+/// A value, or on a logarithmic axis its exponent. `None` if no axis could hold it.
+fn measure(value: f64, log_base: Option<f64>) -> Option<f64> {
+    let measured = log_base.map_or(value, |base| value.log(base));
+    (measured.abs() < 1e300).then_some(measured)
 }
 
 /// The axis starts at zero unless the values lie within a sixth of their size, and leaves 5% spare.

@@ -9,14 +9,15 @@ use tiny_skia::{
 
 /// The colour `share` of the way from one to another.
 pub(crate) fn mix(from: Color, to: Color, share: f32) -> Color {
-    let channel = |from: u8, to: u8| {
-        (f32::from(from) + (f32::from(to) - f32::from(from)) * share).round() as u8
-    };
     Color(
-        channel(from.0, to.0),
-        channel(from.1, to.1),
-        channel(from.2, to.2),
+        mix_channel(from.0, to.0, share),
+        mix_channel(from.1, to.1, share),
+        mix_channel(from.2, to.2, share),
     )
+}
+
+fn mix_channel(from: u8, to: u8, share: f32) -> u8 {
+    (f32::from(from) + (f32::from(to) - f32::from(from)) * share).round() as u8
 }
 
 pub(crate) fn is_dark(Color(red, green, blue): Color) -> bool {
@@ -102,9 +103,10 @@ impl Canvas {
 
     /// A transparent canvas.
     pub(crate) fn new(width: f32, height: f32) -> Self {
-        let side = |length: f32| (length.round() as u32).clamp(1, Self::MAX_SIDE as u32);
+        let [width, height] =
+            [width, height].map(|length| (length.round() as u32).clamp(1, Self::MAX_SIDE as u32));
         Self::from_pixmap(
-            Pixmap::new(side(width), side(height)).expect("both sides are between 1 and MAX_SIDE"),
+            Pixmap::new(width, height).expect("both sides are between 1 and MAX_SIDE"),
         )
     }
 

@@ -121,12 +121,6 @@ impl Fonts {
     }
 
     fn find(&mut self, face: FaceId, character: char) -> Option<Glyph> {
-        let blank = |advance| {
-            Some(Glyph {
-                advance,
-                outline: None,
-            })
-        };
         match character {
             '\u{200b}'..='\u{200f}'
             | '\u{202a}'..='\u{202e}'
@@ -252,4 +246,11 @@ impl ttf_parser::OutlineBuilder for Outline {
     fn close(&mut self) {
         self.0.close();
     }
+}
+
+fn blank(advance: f32) -> Option<Glyph> {
+    Some(Glyph {
+        advance,
+        outline: None,
+    })
 }

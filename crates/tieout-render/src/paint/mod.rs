@@ -7,12 +7,23 @@ mod text;
 pub(crate) use canvas::{Canvas, Rect, is_dark, mix};
 pub(crate) use font::take_missing_glyphs;
 pub(crate) use text::{Align, Pen};
-use tieout_workbook::Color;
+use tieout_workbook::{Anchor, Color, Extent};
 
 /// Pictures are drawn as Excel shows them at 150% zoom, which is 144 dots an inch.
 pub(crate) const ZOOM: f32 = 1.5;
 /// Pixels in a typographic point.
 pub(crate) const POINT: f32 = ZOOM * 96.0 / 72.0;
+
+/// Pixels in one of the file's units of length (EMU).
+pub(crate) const EMU: f32 = ZOOM / 9525.0;
+
+/// The size in pixels that the file gives an object, if it gives one.
+pub(crate) fn own_size(anchor: &Anchor) -> Option<(f32, f32)> {
+    match anchor.extent {
+        Extent::Size { width, height } => Some((width as f32 * EMU, height as f32 * EMU)),
+        Extent::To(_) => None,
+    }
+}
 
 /// Stands in for something that cannot be drawn, and says what it is.
 pub(crate) fn labelled_box(canvas: &mut Canvas, lines: &[&str]) {

@@ -116,11 +116,11 @@ impl Pen {
             return text;
         }
         let mut used = self.width("…");
-        let fits = |character: &char| {
+        let fitting = text.chars().take_while(|character| {
             used += self.width(character.encode_utf8(&mut [0; 4]));
             used <= width
-        };
-        text.chars().take_while(fits).chain(['…']).collect()
+        });
+        fitting.chain(['…']).collect()
     }
 
     /// Draws one line from `left` on `baseline`.
@@ -181,10 +181,8 @@ impl Pen {
             for character in text.chars() {
                 let glyph = fonts.glyph(self.face, character);
                 fonts.note_drawn(character);
-                if let Some(outline) = glyph
-                    .outline
-                    .as_ref()
-                    .filter(|_| along.abs() < 2.0 * Canvas::MAX_SIDE)
+                if along.abs() < 2.0 * Canvas::MAX_SIDE
+                    && let Some(outline) = &glyph.outline
                 {
                     let upright = Transform::from_scale(self.size, self.size)
                         .post_translate(along, self.size * 0.34);

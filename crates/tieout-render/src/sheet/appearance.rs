@@ -3,9 +3,9 @@
 use tieout_workbook::{Address, Borders, Color, Range, Style, Underline};
 
 use super::SheetView;
-use super::grid::{Direction, Run};
+
 use super::look::Look;
-use super::pane::Pane;
+use crate::layout::{Direction, TrackRun};
 
 /// A cell's look once its table's style, its own style and the conditional formats are laid over each other.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +32,7 @@ impl<'a> SheetView<'a> {
         for rows in self.runs(Direction::Rows, range.start.row, range.end.row) {
             for pane in columns
                 .iter()
-                .filter_map(|columns| Pane::new(self, &rows, columns))
+                .filter_map(|columns| self.pane(&rows, columns))
             {
                 let cells = pane.slots_in(pane.range);
                 appearances.extend(cells.map(|(slot, at)| (at, appearance(&pane.looks[slot]))));
@@ -42,7 +42,7 @@ impl<'a> SheetView<'a> {
     }
 
     /// As many runs as it takes to hold the visible tracks from `first` to `last`.
-    fn runs(&self, direction: Direction, mut first: u32, last: u32) -> Vec<Run> {
+    fn runs(&self, direction: Direction, mut first: u32, last: u32) -> Vec<TrackRun> {
         let mut runs = Vec::new();
         loop {
             let run = self.sizes.run(direction, (first, last), 0.0, f32::MAX);

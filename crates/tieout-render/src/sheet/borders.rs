@@ -43,7 +43,7 @@ pub(super) fn paint(canvas: &mut Canvas, pane: &Pane<'_, '_>) {
             ),
         ];
         for (border, is_outer, is_level, place) in sides {
-            if let Some(border) = border.filter(|_| is_outer) {
+            if is_outer && let Some(border) = border {
                 let reach = if is_level {
                     (left, cell.right)
                 } else {
@@ -62,7 +62,13 @@ fn paint_line(
     place: f32,
     (from, to): (f32, f32),
 ) {
-    let mut stroke = |offset: f32, thickness: f32, dash: Option<(f32, f32)>, color: Color| {
+    for Stroke {
+        offset,
+        thickness,
+        dash,
+        color,
+    } in strokes(line, color)
+    {
         let (ink, period) = dash.unwrap_or((to - from, to - from));
         // Dashes are counted from the picture's edge, so that they run on evenly from cell to cell.
         let mut start = if dash.is_some() {
@@ -87,19 +93,63 @@ fn paint_line(
             canvas.fill(if is_level { piece } else { upright }, color);
             start += period;
         }
+    }
+}
+
+/// A border is one of these, or three for a double line.
+#[derive(Clone, Copy)]
+struct Stroke {
+    /// From the gridline.
+    offset: f32,
+    thickness: f32,
+    /// The length of a dash, and the distance from one to the next.
+    dash: Option<(f32, f32)>,
+    color: Color,
+}
+
+fn strokes(line: Line, color: Color) -> Vec<Stroke> {
+    let thin = Stroke {
+        offset: 0.0,
+        thickness: 1.0,
+        dash: None,
+        color,
+    };
+    let medium = Stroke {
+        offset: -1.0,
+        thickness: 2.0,
+        ..thin
     };
     match line {
-        Line::Hair => stroke(0.0, 1.0, None, mix(color, Color::WHITE, 0.55)),
-        Line::Dotted => stroke(0.0, 1.0, Some((2.0, 4.0)), color),
-        Line::Dashed => stroke(0.0, 1.0, Some((5.0, 8.0)), color),
-        Line::Thin => stroke(0.0, 1.0, None, color),
-        Line::MediumDashed => stroke(-1.0, 2.0, Some((10.0, 14.0)), color),
-        Line::Medium => stroke(-1.0, 2.0, None, color),
-        Line::Thick => stroke(-2.0, 4.0, None, color),
-        Line::Double => {
-            stroke(-2.0, 1.0, None, color);
-            stroke(-1.0, 2.0, None, Color::WHITE);
-            stroke(1.0, 1.0, None, color);
-        }
+        Line::Hair => vec![thin.colored(mix(color, Color::WHITE, 0.55))],
+        Line::Dotted => vec![thin.dashed(2.0, 4.0)],
+        Line::Dashed => vec![thin.dashed(5.0, 8.0)],
+        Line::Thin => vec![thin],
+        Line::MediumDashed => vec![medium.dashed(10.0, 14.0)],
+        Line::Medium => vec![medium],
+        Line::Thick => vec![Stroke {
+            offset: -2.0,
+            thickness: 4.0,
+            ..thin
+        }],
+        Line::Double => vec![
+            thin.moved(-2.0),
+            medium.colored(Color::WHITE),
+            thin.moved(1.0),
+        ],
+    }
+}
+
+impl Stroke {
+    fn colored(self, color: Color) -> Self {
+        Self { color, ..self }
+    }
+
+    fn dashed(self, length: f32, period: f32) -> Self {
+        let dash = Some((length, period));
+        Self { dash, ..self }
+    }
+
+    fn moved(self, offset: f32) -> Self {
+        Self { offset, ..self }
     }
 }

@@ -3,56 +3,36 @@
 use tieout_workbook::number_format::{self, Shown};
 use tieout_workbook::{Address, Alignment, COLUMNS, Horizontal, Range, Underline, Value, Vertical};
 
-use super::look::Look;
-use super::pane::{ICON_SIZE, Pane};
+use super::look::{ICON_SIZE, Look};
+use super::pane::Pane;
+use super::text_room::{INDENT, PADDING, angle, visible_part, wrap_width};
 use crate::paint::{Align, Canvas, Pen, Rect};
 
-const PADDING: f32 = 4.0;
-/// One step of indent.
-const INDENT: f32 = 13.0;
 /// Our fonts only resemble Excel's, so a number this near to fitting is made to fit: a false `####` would mislead.
 const LEAST_SQUEEZE: f32 = 0.85;
-/// More than the tallest cell can show.
-const MAX_CHARACTERS: usize = 4000;
+
 const STACKED: u8 = 255;
 
 /// A cell's text, placed.
-pub(super) struct Text {
+pub(super) struct CellText {
     /// The cell, and the neighbours that it runs over.
     pub(super) room: Rect,
     pen: Pen,
-    pieces: Vec<Piece>,
+    pieces: Vec<TextPiece>,
     underline: Underline,
     strike: bool,
     angle: Option<f32>,
 }
 
-struct Piece {
+struct TextPiece {
     text: String,
     left: f32,
     width: f32,
     baseline: f32,
 }
 
-pub(super) fn visible_part(text: &str) -> &str {
-    &text[..text.floor_char_boundary(MAX_CHARACTERS)]
-}
-
-/// The anticlockwise turn of the text, if any.
-pub(super) fn angle(alignment: Alignment) -> Option<f32> {
-    match alignment.rotation {
-        up @ 1..=90 => Some(f32::from(up)),
-        down @ 91..=180 => Some(90.0 - f32::from(down)),
-        _ => None,
-    }
-}
-
-pub(super) fn wrap_width(cell_width: f32, alignment: Alignment) -> f32 {
-    cell_width - 1.25 * PADDING - INDENT * f32::from(alignment.indent)
-}
-
 /// Places the text of the cell or merge that covers `range`.
-pub(super) fn place(pane: &Pane<'_, '_>, look: &Look<'_>, mut range: Range) -> Option<Text> {
+pub(super) fn place(pane: &Pane<'_, '_>, look: &Look<'_>, mut range: Range) -> Option<CellText> {
     let value = &look.cell?.value;
     if value.is_blank() || (pane.view.sheet.hides_zeros && value.as_number() == Some(0.0)) {
         return None;
@@ -115,7 +95,7 @@ pub(super) fn place(pane: &Pane<'_, '_>, look: &Look<'_>, mut range: Range) -> O
     if let (Some(fill), [_], None) = (shown.fill, &pieces[..], angle) {
         spread(&mut pieces, fill, pen, inner);
     }
-    Some(Text {
+    Some(CellText {
         room,
         pen,
         pieces,
@@ -155,51 +135,74 @@ fn inner_area(cell: Rect, alignment: Alignment, align: Align, has_icon: bool) ->
 
 /// How many empty cells to the right share a centred heading.
 fn centred_across(pane: &Pane<'_, '_>, at: Address) -> u32 {
-    let shares = |col: &u32| {
-        let look = pane.look(Address::new(at.row, *col));
-        !look.is_filled() && look.style.alignment.horizontal == Horizontal::CenterAcross
-    };
-    (at.col + 1..COLUMNS).take(100).take_while(shares).count() as u32
+    let looks = (at.col + 1..COLUMNS)
+        .take(100)
+        .map(|col| pane.look(Address::new(at.row, col)));
+    looks
+        .take_while(|look| {
+            !look.is_filled() && look.style.alignment.horizontal == Horizontal::CenterAcross
+        })
+        .count() as u32
 }
 
 /// The cell and the empty neighbours that its text needs.
 fn run_over(pane: &Pane<'_, '_>, mut range: Range, align: Align, excess: f32) -> Rect {
     let row = range.start.row;
-    let reach = |columns: &mut dyn Iterator<Item = u32>, mut needed: f32| {
-        let is_taken = |col: &u32| {
-            let look = pane.look(Address::new(row, *col));
-            let wanted = needed > 0.0;
-            needed -= pane.view.sizes.width(*col);
-            wanted && !look.is_filled() && !look.merged
-        };
-        columns.take(100).take_while(is_taken).last()
-    };
+
     let (left, right) = (range.start.col, range.end.col);
-    range.start.col = reach(&mut (0..left).rev(), excess * align.share()).unwrap_or(left);
-    range.end.col =
-        reach(&mut (right + 1..COLUMNS), excess * (1.0 - align.share())).unwrap_or(right);
+    range.start.col =
+        last_borrowed(pane, row, (0..left).rev(), excess * align.share()).unwrap_or(left);
+    range.end.col = last_borrowed(
+        pane,
+        row,
+        right + 1..COLUMNS,
+        excess * (1.0 - align.share()),
+    )
+    .unwrap_or(right);
     pane.rect(range)
+}
+
+/// The furthest of these columns that text needs, for as long as they are empty.
+fn last_borrowed(
+    pane: &Pane<'_, '_>,
+    row: u32,
+    columns: impl Iterator<Item = u32>,
+    mut needed: f32,
+) -> Option<u32> {
+    let mut last = None;
+    for col in columns.take(100) {
+        let look = pane.look(Address::new(row, col));
+        let is_borrowed = needed > 0.0 && !look.is_filled() && !look.merged;
+        if !is_borrowed {
+            break;
+        }
+        needed -= pane.view.sizes.width(col);
+        last = Some(col);
+    }
+    last
+}
+
+/// A number in the General format, with as many digits as fit.
+fn with_fewer_digits(number: f64, pen: Pen, room: f32) -> Option<String> {
+    let whole_digits = format!("{:.0}", number.abs()).len();
+    (1..11).rev().find_map(|digits| {
+        let text = number_format::general(number, digits);
+        let width = pen.width(&text);
+        let squeezes = digits == whole_digits && width * LEAST_SQUEEZE <= room;
+        (width <= room - PADDING || squeezes).then_some(text)
+    })
 }
 
 /// Makes a number fit as Excel does: General drops decimals, and any other format gives up with `####`.
 fn fit_number(shown: &mut Shown, value: &Value, look: &Look<'_>, pen: Pen, room: f32) -> Pen {
-    let fits = |text: &str| pen.width(text) <= room;
-    let fits_with_ease = |text: &str| pen.width(text) <= room - PADDING;
-    if let Some(number) = value
-        .as_number()
-        .filter(|_| look.number_format.is_empty() && !fits_with_ease(&shown.text))
+    if look.number_format.is_empty()
+        && pen.width(&shown.text) > room - PADDING
+        && let Some(number) = value.as_number()
+        && let Some(shorter) = with_fewer_digits(number, pen, room)
     {
-        let whole_digits = format!("{:.0}", number.abs()).len();
-        let shorter = (1..11)
-            .rev()
-            .map(|digits| (digits, number_format::general(number, digits)));
-        let squeezes =
-            |digits, text: &str| digits == whole_digits && pen.width(text) * LEAST_SQUEEZE <= room;
-        let mut fitting =
-            shorter.filter(|(digits, text)| fits_with_ease(text) || squeezes(*digits, text));
-        shown.text = fitting.next().map_or(shown.text.clone(), |(_, text)| text);
+        shown.text = shorter;
     }
-    if fits(&shown.text) {
+    if pen.width(&shown.text) <= room {
         return pen;
     }
     // The spaces that line figures up are narrower in Excel than any that we could measure.
@@ -223,7 +226,7 @@ fn stack(
     inner: Rect,
     align: Align,
     vertical: Vertical,
-) -> Vec<Piece> {
+) -> Vec<TextPiece> {
     let spare = inner.height() - lines.len() as f32 * pen.line_height();
     let share = match vertical {
         // Several lines that do not fit show their beginning.
@@ -234,37 +237,38 @@ fn stack(
         Vertical::Bottom => 1.0,
     };
     let mut baseline = inner.top + spare * share + pen.ascent() - pen.line_height();
-    let place = |text: String| {
+    let mut pieces = Vec::new();
+    for text in lines {
         let width = pen.width(&text);
         baseline += pen.line_height();
-        Piece {
+        pieces.push(TextPiece {
             text,
             left: inner.left + (inner.width() - width) * align.share(),
             width,
             baseline,
-        }
-    };
-    lines.into_iter().map(place).collect()
+        });
+    }
+    pieces
 }
 
-fn repeat_to_fill(piece: &mut Piece, inner: Rect) {
+fn repeat_to_fill(piece: &mut TextPiece, inner: Rect) {
     let times = (inner.width() / piece.width).clamp(1.0, 500.0).floor();
     piece.text = piece.text.repeat(times as usize);
     piece.width *= times;
 }
 
 /// Pushes the text on either side of a format's `*` to the cell's edges, as the accounting formats do with `$`.
-fn spread(pieces: &mut Vec<Piece>, (offset, filler): (usize, char), pen: Pen, inner: Rect) {
-    let Piece {
+fn spread(pieces: &mut Vec<TextPiece>, (offset, filler): (usize, char), pen: Pen, inner: Rect) {
+    let TextPiece {
         text,
         width,
         baseline,
         ..
     } = &pieces[0];
-    let Some((before, after)) = text
-        .split_at_checked(offset)
-        .filter(|_| *width < inner.width())
-    else {
+    if *width >= inner.width() {
+        return;
+    }
+    let Some((before, after)) = text.split_at_checked(offset) else {
         return;
     };
     let count = ((inner.width() - width) / pen.width(&filler.to_string())).min(500.0) as usize;
@@ -272,19 +276,21 @@ fn spread(pieces: &mut Vec<Piece>, (offset, filler): (usize, char), pen: Pen, in
         .chars()
         .chain(std::iter::repeat_n(filler, count))
         .collect();
-    let piece = |text: &str, left| Piece {
-        text: text.to_owned(),
-        left,
-        width: pen.width(text),
-        baseline: *baseline,
-    };
-    *pieces = vec![
-        piece(&before, inner.left),
-        piece(after, inner.right - pen.width(after)),
+    let parts = [
+        (&before[..], inner.left),
+        (after, inner.right - pen.width(after)),
     ];
+    *pieces = parts
+        .map(|(text, left)| TextPiece {
+            text: text.to_owned(),
+            left,
+            width: pen.width(text),
+            baseline: *baseline,
+        })
+        .into();
 }
 
-impl Text {
+impl CellText {
     /// The box around the glyphs.
     pub(super) fn ink(&self) -> Rect {
         let left = self
@@ -320,29 +326,23 @@ impl Text {
         });
     }
 
-    fn paint_piece(&self, canvas: &mut Canvas, piece: &Piece) {
+    fn paint_piece(&self, canvas: &mut Canvas, piece: &TextPiece) {
         self.pen
             .draw(canvas, &piece.text, piece.left, piece.baseline);
         let thickness = (self.pen.size / 18.0).round().max(1.0);
-        let mut rule = |below: f32| {
-            canvas.fill(
-                Rect::sized(
-                    piece.left,
-                    piece.baseline.round() + below,
-                    piece.width,
-                    thickness,
-                ),
-                self.pen.color,
-            );
-        };
-        if self.underline != Underline::None {
-            rule(2.0 * thickness);
-        }
-        if self.underline == Underline::Double {
-            rule(4.0 * thickness);
-        }
-        if self.strike {
-            rule(-(self.pen.size * 0.28).round());
+        let rules = [
+            (self.underline != Underline::None, 2.0 * thickness),
+            (self.underline == Underline::Double, 4.0 * thickness),
+            (self.strike, -(self.pen.size * 0.28).round()),
+        ];
+        for (is_drawn, below) in rules {
+            if is_drawn {
+                let top = piece.baseline.round() + below;
+                canvas.fill(
+                    Rect::sized(piece.left, top, piece.width, thickness),
+                    self.pen.color,
+                );
+            }
         }
     }
 

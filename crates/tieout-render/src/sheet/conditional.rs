@@ -14,11 +14,17 @@ use crate::paint::mix;
 const MAX_RULES_IN_A_PANE: usize = 500;
 
 /// The values in all of a rule's ranges, which ranks and scales are measured against.
-pub(super) struct Sample {
+pub(super) struct RuleValues {
     /// In ascending order.
     numbers: Vec<f64>,
     /// How often each value occurs, for the rules on duplicates.
     counts: FxHashMap<String, u32>,
+}
+
+impl RuleValues {
+    fn count(&self, value: &Value) -> Option<u32> {
+        self.counts.get(&value.to_string().to_lowercase()).copied()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -84,45 +90,33 @@ impl Rule<'_, '_> {
     /// What the rule does to each of the cells.
     fn effects(&self, cells: &[Address]) -> Vec<Option<Effect>> {
         let values = cells.iter().map(|at| self.view.sheet.value(*at));
-        let when = |holds: bool| holds.then_some(Effect::Overlay);
-        let by_number = |effect: &dyn Fn(f64) -> Option<Effect>| {
-            values
-                .clone()
-                .map(|value| value.as_number().and_then(effect))
-                .collect()
-        };
+
         match &self.rule.condition {
             Condition::CellIs { operator, formulas } => {
                 let operands: Vec<_> = formulas
                     .iter()
                     .map(|formula| self.evaluate(formula, cells))
                     .collect();
-                let order =
-                    |value, nth: usize, cell: usize| compare(value, operands.get(nth)?.get(cell)?);
-                let test = |(cell, value)| {
-                    when(holds(
-                        operator,
-                        order(value, 0, cell)?,
-                        order(value, 1, cell),
-                    ))
-                };
-                values.enumerate().map(test).collect()
-            }
-            Condition::Formula(formula) => {
-                let is_true = |value: &Value| {
-                    *value == Value::Bool(true) || value.as_number().is_some_and(|n| n != 0.0)
-                };
-                self.evaluate(formula, cells)
-                    .iter()
-                    .map(|value| when(is_true(value)))
+                values
+                    .enumerate()
+                    .map(|(cell, value)| {
+                        let [first, second] =
+                            [0, 1].map(|nth| compare(value, operands.get(nth)?.get(cell)?));
+                        overlay_if(holds(operator, first?, second))
+                    })
                     .collect()
             }
+            Condition::Formula(formula) => self
+                .evaluate(formula, cells)
+                .iter()
+                .map(|value| overlay_if(is_true(value)))
+                .collect(),
             Condition::Top {
                 rank,
                 percent,
                 bottom,
             } => {
-                let numbers = &self.sample().numbers;
+                let numbers = &self.values().numbers;
                 let count = if *percent {
                     numbers.len() * *rank as usize / 100
                 } else {
@@ -134,8 +128,8 @@ impl Rule<'_, '_> {
                 } else {
                     numbers.len() - count
                 });
-                by_number(&|number| {
-                    when(edge.is_some_and(|edge| {
+                by_number(values, |number| {
+                    overlay_if(edge.is_some_and(|edge| {
                         if *bottom {
                             number <= *edge
                         } else {
@@ -145,10 +139,10 @@ impl Rule<'_, '_> {
                 })
             }
             Condition::Average { above, or_equal } => {
-                let numbers = &self.sample().numbers;
+                let numbers = &self.values().numbers;
                 let mean = numbers.iter().sum::<f64>() / numbers.len() as f64;
-                by_number(&|number| {
-                    when(if number == mean {
+                by_number(values, |number| {
+                    overlay_if(if number == mean {
                         *or_equal
                     } else {
                         (number > mean) == *above
@@ -157,14 +151,15 @@ impl Rule<'_, '_> {
             }
             Condition::Duplicates | Condition::Uniques => {
                 let wanted = self.rule.condition == Condition::Duplicates;
-                let count = |value: &Value| {
-                    self.sample()
-                        .counts
-                        .get(&value.to_string().to_lowercase())
-                        .copied()
-                };
+
                 values
-                    .map(|value| when(count(value).is_some_and(|count| (count > 1) == wanted)))
+                    .map(|value| {
+                        overlay_if(
+                            self.values()
+                                .count(value)
+                                .is_some_and(|count| (count > 1) == wanted),
+                        )
+                    })
                     .collect()
             }
             Condition::ColorScale(stops) => {
@@ -172,7 +167,7 @@ impl Rule<'_, '_> {
                     .iter()
                     .filter_map(|(at, color)| Some((self.level(at)?, *color)))
                     .collect();
-                by_number(&|number| on_scale(&stops, number).map(Effect::Fill))
+                by_number(values, |number| on_scale(&stops, number).map(Effect::Fill))
             }
             Condition::DataBar { low, high, color } => {
                 // Excel's automatic ends take in zero, so that a bar's length stands for its value.
@@ -190,7 +185,9 @@ impl Rule<'_, '_> {
                         level.max(0.0)
                     }
                 });
-                by_number(&|number| Some(Effect::Bar(bar(number, low?, high?, *color))))
+                by_number(values, |number| {
+                    Some(Effect::Bar(bar(number, low?, high?, *color)))
+                })
             }
             Condition::Icons { set, thresholds } => {
                 let levels: Vec<_> = thresholds
@@ -199,7 +196,7 @@ impl Rule<'_, '_> {
                     .filter_map(|at| self.level(at))
                     .collect();
                 let is_arrow = set.contains("Arrows") || set.contains("Triangles");
-                by_number(&|number| {
+                by_number(values, |number| {
                     let passed = levels.iter().filter(|level| number >= **level).count();
                     Some(Effect::Icon(Icon {
                         level: passed as f32 / levels.len().max(1) as f32,
@@ -248,8 +245,8 @@ impl Rule<'_, '_> {
         ));
     }
 
-    fn sample(&self) -> &Sample {
-        self.view.samples[self.index].get_or_init(|| {
+    fn values(&self) -> &RuleValues {
+        self.view.rule_values[self.index].get_or_init(|| {
             let cells = self
                 .rule
                 .ranges
@@ -258,7 +255,7 @@ impl Rule<'_, '_> {
             let values = cells
                 .take(self.view.sheet.cells().len())
                 .map(|cell| &cell.value);
-            let mut sample = Sample {
+            let mut found = RuleValues {
                 numbers: Vec::new(),
                 counts: FxHashMap::default(),
             };
@@ -269,52 +266,74 @@ impl Rule<'_, '_> {
                 let texts = values
                     .filter(|value| !value.is_blank())
                     .map(|value| value.to_string().to_lowercase());
-                texts.for_each(|text| *sample.counts.entry(text).or_default() += 1);
+                texts.for_each(|text| *found.counts.entry(text).or_default() += 1);
             } else {
-                sample.numbers = values.filter_map(Value::as_number).collect();
-                sample.numbers.sort_unstable_by(f64::total_cmp);
+                found.numbers = values.filter_map(Value::as_number).collect();
+                found.numbers.sort_unstable_by(f64::total_cmp);
             }
-            sample
+            found
         })
+    }
+
+    fn given(&self, threshold: &Threshold) -> Option<f64> {
+        self.evaluate(&threshold.value, &[self.origin()])
+            .first()?
+            .as_number()
     }
 
     /// The number that a threshold stands for.
     fn level(&self, threshold: &Threshold) -> Option<f64> {
-        let numbers = &self.sample().numbers;
+        let numbers = &self.values().numbers;
         let (min, max) = (*numbers.first()?, *numbers.last()?);
-        let given = || {
-            self.evaluate(&threshold.value, &[self.origin()])
-                .first()?
-                .as_number()
-        };
+
         match threshold.kind.as_str() {
             "min" | "autoMin" => Some(min),
             "max" | "autoMax" => Some(max),
-            "percent" => Some(min + (max - min) * given()? / 100.0),
+            "percent" => Some(min + (max - min) * self.given(threshold)? / 100.0),
             "percentile" => {
-                let place = (given()? / 100.0).clamp(0.0, 1.0) * (numbers.len() - 1) as f64;
+                let place =
+                    (self.given(threshold)? / 100.0).clamp(0.0, 1.0) * (numbers.len() - 1) as f64;
                 let (below, above) = (
                     numbers[place.floor() as usize],
                     numbers[place.ceil() as usize],
                 );
                 Some(below + (above - below) * place.fract())
             }
-            _ => given(),
+            _ => self.given(threshold),
         }
     }
 }
 
 /// Excel's order: a blank counts as zero or as empty text, any text is above any number, and case is ignored.
 fn compare(value: &Value, operand: &Value) -> Option<Ordering> {
-    let key = |value: &Value, other: &Value| match value {
+    sort_key(value, operand)?.partial_cmp(&sort_key(operand, value)?)
+}
+
+fn sort_key(value: &Value, other: &Value) -> Option<(u8, f64, String)> {
+    match value {
         Value::Empty if other.as_text().is_some() => Some((1, 0.0, String::new())),
         Value::Empty => Some((0, 0.0, String::new())),
         Value::Number(number) => Some((0, *number, String::new())),
         Value::Text(text) => Some((1, 0.0, text.to_lowercase())),
         Value::Bool(flag) => Some((2, f64::from(u8::from(*flag)), String::new())),
         Value::Error(_) | Value::Unknown => None,
-    };
-    key(value, operand)?.partial_cmp(&key(operand, value)?)
+    }
+}
+
+fn is_true(value: &Value) -> bool {
+    *value == Value::Bool(true) || value.as_number().is_some_and(|n| n != 0.0)
+}
+
+fn overlay_if(holds: bool) -> Option<Effect> {
+    holds.then_some(Effect::Overlay)
+}
+
+/// A value that is no number gets no effect.
+fn by_number<'a>(
+    values: impl Iterator<Item = &'a Value>,
+    effect: impl Fn(f64) -> Option<Effect>,
+) -> Vec<Option<Effect>> {
+    values.map(|value| effect(value.as_number()?)).collect()
 }
 
 fn holds(operator: &str, first: Ordering, second: Option<Ordering>) -> bool {
@@ -349,14 +368,13 @@ fn on_scale(stops: &[(f64, Color)], number: f64) -> Option<Color> {
 }
 
 fn bar(number: f64, low: f64, high: f64, color: Color) -> Bar {
-    let share = |number: f64| {
+    let [zero, end] = [0.0, number].map(|number| {
         if high > low {
             ((number - low) / (high - low)).clamp(0.0, 1.0) as f32
         } else {
             0.0
         }
-    };
-    let (zero, end) = (share(0.0), share(number));
+    });
     Bar {
         from: zero.min(end),
         to: zero.max(end),

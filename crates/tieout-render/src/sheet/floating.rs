@@ -6,13 +6,12 @@ use tieout_workbook::{
 };
 
 use super::SheetView;
-use super::grid::Direction;
+
 use super::pane::Pane;
 use crate::chart;
-use crate::paint::{Align, Canvas, Pen, Rect, ZOOM, is_dark, labelled_box};
+use crate::layout::Direction;
+use crate::paint::{Align, Canvas, EMU, Pen, Rect, is_dark, labelled_box, own_size};
 
-/// Pixels in one of the file's units of length (EMU).
-const EMU: f32 = ZOOM / 9525.0;
 /// Each costs a canvas of its own.
 const MAX_IN_A_PANE: usize = 100;
 
@@ -35,24 +34,17 @@ impl SheetView<'_> {
     /// The cells that a chart or picture covers.
     pub fn cells_under(&self, anchor: &Anchor) -> Range {
         let from = anchor.from;
-        let last = |direction, first: u32, count: u32, length: i64| {
-            let mut left = (length as f32 * EMU).min(2.0 * Canvas::MAX_SIDE);
-            let ends_in = |index: &u32| {
-                left -= self.sizes.of(direction, *index);
-                left <= 0.0
-            };
-            (first..count).take(1000).find(ends_in).unwrap_or(first)
-        };
+
         let end = match anchor.extent {
             Extent::To(corner) => corner.cell,
             Extent::Size { width, height } => Address::new(
-                last(
+                self.last_track(
                     Direction::Rows,
                     from.cell.row,
                     ROWS,
                     height.saturating_add(from.dy),
                 ),
-                last(
+                self.last_track(
                     Direction::Columns,
                     from.cell.col,
                     COLUMNS,
@@ -60,67 +52,89 @@ impl SheetView<'_> {
                 ),
             ),
         };
-        let on_grid = |at: Address| Address::new(at.row.min(ROWS - 1), at.col.min(COLUMNS - 1));
-        Range::new(on_grid(from.cell), on_grid(end))
+        let [start, end] =
+            [from.cell, end].map(|at| Address::new(at.row.min(ROWS - 1), at.col.min(COLUMNS - 1)));
+        Range::new(start, end)
     }
-}
 
-/// The size in pixels that the file gives an object, if it gives one.
-pub(crate) fn own_size(anchor: &Anchor) -> Option<(f32, f32)> {
-    match anchor.extent {
-        Extent::Size { width, height } => Some((width as f32 * EMU, height as f32 * EMU)),
-        Extent::To(_) => None,
+    /// The row or column, of `count` in all, in which a length in EMU from the start of `first` ends.
+    fn last_track(&self, direction: Direction, first: u32, count: u32, length: i64) -> u32 {
+        let mut left = (length as f32 * EMU).min(2.0 * Canvas::MAX_SIDE);
+        for index in (first..count).take(1000) {
+            left -= self.sizes.of(direction, index);
+            if left <= 0.0 {
+                return index;
+            }
+        }
+        first
     }
 }
 
 pub(super) fn paint(canvas: &mut Canvas, pane: &Pane<'_, '_>) {
     let (view, sheet) = (pane.view, pane.view.sheet);
-    let mut count = 0;
-    let mut float = |anchor: &Anchor, paint: &dyn Fn(&mut Canvas)| {
-        let area = view
-            .cells_under(anchor)
-            .intersection(pane.range)
-            .map(|_| area_of(pane, anchor));
-        let Some(area) = area.filter(|area| !area.within(pane.area()).is_empty()) else {
+    let mut layer = Layer {
+        canvas,
+        pane,
+        count: 0,
+    };
+    for picture in &sheet.pictures {
+        layer.add(&picture.anchor, |own| paint_picture(own, view, picture));
+    }
+    for chart in &sheet.charts {
+        layer.add(&chart.anchor, |own| {
+            for warning in chart::paint(own, view.workbook, chart) {
+                view.warn(warning);
+            }
+        });
+    }
+    for text_box in &sheet.text_boxes {
+        layer.add(&text_box.anchor, |own| paint_text_box(own, text_box));
+    }
+}
+
+/// The objects over one pane.
+struct Layer<'p, 'v, 'a> {
+    canvas: &'p mut Canvas,
+    pane: &'p Pane<'v, 'a>,
+    count: usize,
+}
+
+impl Layer<'_, '_, '_> {
+    /// Has an object painted on a canvas of its own, if it shows in the pane.
+    fn add(&mut self, anchor: &Anchor, paint: impl FnOnce(&mut Canvas)) {
+        let (pane, view) = (self.pane, self.pane.view);
+        if view.cells_under(anchor).intersection(pane.range).is_none() {
             return;
-        };
-        count += 1;
-        if count > MAX_IN_A_PANE {
+        }
+        let area = area_of(pane, anchor);
+        if area.within(pane.area()).is_empty() {
+            return;
+        }
+        self.count += 1;
+        if self.count > MAX_IN_A_PANE {
             return view.warn(format!(
                 "only the first {MAX_IN_A_PANE} pictures and charts are drawn"
             ));
         }
         let mut own = Canvas::new(area.width(), area.height());
         paint(&mut own);
-        canvas.paste(&own, area.left, area.top);
-    };
-    for picture in &sheet.pictures {
-        float(&picture.anchor, &|own| paint_picture(own, view, picture));
-    }
-    for chart in &sheet.charts {
-        float(&chart.anchor, &|own| {
-            chart::paint(own, view.workbook, chart)
-                .into_iter()
-                .for_each(|w| view.warn(w))
-        });
-    }
-    for text_box in &sheet.text_boxes {
-        float(&text_box.anchor, &|own| paint_text_box(own, text_box));
+        self.canvas.paste(&own, area.left, area.top);
     }
 }
 
+fn place_of(pane: &Pane<'_, '_>, corner: Corner) -> (f32, f32) {
+    let cell = pane.rect(corner.cell.into());
+    let (x, y) = (corner.dx as f32 * EMU, corner.dy as f32 * EMU);
+    (
+        cell.left + x.min(cell.width()),
+        cell.top + y.min(cell.height()),
+    )
+}
+
 fn area_of(pane: &Pane<'_, '_>, anchor: &Anchor) -> Rect {
-    let place = |corner: Corner| {
-        let cell = pane.rect(corner.cell.into());
-        let (x, y) = (corner.dx as f32 * EMU, corner.dy as f32 * EMU);
-        (
-            cell.left + x.min(cell.width()),
-            cell.top + y.min(cell.height()),
-        )
-    };
-    let (left, top) = place(anchor.from);
+    let (left, top) = place_of(pane, anchor.from);
     match (anchor.extent, own_size(anchor)) {
-        (Extent::To(corner), _) => Rect::between((left, top), place(corner)),
+        (Extent::To(corner), _) => Rect::between((left, top), place_of(pane, corner)),
         (_, size) => Rect::sized(
             left,
             top,
@@ -179,7 +193,7 @@ fn paint_text_box(canvas: &mut Canvas, text_box: &TextBox) {
     };
     let mut y = inner.top + pen.line_height() / 2.0;
     for line in pen.wrap(
-        super::cell_text::visible_part(&text_box.text),
+        super::text_room::visible_part(&text_box.text),
         inner.width(),
     ) {
         pen.label(canvas, line, (x, y), align);

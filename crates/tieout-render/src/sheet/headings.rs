@@ -2,7 +2,7 @@
 
 use tieout_workbook::{Color, column_name};
 
-use super::grid::{Layout, Run};
+use crate::layout::Layout;
 use crate::paint::{Align, Canvas, Pen, Rect};
 
 pub(super) const HEIGHT: f32 = 30.0;
@@ -34,28 +34,12 @@ pub(super) fn paint(canvas: &mut Canvas, layout: &Layout) {
         },
         BACKGROUND,
     );
-    let mut heading = |area: Rect, text: &str| {
-        canvas.clipped(area, |canvas| {
-            pen.label(canvas, text, area.centre(), Align::Middle)
-        });
-        canvas.fill(
-            Rect {
-                left: area.right - 1.0,
-                ..area
-            },
-            RULE,
-        );
-        canvas.fill(
-            Rect {
-                top: area.bottom - 1.0,
-                ..area
-            },
-            RULE,
-        );
-    };
-    heading(Rect::sized(0.0, 0.0, left, HEIGHT), "");
+
+    paint_heading(canvas, pen, Rect::sized(0.0, 0.0, left, HEIGHT), "");
     for column in layout.columns.iter().flat_map(|run| &run.tracks) {
-        heading(
+        paint_heading(
+            canvas,
+            pen,
             Rect {
                 left: column.start,
                 top: 0.0,
@@ -66,7 +50,9 @@ pub(super) fn paint(canvas: &mut Canvas, layout: &Layout) {
         );
     }
     for row in layout.rows.iter().flat_map(|run| &run.tracks) {
-        heading(
+        paint_heading(
+            canvas,
+            pen,
             Rect {
                 left: 0.0,
                 top: row.start,
@@ -76,8 +62,8 @@ pub(super) fn paint(canvas: &mut Canvas, layout: &Layout) {
             &(row.index + 1).to_string(),
         );
     }
-    let skip = |runs: &[Run]| runs.get(1).map(|body| body.start);
-    if let Some(y) = skip(&layout.rows) {
+
+    if let Some(y) = layout.rows.get(1).map(|body| body.start) {
         canvas.fill(
             Rect {
                 top: y - 1.0,
@@ -87,7 +73,7 @@ pub(super) fn paint(canvas: &mut Canvas, layout: &Layout) {
             BREAK,
         );
     }
-    if let Some(x) = skip(&layout.columns) {
+    if let Some(x) = layout.columns.get(1).map(|body| body.start) {
         canvas.fill(
             Rect {
                 left: x - 1.0,
@@ -97,4 +83,24 @@ pub(super) fn paint(canvas: &mut Canvas, layout: &Layout) {
             BREAK,
         );
     }
+}
+
+fn paint_heading(canvas: &mut Canvas, pen: Pen, area: Rect, text: &str) {
+    canvas.clipped(area, |canvas| {
+        pen.label(canvas, text, area.centre(), Align::Middle)
+    });
+    canvas.fill(
+        Rect {
+            left: area.right - 1.0,
+            ..area
+        },
+        RULE,
+    );
+    canvas.fill(
+        Rect {
+            top: area.bottom - 1.0,
+            ..area
+        },
+        RULE,
+    );
 }

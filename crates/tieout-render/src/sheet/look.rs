@@ -4,6 +4,8 @@ use tieout_workbook::{Borders, Cell, Color, Style, StyleOverlay, Underline};
 
 use crate::paint::Pen;
 
+pub(super) const ICON_SIZE: f32 = 22.0;
+
 #[derive(Clone)]
 pub(super) struct Look<'a> {
     pub(super) cell: Option<&'a Cell>,

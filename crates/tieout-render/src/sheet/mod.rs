@@ -6,27 +6,31 @@ mod borders;
 mod cell_text;
 mod conditional;
 mod floating;
-mod grid;
+
 mod headings;
 mod look;
+mod painter;
 mod pane;
+mod sizes;
 mod table_style;
+mod text_room;
 mod tiles;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 
 pub use appearance::Appearance;
-pub(crate) use floating::own_size;
-pub(crate) use grid::Layout;
+
 use tieout_document::Error;
 use tieout_workbook::{Color, Range, Sheet, Workbook};
 pub use tiles::{Tile, Tiles};
 
-use self::grid::Sizes;
 use self::pane::Pane;
+use self::sizes::Sizes;
+use crate::chart;
+use crate::drawing::Drawing;
+use crate::layout::{Direction, Layout, TrackRun};
 use crate::paint::Canvas;
-use crate::{Drawing, chart};
 
 /// One sheet, measured for drawing. Keep it for all the pictures of that sheet.
 pub struct SheetView<'a> {
@@ -37,7 +41,7 @@ pub struct SheetView<'a> {
     extent: OnceCell<Range>,
     headers: OnceCell<tiles::Headers>,
     /// For each conditional format, once it is needed.
-    samples: Vec<OnceCell<conditional::Sample>>,
+    rule_values: Vec<OnceCell<conditional::RuleValues>>,
     /// About the picture being drawn.
     warnings: RefCell<BTreeSet<String>>,
 }
@@ -53,7 +57,7 @@ impl<'a> SheetView<'a> {
             sizes: Sizes::new(workbook, sheet),
             extent: OnceCell::new(),
             headers: OnceCell::new(),
-            samples: sheet
+            rule_values: sheet
                 .conditional_formats
                 .iter()
                 .map(|_| OnceCell::new())
@@ -64,20 +68,17 @@ impl<'a> SheetView<'a> {
 
     /// Paints a tile. A chart sheet gives its chart, whatever the tile.
     pub fn draw(&self, tile: &Tile) -> Result<Drawing, Error> {
-        if let Some(chart) = self
-            .sheet
-            .charts
-            .first()
-            .filter(|_| self.sheet.is_chart_sheet)
+        if self.sheet.is_chart_sheet
+            && let Some(chart) = self.sheet.charts.first()
         {
             return chart::draw_at_size(self.workbook, chart, 1400.0, 900.0);
         }
-        let layout = Layout::new(&self.sizes, tile);
+        let layout = self.layout(tile);
         let mut canvas = Canvas::new(layout.width(), layout.height());
         canvas.fill(canvas.area(), Color::WHITE);
         for rows in &layout.rows {
             for columns in &layout.columns {
-                if let Some(pane) = Pane::new(self, rows, columns) {
+                if let Some(pane) = self.pane(rows, columns) {
                     canvas.clipped(pane.area(), |canvas| pane.paint(canvas));
                 }
             }
@@ -93,6 +94,40 @@ impl<'a> SheetView<'a> {
             ));
         }
         Drawing::new(canvas, layout, self.warnings.take())
+    }
+
+    fn layout(&self, tile: &Tile) -> Layout {
+        let Range { start, end } = tile.range;
+        let rows = tile.header_rows.into_iter().chain([(start.row, end.row)]);
+        let columns = tile.label_columns.into_iter().chain([(start.col, end.col)]);
+        Layout {
+            rows: self.runs_from(headings::HEIGHT, Direction::Rows, rows),
+            columns: self.runs_from(headings::width(end.row), Direction::Columns, columns),
+        }
+    }
+
+    /// A run for each first and last track, one after another.
+    fn runs_from(
+        &self,
+        mut start: f32,
+        direction: Direction,
+        spans: impl Iterator<Item = (u32, u32)>,
+    ) -> Vec<TrackRun> {
+        let mut runs = Vec::new();
+        for span in spans {
+            let run = self.sizes.run(direction, span, start, Canvas::MAX_SIDE);
+            start = run.end;
+            runs.push(run);
+        }
+        runs
+    }
+
+    /// With table styles and conditional formats laid over the cells' own. `None` if all of it is hidden.
+    fn pane<'v>(&'v self, rows: &'v TrackRun, columns: &'v TrackRun) -> Option<Pane<'v, 'a>> {
+        let mut pane = Pane::new(self, rows, columns)?;
+        table_style::apply(&mut pane);
+        conditional::apply(&mut pane);
+        Some(pane)
     }
 
     /// Whether visible rows or columns of `wanted` lie past `shown`.

@@ -24,21 +24,24 @@ struct Design {
     solid_totals: bool,
 }
 
+/// A style without an accent is in greys.
+fn tone(accent: Option<Color>, tint: f64) -> Option<Color> {
+    Some(accent.map_or(Color::BLACK.tinted(tint + 0.05), |accent| {
+        accent.tinted(tint)
+    }))
+}
+
 fn design(name: &str, theme: &Theme) -> Option<Design> {
     let name = name.strip_prefix("TableStyle")?;
     let (weight, number) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
     let number = number.parse::<usize>().ok()?.checked_sub(1)?;
     let accent = (number % 7).checked_sub(1).map(|index| theme.accent(index));
-    let tone = |tint: f64| {
-        Some(accent.map_or(Color::BLACK.tinted(tint + 0.05), |accent| {
-            accent.tinted(tint)
-        }))
-    };
+
     let (full, pale, mid, soft) = (
         Some(accent.unwrap_or(Color::BLACK)),
-        tone(0.8),
-        tone(0.6),
-        tone(0.4),
+        tone(accent, 0.8),
+        tone(accent, 0.6),
+        tone(accent, 0.4),
     );
     let (white, black, grey) = (
         Some(Color::WHITE),
@@ -103,9 +106,9 @@ fn design(name: &str, theme: &Theme) -> Option<Design> {
         },
         ("Dark", 0) => Design {
             header_fill: black,
-            body_fill: accent.or(tone(0.4)),
+            body_fill: accent.or(tone(accent, 0.4)),
             body_text: white,
-            stripe: dark.or(tone(0.2)),
+            stripe: dark.or(tone(accent, 0.2)),
             solid_totals: true,
             ..solid
         },
@@ -150,10 +153,11 @@ fn style_cell(look: &mut Look<'_>, at: Address, table: &Table, design: &Design) 
         (design.header_fill.or(design.body_fill), design.header_text)
     } else {
         (
-            design
-                .stripe
-                .filter(|_| is_striped && !is_total)
-                .or(design.body_fill),
+            if is_striped && !is_total {
+                design.stripe.or(design.body_fill)
+            } else {
+                design.body_fill
+            },
             design.body_text,
         )
     };
@@ -164,29 +168,27 @@ fn style_cell(look: &mut Look<'_>, at: Address, table: &Table, design: &Design) 
         || is_total
         || (table.bold_first_column && column == 0)
         || (table.bold_last_column && at.col == end.col);
-    let thin = |color: Option<Color>| {
-        color.map(|color| Border {
-            line: Line::Thin,
-            color,
-        })
+
+    let sides = if design.row_lines.is_some() {
+        design.column_lines.or(design.outline)
+    } else {
+        design.column_lines
     };
-    let sides = design
-        .column_lines
-        .or(design.outline.filter(|_| design.row_lines.is_some()));
     let lines = Borders {
         top: match design.outline {
             Some(color) if is_total => Some(Border {
                 line: Line::Double,
                 color,
             }),
-            outline => thin(outline.filter(|_| row == 0)),
+            outline if row == 0 => thin(outline),
+            _ => None,
         },
         bottom: thin(match () {
             () if at.row == end.row => design.outline,
             () if is_header => design.header_rule.or(design.row_lines),
             () => design.row_lines,
         }),
-        left: thin(sides.filter(|_| column == 0)),
+        left: if column == 0 { thin(sides) } else { None },
         right: thin(if at.col == end.col {
             sides
         } else {
@@ -194,6 +196,13 @@ fn style_cell(look: &mut Look<'_>, at: Address, table: &Table, design: &Design) 
         }),
     };
     look.borders = over(look.borders, lines);
+}
+
+fn thin(color: Option<Color>) -> Option<Border> {
+    color.map(|color| Border {
+        line: Line::Thin,
+        color,
+    })
 }
 
 /// The heading rows and the grand total of a pivot table, which Excel's default style shades.

@@ -4,8 +4,9 @@ use std::fmt;
 
 use tieout_workbook::{Address, COLUMNS, Cell, Horizontal, ROWS, Range, Value, column_name};
 
-use super::grid::{Direction, pen_of};
-use super::{SheetView, cell_text, headings};
+use super::sizes::pen_of;
+use super::{SheetView, headings, text_room};
+use crate::layout::Direction;
 
 /// Providers shrink a larger picture until its print is illegible.
 const MAX_WIDTH: f32 = 2000.0;
@@ -77,10 +78,7 @@ impl SheetView<'_> {
             let mut extent = content.unwrap_or_default();
             // Empty boxes and bands are part of a form, but whole formatted rows and columns have no end.
             let near = Range::new(Address::default(), step(extent.end, 12, 4));
-            let is_seen = |cell: &&Cell| {
-                let style = self.workbook.style(cell.style);
-                style.fill.is_some() || style.borders != Default::default()
-            };
+
             let corner = Range::new(Address::new(near.end.row.saturating_sub(200), 0), near.end);
             let top = Range::new(
                 near.start,
@@ -89,7 +87,7 @@ impl SheetView<'_> {
             let styled = [top, corner]
                 .into_iter()
                 .flat_map(|range| self.sheet.cells_in(range))
-                .filter(is_seen);
+                .filter(|cell| self.has_fill_or_border(cell));
             let merges = self
                 .sheet
                 .merges
@@ -107,10 +105,16 @@ impl SheetView<'_> {
                 .map(|cell| self.last_column_reached(cell))
                 .max();
             extent.end.col = extent.end.col.max(overrun.unwrap_or(0));
-            let from = |first: u32| if first < SKIPPED_GAP { 0 } else { first - 1 };
-            let start = Address::new(from(extent.start.row), from(extent.start.col));
+            let [row, col] = [extent.start.row, extent.start.col]
+                .map(|first| if first < SKIPPED_GAP { 0 } else { first - 1 });
+            let start = Address::new(row, col);
             Range::new(start, step(extent.end, 1, 1)).union(Range::new(start, step(start, 7, 3)))
         })
+    }
+
+    fn has_fill_or_border(&self, cell: &Cell) -> bool {
+        let style = self.workbook.style(cell.style);
+        style.fill.is_some() || style.borders != Default::default()
     }
 
     /// How far a cell's text would run over empty neighbours.
@@ -122,22 +126,23 @@ impl SheetView<'_> {
         );
         let is_loose =
             runs_right && !style.alignment.wrap && self.sizes.merge_at(cell.at).is_none();
-        let Some(text) = cell.value.as_text().filter(|_| is_loose) else {
+        if !is_loose {
+            return 0;
+        }
+        let Some(text) = cell.value.as_text() else {
             return 0;
         };
         let mut left = pen_of(&style.font)
-            .width(cell_text::visible_part(text))
+            .width(text_room::visible_part(text))
             .min(MAX_WIDTH * 0.8);
-        let mut columns = cell.at.col..COLUMNS.min(cell.at.col + 40);
-        let ends_here = |col: &u32| {
-            left -= self.sizes.width(*col);
-            left <= 0.0
-                || !self
-                    .sheet
-                    .value(Address::new(cell.at.row, col + 1))
-                    .is_blank()
-        };
-        columns.find(ends_here).unwrap_or(0)
+        for col in cell.at.col..COLUMNS.min(cell.at.col + 40) {
+            left -= self.sizes.width(col);
+            let next = self.sheet.value(Address::new(cell.at.row, col + 1));
+            if left <= 0.0 || !next.is_blank() {
+                return col;
+            }
+        }
+        0
     }
 
     /// Cuts `area` (or the whole extent) into at most `cap` tiles, skipping empty stretches.
@@ -155,9 +160,8 @@ impl SheetView<'_> {
                 tile.range.start,
                 Address::new(tile.range.end.row, area.end.col),
             );
-            if let Some(left) = self
-                .resume(Direction::Columns, band)
-                .filter(|_| !tiles.is_empty())
+            if !tiles.is_empty()
+                && let Some(left) = self.resume(Direction::Columns, band)
             {
                 tile = self.tile_from(Address::new(top, left), area, (MAX_WIDTH, MAX_HEIGHT));
             }
@@ -207,26 +211,33 @@ impl SheetView<'_> {
             col.saturating_sub(1) / COLUMN_STEP * COLUMN_STEP,
             col,
         ];
-        let reach = |start| self.tile_from(start, area, AROUND).range.end;
+
         // The first start that shows the whole place, or else the last that still shows what comes before it.
         let top = rows
             .into_iter()
-            .find(|&top| reach(Address::new(top, col)).row >= near.end.row);
+            .find(|&top| self.reach(top, col, area).row >= near.end.row);
         let top = top.or(rows[1..]
             .iter()
             .copied()
-            .find(|&top| reach(Address::new(top, col)).row >= row));
+            .find(|&top| self.reach(top, col, area).row >= row));
         let left = columns
             .into_iter()
-            .find(|&left| reach(Address::new(row, left)).col >= near.end.col);
+            .find(|&left| self.reach(row, left, area).col >= near.end.col);
         let left = left.or(columns
             .into_iter()
-            .find(|&left| reach(Address::new(row, left)).col >= col));
+            .find(|&left| self.reach(row, left, area).col >= col));
         let start = Address::new(
             top.unwrap_or(row).max(area.start.row),
             left.unwrap_or(col).max(area.start.col),
         );
         self.tile_from(start, area, AROUND)
+    }
+
+    /// The last cell of the tile around a place, if it starts here.
+    fn reach(&self, row: u32, col: u32, area: Range) -> Address {
+        self.tile_from(Address::new(row, col), area, AROUND)
+            .range
+            .end
     }
 
     /// `A:G` means those columns as far as they are used.
@@ -242,30 +253,19 @@ impl SheetView<'_> {
 
     /// The largest tile from `start` within `area`. It repeats the headers unless it starts at the area's edge.
     fn tile_from(&self, start: Address, area: Range, (width, height): (f32, f32)) -> Tile {
-        let fit =
-            |direction, headers: Option<Span>, (first, last): Span, edge: u32, mut room: f32| {
-                let repeated = headers
-                    .filter(|(top, _)| *top < first && first > edge)
-                    .map(|(a, b)| (a, b.min(first - 1)));
-                room -= repeated.map_or(0.0, |(first, last)| {
-                    self.sizes.span(direction, first, last + 1)
-                });
-                let run = self.sizes.run(direction, (first, last), 0.0, room);
-                (repeated, run.bounds().map_or(last, |(_, last)| last))
-            };
         let headers = self.headers.get_or_init(|| self.find_headers());
         let (height, width) = (
             height - headings::HEIGHT,
             width - headings::width(area.end.row),
         );
-        let (header_rows, row) = fit(
+        let (header_rows, row) = self.fit(
             Direction::Rows,
             headers.rows,
             (start.row, area.end.row),
             area.start.row,
             height,
         );
-        let (label_columns, col) = fit(
+        let (label_columns, col) = self.fit(
             Direction::Columns,
             headers.columns,
             (start.col, area.end.col),
@@ -279,22 +279,32 @@ impl SheetView<'_> {
         }
     }
 
+    /// The headers to repeat, and the last row or column that fits after them. None are repeated at the `edge`.
+    fn fit(
+        &self,
+        direction: Direction,
+        headers: Option<Span>,
+        (first, last): Span,
+        edge: u32,
+        mut room: f32,
+    ) -> (Option<Span>, u32) {
+        let repeated = headers
+            .filter(|(top, _)| *top < first && first > edge)
+            .map(|(a, b)| (a, b.min(first - 1)));
+        room -= repeated.map_or(0.0, |(first, last)| {
+            self.sizes.span(direction, first, last + 1)
+        });
+        let run = self.sizes.run(direction, (first, last), 0.0, room);
+        (repeated, run.bounds().map_or(last, |(_, last)| last))
+    }
+
     /// The row or column of `area` at which drawing goes on, if anything visible is left in it.
     fn resume(&self, direction: Direction, area: Range) -> Option<u32> {
-        let index = |at: Address| {
-            if direction == Direction::Rows {
-                at.row
-            } else {
-                at.col
-            }
-        };
-        let is_visible =
-            |at: Address| !self.sheet.row(at.row).hidden && !self.sheet.column(at.col).hidden;
         let cells = self
             .sheet
             .cells_in(area)
-            .filter(|cell| cell.is_filled() && is_visible(cell.at));
-        let mut cells = cells.map(|cell| index(cell.at));
+            .filter(|cell| cell.is_filled() && self.is_visible(cell.at));
+        let mut cells = cells.map(|cell| direction.index_of(cell.at));
         let first_cell = if direction == Direction::Rows {
             cells.next()
         } else {
@@ -304,14 +314,18 @@ impl SheetView<'_> {
             .floating_ranges()
             .filter_map(|range| range.intersection(area));
         let first = floating
-            .map(|range| index(range.start))
+            .map(|range| direction.index_of(range.start))
             .chain(first_cell)
             .min()?;
-        Some(if first - index(area.start) < SKIPPED_GAP {
-            index(area.start)
+        Some(if first - direction.index_of(area.start) < SKIPPED_GAP {
+            direction.index_of(area.start)
         } else {
             first
         })
+    }
+
+    fn is_visible(&self, at: Address) -> bool {
+        !self.sheet.row(at.row).hidden && !self.sheet.column(at.col).hidden
     }
 
     fn find_headers(&self) -> Headers {
@@ -325,15 +339,15 @@ impl SheetView<'_> {
             .filled_cells()
             .take_while(|cell| cell.at.row < top + SAMPLED_ROWS)
             .collect();
-        let frozen = |count: u32| count.checked_sub(1).map(|last| (0, last));
+
         let filter = self.sheet.tables.first().map(|table| table.range).or(self
             .sheet
             .filter
             .as_ref()
             .map(|f| f.range));
-        let rows = frozen(self.sheet.frozen.row)
+        let rows = first_tracks(self.sheet.frozen.row)
             .or(filter.map(|range| (range.start.row, range.start.row)));
-        let columns = frozen(self.sheet.frozen.col).or_else(|| label_columns(&sample));
+        let columns = first_tracks(self.sheet.frozen.col).or_else(|| label_columns(&sample));
         Headers {
             rows: self.shorten(
                 Direction::Rows,
@@ -349,17 +363,20 @@ impl SheetView<'_> {
         let rows: Vec<&[&Cell]> = sample.chunk_by(|a, b| a.at.row == b.at.row).collect();
         let fullest = rows.iter().map(|row| row.len()).max()?;
         let first = rows.iter().position(|row| 2 * row.len() >= fullest)?;
-        let is_figure =
-            |cell: &&Cell| matches!(cell.value, Value::Number(_)) && !self.workbook.is_date(cell);
+
         let labels = rows[first + 1..]
             .iter()
             .take(4)
-            .position(|row| row.iter().any(is_figure))
+            .position(|row| row.iter().any(|cell| self.is_figure(cell)))
             .unwrap_or(0);
         let last = rows[first..=first + labels]
             .iter()
             .rfind(|row| 2 * row.len() >= fullest)?;
         Some((rows[first][0].at.row, last[0].at.row))
+    }
+
+    fn is_figure(&self, cell: &Cell) -> bool {
+        matches!(cell.value, Value::Number(_)) && !self.workbook.is_date(cell)
     }
 
     /// Drops leading rows, which are titles, or trailing columns, until the span leaves room for the body.
@@ -381,16 +398,17 @@ impl SheetView<'_> {
 /// From the first filled column to the one with the most text among the first few.
 fn label_columns(sample: &[&Cell]) -> Option<Span> {
     let first = sample.iter().map(|cell| cell.at.col).min()?;
-    let texts = |col| {
-        sample
-            .iter()
-            .filter(|cell| cell.at.col == col && cell.value.as_text().is_some())
-            .count()
-    };
-    let most = (first..first + 4).map(texts).max()?;
-    (first..first + 4)
-        .find(|col| 2 * texts(*col) >= most)
-        .map(|last| (first, last))
+    let texts = [0, 1, 2, 3].map(|offset| {
+        let column = sample.iter().filter(|cell| cell.at.col == first + offset);
+        column.filter(|cell| cell.value.as_text().is_some()).count()
+    });
+    let most = texts.into_iter().max()?;
+    let offset = texts.iter().position(|count| 2 * count >= most)?;
+    Some((first, first + offset as u32))
+}
+
+fn first_tracks(count: u32) -> Option<Span> {
+    Some((0, count.checked_sub(1)?))
 }
 
 fn step(from: Address, rows: u32, columns: u32) -> Address {

@@ -1,12 +1,13 @@
-//! The sizes of rows and columns, and where they lie in a picture.
+//! The sizes of rows and columns.
 
 use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 use tieout_workbook::{Address, COLUMNS, Cell, Color, FileKind, Font, Range, Sheet, Workbook};
 
-use super::{Tile, cell_text, headings};
-use crate::paint::{Canvas, POINT, Pen, Rect};
+use super::text_room;
+use crate::layout::{Direction, PlacedTrack, TrackRun};
+use crate::paint::{Canvas, POINT, Pen};
 
 /// Excel's default column, in digits of the default font with the padding.
 const DEFAULT_WIDTH: f32 = 9.14;
@@ -16,12 +17,6 @@ const MAX_TRACK: f32 = 1200.0;
 const MAX_TRACKS: usize = 200;
 /// How far down the cells are measured to fit the columns of a file that stores no widths.
 const FITTED_ROWS: u32 = 1000;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Direction {
-    Rows,
-    Columns,
-}
 
 pub(super) fn pen_of(font: &Font) -> Pen {
     Pen::new(
@@ -105,16 +100,15 @@ impl<'a> Sizes<'a> {
         let digits = track
             .size
             .or(self.sheet.default_column_width.filter(|width| *width > 0.0));
-        let fitted = || {
-            self.fitted_widths
-                .get(&col)
-                .copied()
-                .unwrap_or(DEFAULT_WIDTH * self.digit)
-        };
+        let fitted = self
+            .fitted_widths
+            .get(&col)
+            .copied()
+            .unwrap_or(DEFAULT_WIDTH * self.digit);
         if track.hidden {
             0.0
         } else {
-            whole_pixels(digits.map_or_else(fitted, |digits| digits * self.digit))
+            whole_pixels(digits.map_or(fitted, |digits| digits * self.digit))
         }
     }
 
@@ -151,17 +145,15 @@ impl<'a> Sizes<'a> {
         }
         let style = self.workbook.style(cell.style);
         let pen = pen_of(&style.font);
-        let text = cell
-            .value
-            .as_text()
-            .filter(|_| merge.is_none())
-            .map(cell_text::visible_part);
-        match (text, cell_text::angle(style.alignment)) {
+
+        let text = cell.value.as_text().map(text_room::visible_part);
+        match (text, text_room::angle(style.alignment)) {
+            _ if merge.is_some() => pen.line_height(),
             (Some(text), Some(degrees)) if !style.alignment.wrap => {
                 (pen.width(text) * degrees.to_radians().sin().abs() + pen.size).min(300.0)
             }
             (Some(text), None) if style.alignment.wrap && self.width(cell.at.col) > 0.0 => {
-                let room = cell_text::wrap_width(self.width(cell.at.col), style.alignment);
+                let room = text_room::wrap_width(self.width(cell.at.col), style.alignment);
                 (pen.wrap(text, room).len() as f32 * pen.line_height()).min(409.0 * POINT)
             }
             _ => pen.line_height(),
@@ -187,6 +179,18 @@ impl<'a> Sizes<'a> {
         length
     }
 
+    /// The leading edge of any row or column, also of one outside the run.
+    pub(super) fn edge(&self, run: &TrackRun, index: u32) -> f32 {
+        match run.bounds() {
+            Some((first, _)) if index < first => run.start - self.span(run.direction, index, first),
+            Some((_, last)) if index > last => run.end + self.span(run.direction, last + 1, index),
+            _ => run
+                .tracks
+                .get(run.slots(index, index).start)
+                .map_or(run.start, |track| track.start),
+        }
+    }
+
     /// Lays out the visible tracks from `first` to `last` that fit between two edges.
     pub(super) fn run(
         &self,
@@ -194,8 +198,8 @@ impl<'a> Sizes<'a> {
         (first, last): (u32, u32),
         start: f32,
         limit: f32,
-    ) -> Run {
-        let mut run = Run {
+    ) -> TrackRun {
+        let mut run = TrackRun {
             direction,
             tracks: Vec::new(),
             start,
@@ -210,7 +214,7 @@ impl<'a> Sizes<'a> {
             {
                 break;
             }
-            run.tracks.push(Placed {
+            run.tracks.push(PlacedTrack {
                 index,
                 start: run.end,
                 end: run.end + size,
@@ -226,123 +230,5 @@ fn whole_pixels(size: f32) -> f32 {
         size.round().clamp(1.0, MAX_TRACK)
     } else {
         0.0
-    }
-}
-
-/// A row or column between two edges of the picture.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Placed {
-    pub(super) index: u32,
-    pub(super) start: f32,
-    pub(super) end: f32,
-}
-
-/// Neighbouring rows or columns, without the hidden ones.
-#[derive(Debug)]
-pub(super) struct Run {
-    direction: Direction,
-    pub(super) tracks: Vec<Placed>,
-    pub(super) start: f32,
-    pub(super) end: f32,
-}
-
-impl Run {
-    pub(super) fn bounds(&self) -> Option<(u32, u32)> {
-        Some((self.tracks.first()?.index, self.tracks.last()?.index))
-    }
-
-    /// The positions in `tracks` of those from `first` to `last`.
-    pub(super) fn slots(&self, first: u32, last: u32) -> std::ops::Range<usize> {
-        self.tracks.partition_point(|track| track.index < first)
-            ..self.tracks.partition_point(|t| t.index <= last)
-    }
-
-    /// The leading edge of any row or column, also of one outside the run.
-    pub(super) fn edge(&self, sizes: &Sizes<'_>, index: u32) -> f32 {
-        match self.bounds() {
-            Some((first, _)) if index < first => {
-                self.start - sizes.span(self.direction, index, first)
-            }
-            Some((_, last)) if index > last => {
-                self.end + sizes.span(self.direction, last + 1, index)
-            }
-            _ => self
-                .tracks
-                .get(self.slots(index, index).start)
-                .map_or(self.start, |track| track.start),
-        }
-    }
-
-    fn extent_of(&self, first: u32, last: u32) -> Option<(f32, f32)> {
-        let tracks = self.tracks.get(self.slots(first, last))?;
-        Some((tracks.first()?.start, tracks.last()?.end))
-    }
-}
-
-/// The runs of a picture in each direction: the repeated one if any, then the body.
-#[derive(Debug, Default)]
-pub(crate) struct Layout {
-    pub(super) rows: Vec<Run>,
-    pub(super) columns: Vec<Run>,
-}
-
-impl Layout {
-    pub(super) fn new(sizes: &Sizes<'_>, tile: &Tile) -> Self {
-        let runs = |direction, repeated: Option<(u32, u32)>, body, mut start: f32| {
-            let place = |bounds| {
-                let run = sizes.run(direction, bounds, start, Canvas::MAX_SIDE);
-                start = run.end;
-                run
-            };
-            repeated.into_iter().chain([body]).map(place).collect()
-        };
-        let Range { start, end } = tile.range;
-        Self {
-            rows: runs(
-                Direction::Rows,
-                tile.header_rows,
-                (start.row, end.row),
-                headings::HEIGHT,
-            ),
-            columns: runs(
-                Direction::Columns,
-                tile.label_columns,
-                (start.col, end.col),
-                headings::width(end.row),
-            ),
-        }
-    }
-
-    pub(super) fn width(&self) -> f32 {
-        self.columns.last().map_or(1.0, |run| run.end)
-    }
-
-    pub(super) fn height(&self) -> f32 {
-        self.rows.last().map_or(1.0, |run| run.end)
-    }
-
-    pub(crate) fn body(&self) -> Option<Range> {
-        let ((top, bottom), (left, right)) =
-            (self.rows.last()?.bounds()?, self.columns.last()?.bounds()?);
-        Some(Range::new(
-            Address::new(top, left),
-            Address::new(bottom, right),
-        ))
-    }
-
-    pub(crate) fn locate(&self, range: Range) -> Option<Rect> {
-        let across = |runs: &[Run], first, last| {
-            runs.iter()
-                .filter_map(|run| run.extent_of(first, last))
-                .reduce(|(start, _), (_, end)| (start, end))
-        };
-        let (top, bottom) = across(&self.rows, range.start.row, range.end.row)?;
-        let (left, right) = across(&self.columns, range.start.col, range.end.col)?;
-        Some(Rect {
-            left,
-            top,
-            right,
-            bottom,
-        })
     }
 }
