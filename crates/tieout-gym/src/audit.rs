@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use tieout_run::{Image, Reply, Role};
 
-use crate::dataset::Indexer;
+use crate::dataset::{Indexer, Unsendable};
 use crate::run::count;
 use crate::{Action, Dataset, Error, Rate, Reference, Row, Rules, Space, Step, score_reply};
 
@@ -35,14 +35,14 @@ pub struct Finding {
 
 /// Where each task and screenshot of another dataset first appears.
 #[derive(Default)]
-struct Seen {
+struct FirstRows {
     tasks: HashMap<String, usize>,
     screenshots: HashMap<String, usize>,
 }
 
 /// With `against`, also finds the rows that share a task or a screenshot with that dataset.
 pub fn audit(dataset: &Dataset, against: Option<&Dataset>, rules: &Rules) -> Result<Audit, Error> {
-    let mut other = Seen::default();
+    let mut other = FirstRows::default();
     for (index, row) in against.into_iter().flat_map(Dataset::rows).enumerate() {
         let row = row?;
         other.tasks.entry(plain_task(row.task())).or_insert(index);
@@ -86,13 +86,14 @@ pub fn audit(dataset: &Dataset, against: Option<&Dataset>, rules: &Rules) -> Res
                     format!("the prompt of row {first}, with another reference"),
                 )),
             }
-            let finding = |(kind, detail)| Finding {
-                index: step.index,
-                id: step.id.clone(),
-                kind,
-                detail,
-            };
-            audit.findings.extend(found.into_iter().map(finding));
+            for (kind, detail) in found {
+                audit.findings.push(Finding {
+                    index: step.index,
+                    id: step.id.clone(),
+                    kind,
+                    detail,
+                });
+            }
             if let Ok(reference) = Reference::parse(&step.reference) {
                 kinds.push(reference.kind());
                 if step.excluded.is_none() {
@@ -112,21 +113,17 @@ pub fn audit(dataset: &Dataset, against: Option<&Dataset>, rules: &Rules) -> Res
 
 impl Audit {
     fn add_baselines(&mut self, row: &Row, reference: &Reference, rules: &Rules) {
-        let text = |text: &str| Reply {
-            text: text.into(),
-            ..Reply::default()
-        };
         let last = row
             .messages
             .iter()
             .rfind(|turn| turn.role == Role::Assistant);
         let last = last.map(|turn| Reply {
             tool_calls: turn.tool_calls.clone(),
-            ..text(&turn.texts().collect::<String>())
+            ..text_reply(&turn.texts().collect::<String>())
         });
         let replies = [
-            ("reference", text(&row.ground_truth)),
-            ("centre_click", text(CENTRE)),
+            ("reference", text_reply(&row.ground_truth)),
+            ("centre_click", text_reply(CENTRE)),
             ("repeat_last_action", last.unwrap_or_default()),
         ];
         for (name, reply) in replies {
@@ -137,6 +134,13 @@ impl Audit {
     }
 }
 
+fn text_reply(text: &str) -> Reply {
+    Reply {
+        text: text.into(),
+        ..Reply::default()
+    }
+}
+
 fn faults(
     row: &Row,
     step: &Step,
@@ -144,8 +148,10 @@ fn faults(
 ) -> Vec<(&'static str, String)> {
     let mut found = Vec::new();
     match row.request(None) {
-        Err(problem) if problem.starts_with("image") => found.push(("bad_image_index", problem)),
-        Err(problem) => found.push(("unreadable_row", problem)),
+        Err(problem @ (Unsendable::EmptyImage(_) | Unsendable::NoSuchImage { .. })) => {
+            found.push(("bad_image_index", problem.to_string()))
+        }
+        Err(problem) => found.push(("unreadable_row", problem.to_string())),
         Ok(_) if row.screenshot().is_none() => {
             found.push(("no_screenshot", "the messages show no image".into()))
         }
@@ -186,31 +192,20 @@ fn faults(
     found
 }
 
-fn leaks(row: &Row, other: &Seen) -> Vec<(&'static str, String)> {
-    let task = other
-        .tasks
-        .get(&plain_task(row.task()))
-        .filter(|_| !row.task().is_empty());
-    let task = task.map(|index| {
-        (
-            "leaked_task",
-            format!(
-                "{:?} is also in row {index} of the other dataset",
-                row.task()
-            ),
-        )
-    });
-    let screenshot = row
-        .images
-        .iter()
-        .find_map(|image| other.screenshots.get(&image.digest()));
-    let screenshot = screenshot.map(|index| {
-        (
-            "leaked_screenshot",
-            format!("also in row {index} of the other dataset"),
-        )
-    });
-    task.into_iter().chain(screenshot).collect()
+fn leaks(row: &Row, other: &FirstRows) -> Vec<(&'static str, String)> {
+    let (task, mut found) = (row.task(), Vec::new());
+    if !task.is_empty()
+        && let Some(index) = other.tasks.get(&plain_task(task))
+    {
+        let detail = format!("{task:?} is also in row {index} of the other dataset");
+        found.push(("leaked_task", detail));
+    }
+    let mut digests = row.images.iter().map(Image::digest);
+    if let Some(index) = digests.find_map(|digest| other.screenshots.get(&digest)) {
+        let detail = format!("also in row {index} of the other dataset");
+        found.push(("leaked_screenshot", detail));
+    }
+    found
 }
 
 /// A task's words, without what makes two copies of it look different.

@@ -1,5 +1,15 @@
 //! FinanceGym: given screenshots and a history, name the next mouse or keyboard action.
 //!
+//! ```
+//! use tieout_gym::{Failure, Rules, score_text};
+//!
+//! let reference = r#"[{"action": "left_click", "coordinate": [504, 555]}]"#;
+//! let grade = score_text("pyautogui.click(504, 600)", reference, &Rules::default())?;
+//! assert_eq!(grade.failure, Some(Failure::NearMiss));
+//! assert_eq!(grade.distance, Some(45.0));
+//! # Ok::<(), tieout_gym::Unscorable>(())
+//! ```
+//!
 //! - A [`Dataset`] streams [`Row`]s out of parquet files, and [`RowWriter`] writes them.
 //! - [`score_text`] and [`score_reply`] are the whole scoring rule. They read a reply in any known form into
 //!   [`Action`]s, match those against a [`Reference`] under some [`Rules`], and give a [`Grade`]. They are pure.

@@ -9,6 +9,14 @@ use crate::demonstration::pointing;
 use crate::recording::file_in;
 use crate::{Demonstration, Finding, Step};
 
+#[derive(Debug, thiserror::Error)]
+enum BadAction {
+    #[error("{0} has no position")]
+    NoPosition(String),
+    #[error("{0:?} is no action that we know")]
+    Unknown(String),
+}
+
 pub(crate) fn is_agentnet(file: &Value) -> bool {
     file["steps"].as_array().is_some_and(|steps| {
         steps
@@ -18,12 +26,6 @@ pub(crate) fn is_agentnet(file: &Value) -> bool {
 }
 
 pub(crate) fn read(file: &Value, folder: &Path) -> Demonstration {
-    let text = |value: &Value| {
-        value
-            .as_str()
-            .map(str::to_owned)
-            .filter(|text| !text.is_empty())
-    };
     let mut demonstration = Demonstration {
         task: text(&file["user_task_description"])
             .or(text(&file["high_level_task_description"]))
@@ -32,19 +34,11 @@ pub(crate) fn read(file: &Value, folder: &Path) -> Demonstration {
         ..Demonstration::default()
     };
     for (number, step) in (1..).zip(list(&file["steps"])) {
-        let mut convert = |actions: &Value| {
-            sequence(actions).unwrap_or_else(|problem| {
-                demonstration.findings.push(Finding {
-                    place: format!("step {number}"),
-                    problem,
-                });
-                Vec::new()
-            })
-        };
-        let actions = convert(&step["ground_truth_actions"]);
+        let findings = &mut demonstration.findings;
+        let actions = sequence_or_finding(&step["ground_truth_actions"], number, findings);
         let alternatives = list(&step["alternative_options"])
             .iter()
-            .map(convert)
+            .map(|actions| sequence_or_finding(actions, number, findings))
             .filter(|actions| !actions.is_empty())
             .collect();
         let image = step["image"].as_str().unwrap_or_default();
@@ -68,81 +62,104 @@ fn list(value: &Value) -> &[Value] {
     }
 }
 
-fn sequence(recorded: &Value) -> Result<Vec<Value>, String> {
+fn text(value: &Value) -> Option<String> {
+    value
+        .as_str()
+        .filter(|text| !text.is_empty())
+        .map(str::to_owned)
+}
+
+fn sequence_or_finding(recorded: &Value, step: usize, findings: &mut Vec<Finding>) -> Vec<Value> {
+    sequence(recorded).unwrap_or_else(|problem| {
+        findings.push(Finding {
+            place: format!("step {step}"),
+            problem: problem.to_string(),
+        });
+        Vec::new()
+    })
+}
+
+fn sequence(recorded: &Value) -> Result<Vec<Value>, BadAction> {
     let mut actions: Vec<Value> = Vec::new();
     for action in list(recorded) {
         let (kind, params) = (
             action["type"].as_str().unwrap_or_default(),
             &action["params"],
         );
-        let first = |names: &[&str]| {
-            names
-                .iter()
-                .map(|name| &params[name])
-                .find(|value| !value.is_null())
-                .unwrap_or(&Value::Null)
-        };
-        let position = params["position"]["x"]
-            .as_f64()
-            .zip(params["position"]["y"].as_f64());
-        let at = |name: &str| {
-            position
-                .map(|(x, y)| pointing(name, [x, y], &boxes(action)))
-                .ok_or(format!("{kind} has no position"))
-        };
-        let keys = || {
-            list(first(&["keys", "key"]))
-                .iter()
-                .filter_map(Value::as_str)
-                .map(key_name)
-                .collect::<Vec<_>>()
-        };
-        let mut moved = || actions.pop_if(|last| last["action"] == "mouse_move");
         match kind.to_lowercase().replace('_', "").as_str() {
-            "click" => actions.push(at("left_click")?),
-            "doubleclick" => actions.push(at("double_click")?),
-            "tripleclick" => actions.push(at("triple_click")?),
-            "rightclick" => actions.push(at("right_click")?),
-            "middleclick" => actions.push(at("middle_click")?),
-            "moveto" => actions.push(at("mouse_move")?),
+            "click" => actions.push(call_at(action, "left_click")?),
+            "doubleclick" => actions.push(call_at(action, "double_click")?),
+            "tripleclick" => actions.push(call_at(action, "triple_click")?),
+            "rightclick" => actions.push(call_at(action, "right_click")?),
+            "middleclick" => actions.push(call_at(action, "middle_click")?),
+            "moveto" => actions.push(call_at(action, "mouse_move")?),
             "dragto" => {
-                let mut start = moved().unwrap_or(json!({}));
+                let mut start = take_move(&mut actions).unwrap_or(json!({}));
                 start["action"] = "left_mouse_down".into();
-                actions.extend([start, at("mouse_move")?, json!({"action": "left_mouse_up"})]);
+                actions.extend([start, call_at(action, "mouse_move")?, json!({"action": "left_mouse_up"})]);
             }
             name @ ("scroll" | "hscroll") => {
-                let place = moved()
-                    .or(at(name).ok())
+                let place = take_move(&mut actions)
+                    .or(call_at(action, name).ok())
                     .map(|mut place| place["coordinate"].take());
                 let mut scroll =
-                    json!({"action": name, "pixels": first(&["amount", "pixels", "clicks"])});
-                place
-                    .into_iter()
-                    .for_each(|place| scroll["coordinate"] = place);
+                    json!({"action": name, "pixels": first_of(params, &["amount", "pixels", "clicks"])});
+                if let Some(place) = place { scroll["coordinate"] = place; }
                 actions.push(scroll);
             }
             "write" | "type" => actions
-                .push(json!({"action": "type", "text": first(&["text", "content", "message"])})),
-            "hotkey" => actions.push(json!({"action": "key", "keys": keys()})),
+                .push(json!({"action": "type", "text": first_of(params, &["text", "content", "message"])})),
+            "hotkey" => actions.push(json!({"action": "key", "keys": keys(params)})),
             "press" => actions.extend(
-                keys()
+                keys(params)
                     .into_iter()
                     .map(|key| json!({"action": "key", "keys": [key]})),
             ),
             "wait" => actions.push(json!({"action": "wait", "time": 1})),
             "terminate" => actions.push(json!({"action": "terminate", "status": params["status"]})),
-            _ => return Err(format!("{kind:?} is no action that we know")),
+            _ => return Err(BadAction::Unknown(kind.into())),
         }
     }
     Ok(actions)
 }
 
-fn boxes(action: &Value) -> Vec<[f64; 4]> {
-    let corners = |bounds: &Value| {
-        let [left, top, width, height] =
-            serde_json::from_value::<[f64; 4]>(bounds["rel_bbox"].clone()).ok()?;
-        (width >= 0.0 && height >= 0.0).then_some([left, top, left + width, top + height])
+/// A call of the action `name` at a recorded action's position.
+fn call_at(action: &Value, name: &str) -> Result<Value, BadAction> {
+    let position = &action["params"]["position"];
+    let (Some(x), Some(y)) = (position["x"].as_f64(), position["y"].as_f64()) else {
+        let kind = action["type"].as_str().unwrap_or_default();
+        return Err(BadAction::NoPosition(kind.into()));
     };
+    Ok(pointing(name, [x, y], &boxes(action)))
+}
+
+fn first_of<'a>(params: &'a Value, names: &[&str]) -> &'a Value {
+    let mut values = names.iter().map(|name| &params[name]);
+    values
+        .find(|value| !value.is_null())
+        .unwrap_or(&Value::Null)
+}
+
+fn keys(params: &Value) -> Vec<String> {
+    list(first_of(params, &["keys", "key"]))
+        .iter()
+        .filter_map(Value::as_str)
+        .map(key_name)
+        .collect()
+}
+
+/// The move that led to a drag or a scroll belongs to it.
+fn take_move(actions: &mut Vec<Value>) -> Option<Value> {
+    actions.pop_if(|last| last["action"] == "mouse_move")
+}
+
+fn corners(bounds: &Value) -> Option<[f64; 4]> {
+    let [left, top, width, height] =
+        serde_json::from_value::<[f64; 4]>(bounds["rel_bbox"].clone()).ok()?;
+    (width >= 0.0 && height >= 0.0).then_some([left, top, left + width, top + height])
+}
+
+fn boxes(action: &Value) -> Vec<[f64; 4]> {
     list(&action["metadata"]["bboxes"])
         .iter()
         .filter_map(corners)

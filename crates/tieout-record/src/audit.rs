@@ -81,11 +81,6 @@ fn step_problems(step: &Step) -> Vec<String> {
         .iter()
         .chain(step.alternatives.iter().flatten())
     {
-        let is_on_screen = |value: &Value| {
-            value
-                .as_i64()
-                .is_some_and(|value| (0..=1000).contains(&value))
-        };
         match action["coordinate"].as_array() {
             Some(point) if !point.iter().all(is_on_screen) => {
                 problems.push("its point is off the screen".into())
@@ -98,7 +93,9 @@ fn step_problems(step: &Step) -> Vec<String> {
             }
             _ => {}
         }
-        if let Some(text) = action["text"].as_str().filter(|_| !step.secret) {
+        if !step.secret
+            && let Some(text) = action["text"].as_str()
+        {
             problems.extend(private("the typed text", text, &step.label));
         }
     }
@@ -106,4 +103,8 @@ fn step_problems(step: &Step) -> Vec<String> {
     problems.extend(private("the page's text", &step.label, ""));
     problems.dedup();
     problems
+}
+
+fn is_on_screen(coordinate: &Value) -> bool {
+    matches!(coordinate.as_i64(), Some(0..=1000))
 }

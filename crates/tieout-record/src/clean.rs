@@ -234,12 +234,12 @@ impl<'a> Cleaner<'a> {
         } else if key.chars().count() == 1 && chord.iter().all(|modifier| modifier == "shift") {
             return self.write(line, event, key);
         }
-        let editing = self.open(event, TYPING_GAP).filter(|_| chord.is_empty());
-        if let Some(Draft {
-            latest,
-            gesture: Gesture::Typing { text, caret },
-            ..
-        }) = editing
+        if chord.is_empty()
+            && let Some(Draft {
+                latest,
+                gesture: Gesture::Typing { text, caret },
+                ..
+            }) = self.open(event, TYPING_GAP)
             && correct(text, caret, &name, in_field)
         {
             *latest = event.time;
@@ -300,33 +300,34 @@ fn is_near(one: &Event, other: &Event) -> bool {
         .is_none_or(|([x1, y1], [x2, y2])| (x1 - x2).hypot(y1 - y2) <= SLIP)
 }
 
+/// A call of the action `name` at an event's point. With `boxed`, it keeps the box of the control, if that holds the point.
+fn call_at(screen: [u32; 2], name: &str, event: &Event, boxed: bool) -> Value {
+    let Some([x, y]) = event.point else {
+        return json!({"action": name});
+    };
+    let [width, height] = screen.map(f64::from);
+    let mut boxes = Vec::new();
+    if boxed
+        && let Some([left, top, right, bottom]) = event.bounds
+        && (left..=right).contains(&x)
+        && (top..=bottom).contains(&y)
+    {
+        let shares = [left / width, top / height, right / width, bottom / height];
+        boxes.push(shares.map(|share| share.clamp(0.0, 1.0)));
+    }
+    pointing(name, [x / width, y / height], &boxes)
+}
+
 impl Draft<'_> {
     fn into_step(self, screen: [u32; 2], folder: &Path) -> Step {
-        let [width, height] = screen.map(f64::from);
-        let at = |name: &str, event: &Event, boxed: bool| {
-            let Some([x, y]) = event.point else {
-                return json!({"action": name});
-            };
-            let holds = |&[left, top, right, bottom]: &[f64; 4]| {
-                boxed && (left..=right).contains(&x) && (top..=bottom).contains(&y)
-            };
-            let shares = |[left, top, right, bottom]: [f64; 4]| {
-                [left / width, top / height, right / width, bottom / height]
-                    .map(|share| share.clamp(0.0, 1.0))
-            };
-            pointing(
-                name,
-                [x / width, y / height],
-                event.bounds.filter(holds).map(shares).as_slice(),
-            )
-        };
         let first = self.first;
         let mut actions: Vec<Value> = match &self.gesture {
             Gesture::Click {
                 button: Button::Left,
                 count,
             } => {
-                vec![at(
+                vec![call_at(
+                    screen,
                     ["left_click", "double_click", "triple_click"][usize::from(*count) - 1],
                     first,
                     true,
@@ -335,22 +336,27 @@ impl Draft<'_> {
             Gesture::Click {
                 button: Button::Middle,
                 ..
-            } => vec![at("middle_click", first, true)],
+            } => vec![call_at(screen, "middle_click", first, true)],
             Gesture::Click {
                 button: Button::Right,
                 ..
-            } => vec![at("right_click", first, true)],
+            } => vec![call_at(screen, "right_click", first, true)],
             Gesture::Drag { end } => {
                 // Within one control, such as a slider, it is the places that matter.
                 let across = first.bounds != end.bounds;
                 vec![
-                    at("left_mouse_down", first, across),
-                    at("mouse_move", end, across),
+                    call_at(screen, "left_mouse_down", first, across),
+                    call_at(screen, "mouse_move", end, across),
                     json!({"action": "left_mouse_up"}),
                 ]
             }
             Gesture::Scroll { sideways, pixels } => {
-                let mut scroll = at(if *sideways { "hscroll" } else { "scroll" }, first, false);
+                let mut scroll = call_at(
+                    screen,
+                    if *sideways { "hscroll" } else { "scroll" },
+                    first,
+                    false,
+                );
                 scroll["pixels"] = ((pixels.abs() / PIXELS_PER_TICK)
                     .round()
                     .max(1.0)

@@ -19,12 +19,20 @@ pub(crate) struct Cue {
     pub(crate) text: String,
 }
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+enum BadTranscript {
+    #[error("line {line}: write times as 00:01:02.500 --> 00:01:04.000")]
+    Times { line: usize },
+    #[error("it has no timed cues; save the transcript as WebVTT or SRT")]
+    NoCues,
+}
+
 /// Reads WebVTT or SRT, which differ only in what surrounds their cues.
 pub(crate) fn read_transcript(path: &Path) -> Result<Vec<Cue>, Error> {
     parse(&files::read_text(path)?).map_err(|problem| Error::file(path, problem))
 }
 
-fn parse(text: &str) -> Result<Vec<Cue>, String> {
+fn parse(text: &str) -> Result<Vec<Cue>, BadTranscript> {
     static TAGS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"</?(?:[vcibu]|font|lang|\d)(?:[ .:\d][^>]*)?>").expect("a valid pattern")
     });
@@ -41,19 +49,17 @@ fn parse(text: &str) -> Result<Vec<Cue>, String> {
                 .is_some_and(|next| next.contains("-->"));
         if let Some((start, end)) = line.split_once("-->") {
             let times = seconds(start).zip(end.split_whitespace().next().and_then(seconds));
-            let (start, end) = times.ok_or_else(|| {
-                format!(
-                    "line {}: write times as 00:01:02.500 --> 00:01:04.000",
-                    index + 1
-                )
-            })?;
+            let (start, end) = times.ok_or(BadTranscript::Times { line: index + 1 })?;
             cues.push(Cue {
                 start,
                 end,
                 text: String::new(),
             });
             in_cue = true;
-        } else if let Some(cue) = cues.last_mut().filter(|_| in_cue && !numbers_next) {
+        } else if in_cue
+            && !numbers_next
+            && let Some(cue) = cues.last_mut()
+        {
             let words = TAGS
                 .replace_all(line, "")
                 .replace("&lt;", "<")
@@ -65,7 +71,7 @@ fn parse(text: &str) -> Result<Vec<Cue>, String> {
         }
     }
     if cues.is_empty() && !matches!(text.trim(), "" | "WEBVTT") {
-        return Err("it has no timed cues; save the transcript as WebVTT or SRT".into());
+        return Err(BadTranscript::NoCues);
     }
     Ok(cues)
 }
@@ -83,14 +89,15 @@ fn seconds(time: &str) -> Option<f64> {
 
 /// From a transcription endpoint's reply. `None` if it has words but no times.
 pub(crate) fn from_segments(reply: &Value) -> Option<Vec<Cue>> {
-    let cue = |segment: &Value| {
-        Some(Cue {
+    let mut cues = Vec::new();
+    for segment in reply["segments"].as_array()? {
+        cues.push(Cue {
             start: segment["start"].as_f64()?,
             end: segment["end"].as_f64()?,
             text: segment["text"].as_str()?.trim().into(),
-        })
-    };
-    reply["segments"].as_array()?.iter().map(cue).collect()
+        });
+    }
+    Some(cues)
 }
 
 /// Gives each cue to the last step that begins during it, or else to the next step. When in doubt this errs late:
@@ -140,7 +147,11 @@ mod tests {
         assert_eq!(parse(vtt).unwrap(), expected);
         assert_eq!(parse(srt).unwrap(), expected);
         assert!(
-            parse("just prose").is_err() && parse("soon --> later").unwrap_err().contains("line 1")
+            parse("just prose").is_err()
+                && parse("soon --> later")
+                    .unwrap_err()
+                    .to_string()
+                    .contains("line 1")
         );
     }
 

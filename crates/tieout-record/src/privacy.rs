@@ -34,18 +34,7 @@ const IBAN_LENGTHS: &str = "AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BR29 BY
 /// The kinds of private data in some text. `field` is the label of the field that it was typed into, if any.
 pub(crate) fn search(text: &str, field: &str) -> Vec<&'static str> {
     let in_context = format!("{field} {text}");
-    // A number counts only if it stands alone: not inside a code or an amount, and not as a document's number.
-    let alone = |found: &regex::Match| {
-        let (before, after) = (&in_context[..found.start()], &in_context[found.end()..]);
-        let continues = |mut rest: Box<dyn Iterator<Item = char> + '_>| match rest.next() {
-            Some('.' | ',' | '-' | '/') => rest.next().is_some_and(char::is_alphanumeric),
-            next => next.is_some_and(|c| c.is_ascii_alphanumeric() || "$€£".contains(c)),
-        };
-        !continues(Box::new(before.chars().rev()))
-            && !continues(Box::new(after.chars()))
-            && !DOCUMENT_WORD.is_match(before)
-    };
-    let is_amount = |phone: &str| phone.starts_with('+') && phone.matches('.').count() == 1;
+
     let kinds = [
         ("an e-mail address", EMAIL.is_match(text)),
         (
@@ -53,12 +42,12 @@ pub(crate) fn search(text: &str, field: &str) -> Vec<&'static str> {
             NAMED_PHONE.is_match(&in_context)
                 || PHONE
                     .find_iter(&in_context)
-                    .any(|found| alone(&found) && !is_amount(found.as_str())),
+                    .any(|found| stands_alone(&in_context, found) && !is_amount(found.as_str())),
         ),
         (
             "a card number",
             CARD.find_iter(&in_context)
-                .any(|found| alone(&found) && is_card(found.as_str())),
+                .any(|found| stands_alone(&in_context, found) && is_card(found.as_str())),
         ),
         (
             "an IBAN",
@@ -113,6 +102,24 @@ fn is_iban(candidate: &str) -> bool {
                 (rest * if value < 10 { 10 } else { 100 } + value) % 97
             }) == 1
         })
+}
+
+/// A number counts only if it stands alone: not inside a code or an amount, and not as a document's number.
+fn stands_alone(text: &str, number: regex::Match) -> bool {
+    let (before, after) = (&text[..number.start()], &text[number.end()..]);
+    !continues(before.chars().rev()) && !continues(after.chars()) && !DOCUMENT_WORD.is_match(before)
+}
+
+/// Whether the characters that lead away from a number make it part of something longer.
+fn continues(mut rest: impl Iterator<Item = char>) -> bool {
+    match rest.next() {
+        Some('.' | ',' | '-' | '/') => rest.next().is_some_and(char::is_alphanumeric),
+        next => next.is_some_and(|c| c.is_ascii_alphanumeric() || "$€£".contains(c)),
+    }
+}
+
+fn is_amount(phone: &str) -> bool {
+    phone.starts_with('+') && phone.matches('.').count() == 1
 }
 
 #[cfg(test)]

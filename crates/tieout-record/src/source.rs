@@ -43,10 +43,7 @@ impl Source {
             if is_recording {
                 walk.skip_current_dir();
             }
-            // A JSON file that cannot be read is kept, so that it is reported and not passed over.
-            let is_agentnet =
-                || files::read_saved(&path).map_or(true, |file| agentnet::is_agentnet(&file));
-            if is_recording || has_extension(&path, &["json"]) && is_agentnet() {
+            if is_recording || may_be_agentnet(&path) {
                 let named = if is_recording {
                     path.clone()
                 } else {
@@ -93,13 +90,11 @@ impl Source {
 
     /// Keeps the demonstration with this id out of every pack.
     pub fn exclude(sources: &mut [Self], id: &str) -> Result<(), Error> {
-        let source = sources.iter_mut().find(|source| source.id == id);
-        let unknown = || {
-            Error::Settings(format!(
-                "{id} is to be kept out, but is no demonstration's id"
-            ))
+        let Some(source) = sources.iter_mut().find(|source| source.id == id) else {
+            let problem = format!("{id} is to be kept out, but is no demonstration's id");
+            return Err(Error::Settings(problem));
         };
-        source.ok_or_else(unknown)?.excluded = true;
+        source.excluded = true;
         Ok(())
     }
 
@@ -115,8 +110,10 @@ impl Source {
 
     /// The recording's audio, if it has no transcript.
     pub fn untranscribed_audio(&self) -> Option<PathBuf> {
+        if self.file_with(&TRANSCRIPTS).is_some() {
+            return None;
+        }
         self.file_with(&AUDIO)
-            .filter(|_| self.file_with(&TRANSCRIPTS).is_none())
     }
 
     /// Has the audio transcribed, unless that was done before. Gives the provider's fault, if there is one.
@@ -134,16 +131,14 @@ impl Source {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         match session.transcribe(&journal, model, &name, audio)? {
             Answer::Replied(record) => {
-                let untimed = || {
-                    Error::file(
-                        &path,
-                        format!(
-                            "{} gives no times; use a model that gives timed segments, or add a .vtt or .srt transcript",
-                            model.name()
-                        ),
-                    )
+                let Some(cues) = narration::from_segments(&record.raw) else {
+                    let problem = format!(
+                        "{} gives no times; use a model that gives timed segments, or add a .vtt or .srt transcript",
+                        model.name()
+                    );
+                    return Err(Error::file(&path, problem));
                 };
-                self.transcribed = Some(narration::from_segments(&record.raw).ok_or_else(untimed)?);
+                self.transcribed = Some(cues);
                 Ok(None)
             }
             Answer::TooLong(fault) | Answer::Unanswered(fault) => Ok(Some(fault)),
@@ -256,4 +251,10 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 fn is_clutter(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with('.') || name.starts_with("~$") || name == "__MACOSX"
+}
+
+/// A JSON file that cannot be read may be, so that it is reported and not passed over.
+fn may_be_agentnet(path: &Path) -> bool {
+    has_extension(path, &["json"])
+        && files::read_saved(path).map_or(true, |file| agentnet::is_agentnet(&file))
 }

@@ -8,6 +8,9 @@ pub(crate) use tieout_finch::PERSON;
 use tieout_gym::OnTarget;
 use tieout_stats::Estimate;
 
+/// The note on a verdict whose votes disagree.
+pub(crate) const SPLIT_VOTES: &str = "split votes";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Benchmark {
@@ -200,5 +203,12 @@ pub(crate) fn number_namesakes(entries: &mut [Entry]) {
                     .into(),
             );
         }
+    }
+}
+
+impl Entry {
+    /// A withheld model has counts, and no rates.
+    pub(crate) fn share(&self, part: usize, whole: usize) -> Option<f64> {
+        (whole > 0 && !self.withheld).then(|| part as f64 / whole as f64)
     }
 }

@@ -1,5 +1,18 @@
 //! Leaderboards, their exports, and all HTML.
 //!
+//! ```
+//! use tieout_report::{Inputs, write_report};
+//!
+//! # let gym_run = concat!(env!("CARGO_MANIFEST_DIR"), "/../tieout/tests/stored/gym_run");
+//! // The folder that `tieout gym eval` wrote.
+//! let inputs = Inputs { runs: &[gym_run.into()], labels: None, data: &[] };
+//! let out = tempfile::tempdir()?;
+//! let leaderboard = write_report(&inputs, out.path())?;
+//! assert_eq!(leaderboard.rankings[0].models[0].score, Some(0.5));
+//! assert!(out.path().join("index.html").is_file());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! [`write_report`] reads Finch eval sets and gym runs. Those that can be compared form a board: items by models, in
 //! a shape that knows neither benchmark. A [`Ranking`] is computed from each board, and the exports and the static
 //! site are written from the [`Leaderboard`]. The same records give the same bytes.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tieout_stats::{Cluster, Estimate, Interval, clustered, holm, mean_of_shares, paired, tiers};
 
 use crate::attempts::{AtK, at_each_k};
-use crate::board::{Benchmark, Board, Cell, Credit, Entry, PERSON};
+use crate::board::{Benchmark, Board, Credit, Entry, PERSON};
 use crate::targets::TargetStanding;
 
 const SIGNIFICANCE: f64 = 0.05;
@@ -121,11 +121,11 @@ impl Ranking {
         let mut models: Vec<Standing> = (0..board.entries.len())
             .map(|entry| Standing::new(board, entry))
             .collect();
-        let order = |standing: &Standing| standing.score.unwrap_or(-1.0);
+
         models.sort_by(|a, b| {
             b.is_ranked()
                 .cmp(&a.is_ranked())
-                .then(order(b).total_cmp(&order(a)))
+                .then(b.score.unwrap_or(-1.0).total_cmp(&a.score.unwrap_or(-1.0)))
         });
         let ranked = models
             .iter()
@@ -133,9 +133,12 @@ impl Ranking {
             .count();
         let pairs =
             (0..ranked).flat_map(|first| (first + 1..ranked).map(move |second| (first, second)));
-        let entry = |rank: usize| &board.entries[models[rank].entry];
+        let entries: Vec<&Entry> = models
+            .iter()
+            .map(|model| &board.entries[model.entry])
+            .collect();
         let mut comparisons: Vec<Comparison> = pairs
-            .filter_map(|(a, b)| compare(board, entry(a), entry(b)))
+            .filter_map(|(a, b)| compare(board, entries[a], entries[b]))
             .collect();
         let adjusted = holm(
             &comparisons
@@ -146,13 +149,9 @@ impl Ranking {
         for (comparison, p_holm) in comparisons.iter_mut().zip(adjusted) {
             (comparison.p_holm, comparison.significant) = (p_holm, p_holm < SIGNIFICANCE);
         }
-        let is_below = |leader: usize, model: usize| {
-            let pair = comparisons
-                .iter()
-                .find(|c| c.better == models[leader].model && c.worse == models[model].model);
-            pair.is_some_and(|pair| pair.significant && pair.difference > 0.0)
-        };
-        let tiers = tiers(ranked, is_below);
+        let tiers = tiers(ranked, |leader, model| {
+            is_ahead(&models[leader], &models[model], &comparisons)
+        });
         models
             .iter_mut()
             .zip(tiers)
@@ -219,15 +218,15 @@ impl Ranking {
                 ),
             };
         }
-        let total = |count: fn(&Standing) -> usize| self.models.iter().map(count).sum::<usize>();
+
         if self.models.iter().any(|standing| standing.credit.is_some()) {
             text += " Credit is the weighted share of a task's checks that are met, averaged over the scored tasks; an \
                      undecided check and a missing output earn none.";
         }
-        if let settled @ 1.. = total(|standing| standing.settled_by_people) {
+        if let settled @ 1.. = total(&self.models, |standing| standing.settled_by_people) {
             text += &format!(" People's labels or rulings on checks decided {settled} items.");
         }
-        if let blind @ 1.. = total(|standing| standing.blind_labels) {
+        if let blind @ 1.. = total(&self.models, |standing| standing.blind_labels) {
             text += &format!(
                 " Corrected rates weight the pass rate of a blind random sample of {blind} labels by each verdict's \
                  share of a model's tasks; their intervals include the sampling error of the labels."
@@ -240,12 +239,16 @@ impl Ranking {
 impl Standing {
     fn new(board: &Board, position: usize) -> Self {
         let entry = &board.entries[position];
-        let sum = |count: fn(&Cell) -> usize| entry.cells.iter().map(count).sum::<usize>();
-        let (passed, scored) = (sum(|cell| cell.passed), sum(|cell| cell.scored));
-        let (review, unscored) = (sum(|cell| cell.review), sum(|cell| cell.unscored));
-        let share = |part: usize, whole: usize| {
-            (whole > 0 && !entry.withheld).then(|| part as f64 / whole as f64)
-        };
+
+        let (passed, scored) = (
+            total(&entry.cells, |cell| cell.passed),
+            total(&entry.cells, |cell| cell.scored),
+        );
+        let (review, unscored) = (
+            total(&entry.cells, |cell| cell.review),
+            total(&entry.cells, |cell| cell.unscored),
+        );
+
         let clusters = by_cluster(board, |item, cluster: &mut Cluster| {
             let cell = &entry.cells[item];
             cluster.successes += cell.passed;
@@ -262,43 +265,38 @@ impl Standing {
                     .or_default();
                 (group.passed, group.scored) =
                     (group.passed + cell.passed, group.scored + cell.scored);
-                group.score = share(group.passed, group.scored);
+                group.score = entry.share(group.passed, group.scored);
             }
         }
-        let at_tolerance = |(tolerance, score): &(String, Option<f64>)| {
-            let others = board.entries.iter().flat_map(|other| &other.by_tolerance);
-            let ahead = others
-                .filter(|(name, other)| name == tolerance && other > score)
-                .count();
-            AtTolerance {
-                tolerance: tolerance.clone(),
-                score: *score,
-                rank: score.map(|_| ahead + 1),
-            }
-        };
+
         let mut failures = BTreeMap::new();
         for kind in entry.cells.iter().flat_map(|cell| &cell.failures) {
             *failures.entry(*kind).or_default() += 1;
         }
         let credit = mean_credit(entry, |credit| credit.low);
+        let (ci95, corrected) = if entry.withheld {
+            (None, None)
+        } else {
+            (clustered(&clusters), entry.corrected)
+        };
         Self {
             credit: credit.map(|credit| credit.value),
             credit_ci95: credit.map(|credit| credit.ci95),
             credit_high: mean_credit(entry, |credit| credit.high).map(|credit| credit.value),
             failures,
             model: entry.model.clone(),
-            score: share(passed, scored),
-            ci95: clustered(&clusters).filter(|_| !entry.withheld),
+            score: entry.share(passed, scored),
+            ci95,
             tier: None,
             passed,
             scored,
             review,
             unscored,
             coverage: scored as f64 / (scored + unscored).max(1) as f64,
-            worst_case: share(passed, scored + unscored),
-            best_case: share(passed + review + unscored, scored + unscored),
-            settled_by_people: sum(|cell| usize::from(cell.decided_by == PERSON)),
-            corrected: entry.corrected.filter(|_| !entry.withheld),
+            worst_case: entry.share(passed, scored + unscored),
+            best_case: entry.share(passed + review + unscored, scored + unscored),
+            settled_by_people: total(&entry.cells, |cell| usize::from(cell.decided_by == PERSON)),
+            corrected,
             blind_labels: entry.blind_labels,
             cost: entry.cost,
             latency: median(entry.seconds.clone()),
@@ -306,7 +304,11 @@ impl Standing {
             seconds_per_task: mean(&entry.attempt_seconds),
             attempts: at_each_k(entry),
             breakdowns,
-            by_tolerance: entry.by_tolerance.iter().map(at_tolerance).collect(),
+            by_tolerance: entry
+                .by_tolerance
+                .iter()
+                .map(|own| at_tolerance(board, own))
+                .collect(),
             on_target: TargetStanding::new(board, entry),
             settings: entry.settings.clone(),
             entry: position,
@@ -381,4 +383,28 @@ fn mean(values: &[f64]) -> Option<f64> {
 fn median(mut values: Vec<f64>) -> Option<f64> {
     values.sort_by(f64::total_cmp);
     Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
+}
+
+fn total<T>(all: &[T], count: fn(&T) -> usize) -> usize {
+    all.iter().map(count).sum()
+}
+
+/// Whether one model is significantly better than another.
+fn is_ahead(one: &Standing, other: &Standing, comparisons: &[Comparison]) -> bool {
+    let pair = comparisons
+        .iter()
+        .find(|pair| pair.better == one.model && pair.worse == other.model);
+    pair.is_some_and(|pair| pair.significant && pair.difference > 0.0)
+}
+
+fn at_tolerance(board: &Board, (tolerance, score): &(String, Option<f64>)) -> AtTolerance {
+    let others = board.entries.iter().flat_map(|other| &other.by_tolerance);
+    let ahead = others
+        .filter(|(name, other)| name == tolerance && other > score)
+        .count();
+    AtTolerance {
+        tolerance: tolerance.clone(),
+        score: *score,
+        rank: score.map(|_| ahead + 1),
+    }
 }

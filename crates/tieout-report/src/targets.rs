@@ -29,7 +29,7 @@ impl TargetStanding {
 fn by_radius(entry: &Entry) -> Option<f64> {
     let passed: usize = entry.cells.iter().map(|cell| cell.passed).sum();
     let scored: usize = entry.cells.iter().map(|cell| cell.scored).sum();
-    (scored > 0 && !entry.withheld).then(|| passed as f64 / scored as f64)
+    entry.share(passed, scored)
 }
 
 fn rank(board: &Board, entry: &Entry, score: fn(&Entry) -> Option<f64>) -> Option<usize> {

@@ -250,12 +250,11 @@ impl<'a> Layout<'a> {
 
     /// The nearest line that passes over or under an area. An underline is too short to count.
     fn rule_beside(&self, area: Area, way: Vertical) -> Option<i32> {
-        let passes = |line: &&Line| line.from < area.left - 3 && line.to > area.right + 3;
         let mut rules = self
             .scene
             .horizontal
             .iter()
-            .filter(passes)
+            .filter(|line| line.from < area.left - 3 && line.to > area.right + 3)
             .map(|line| line.at);
         match way {
             Upwards => rules.rfind(|at| *at < area.top),

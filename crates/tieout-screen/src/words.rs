@@ -102,7 +102,7 @@ impl Ink {
     fn new(scene: &Scene, area: Area) -> Self {
         let (width, left) = (area.width() as usize, area.left as usize);
         let mut is_inked = vec![false; width * area.height() as usize];
-        let is_strong = |a: u8, b: u8| i32::from(a.abs_diff(b)) >= INK_STEP;
+
         for (y, inked) in (area.top..).zip(is_inked.chunks_mut(width)) {
             let [above, own, below] = [y - 1, y, y + 1]
                 .map(|y| &scene.shades.row(y.clamp(area.top, area.bottom - 1))[left..][..width]);
@@ -174,4 +174,8 @@ impl Ink {
 /// Whether a line is a border, an underline or a piece of a faint gridline, and no stroke of a letter or an icon.
 fn is_rule(line: &Line) -> bool {
     line.length() > LONGEST_STROKE || line.length() >= 14 && line.strength < 2 * INK_STEP
+}
+
+fn is_strong(one: u8, other: u8) -> bool {
+    i32::from(one.abs_diff(other)) >= INK_STEP
 }

@@ -111,18 +111,19 @@ fn read_whole_pages(
         &mut values,
     )?;
     let mut values = values.iter();
-    let entry = |index: usize| {
+    let mut entries = Vec::new();
+    for index in 0..levels {
         let definition = definitions.get(index).copied().unwrap_or(0);
         // A copy, so that a request in flight does not keep its page alive.
         let bytes = (definition == defined)
             .then(|| values.next())
             .flatten()
             .map(|value| Bytes::copy_from_slice(value.data()));
-        Entry {
+        entries.push(Entry {
             repetition: repetitions.get(index).copied().unwrap_or(0),
             definition,
             bytes: bytes.unwrap_or_default(),
-        }
-    };
-    Ok((0..levels).map(entry).collect())
+        });
+    }
+    Ok(entries)
 }

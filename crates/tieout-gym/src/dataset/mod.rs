@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use self::reader::FileRows;
+pub(crate) use self::row::Unsendable;
 pub use self::row::{Content, Notes, Row, Turn};
 pub(crate) use self::step::Indexer;
 pub use self::step::Step;

@@ -275,14 +275,9 @@ impl StreamedChunk {
             }
         };
         let count = page.num_values() as usize;
-        let levels = |kind: usize| {
-            unpack(
-                &encoded[kind],
-                16 - self.highest[kind].leading_zeros(),
-                count,
-            )
-        };
-        let (repetitions, definitions) = (levels(0)?, levels(1)?);
+        let widths = self.highest.map(|level| 16 - level.leading_zeros());
+        let repetitions = unpack(&encoded[0], widths[0], count)?;
+        let definitions = unpack(&encoded[1], widths[1], count)?;
         self.values = if page.encoding() == Encoding::PLAIN {
             Values::Plain(stream)
         } else {
@@ -376,31 +371,34 @@ fn unpack(mut bytes: &[u8], width: u32, count: usize) -> io::Result<Vec<u32>> {
         return Err(invalid());
     }
     let mut numbers = vec![0; if width == 0 { count } else { 0 }];
-    let number_at = |bytes: &[u8], index: usize| {
-        let bit = |at: usize| {
-            u32::from(
-                bytes
-                    .get(at / 8)
-                    .is_some_and(|byte| byte >> (at % 8) & 1 == 1),
-            )
-        };
-        (0..width as usize).fold(0, |number, place| {
-            number | bit(index * width as usize + place) << place
-        })
-    };
+
     while numbers.len() < count {
         let header = read_varint(&mut bytes)?;
         let (run, wanted) = ((header >> 1) as usize, count - numbers.len());
         let used = if header & 1 == 1 {
             numbers.extend(
-                (0..run.saturating_mul(8).min(wanted)).map(|index| number_at(bytes, index)),
+                (0..run.saturating_mul(8).min(wanted)).map(|index| number_at(bytes, width, index)),
             );
             run.saturating_mul(width as usize)
         } else {
-            numbers.extend(std::iter::repeat_n(number_at(bytes, 0), run.min(wanted)));
+            numbers.extend(std::iter::repeat_n(
+                number_at(bytes, width, 0),
+                run.min(wanted),
+            ));
             width.div_ceil(8) as usize
         };
         bytes = bytes.get(used..).unwrap_or_default();
     }
     Ok(numbers)
+}
+
+/// One of a row of numbers of `width` bits, each with its lowest bit first. Bits past the end are 0.
+fn number_at(bytes: &[u8], width: u32, index: usize) -> u32 {
+    let mut number = 0;
+    for place in 0..width as usize {
+        let at = index * width as usize + place;
+        let byte = bytes.get(at / 8).copied().unwrap_or(0);
+        number |= u32::from(byte >> (at % 8) & 1) << place;
+    }
+    number
 }

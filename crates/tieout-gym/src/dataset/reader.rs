@@ -71,14 +71,10 @@ impl FileRows {
                 ),
             ));
         }
-        let wanted = |name: &str| {
-            name != "images" && REQUIRED.contains(&name)
-                || EPISODE_COLUMNS.contains(&name)
-                || name == "scenario"
-        };
+
         let texts = columns
             .iter()
-            .filter(|column| wanted(column.name()))
+            .filter(|column| is_text_column(column.name()))
             .cloned()
             .collect();
         let projection = Type::group_type_builder(metadata.schema().name())
@@ -119,21 +115,20 @@ impl FileRows {
                 .into_iter()
                 .map(|(name, field)| (name, json(&field))),
         );
-        let (messages, damage) = Turn::read_all(columns["messages"].take())
-            .map_or_else(|why| (Vec::new(), Some(why)), |turns| (turns, None));
-        let text = |name: &str| match &columns[name] {
-            Value::Null => None,
-            Value::String(text) => Some(text.clone()),
-            other => Some(other.to_string()),
+        let (messages, damage) = match Turn::read_all(columns["messages"].take()) {
+            Ok(turns) => (turns, None),
+            Err(why) => (Vec::new(), Some(why.to_string())),
         };
         let mut row = Row {
             messages,
             images: self.images.next_row()?,
-            tools: text("tools").unwrap_or_default(),
-            ground_truth: text("ground_truth").unwrap_or_default(),
+            tools: text_of(&columns["tools"]).unwrap_or_default(),
+            ground_truth: text_of(&columns["ground_truth"]).unwrap_or_default(),
             notes: Notes {
-                episode: EPISODE_COLUMNS.into_iter().find_map(text),
-                scenario: text("scenario"),
+                episode: EPISODE_COLUMNS
+                    .into_iter()
+                    .find_map(|name| text_of(&columns[name])),
+                scenario: text_of(&columns["scenario"]),
                 reference: None,
             },
             damage,
@@ -197,5 +192,19 @@ fn json(field: &Field) -> Value {
         other => {
             serde_json::from_str(&other.to_string()).unwrap_or_else(|_| other.to_string().into())
         }
+    }
+}
+
+fn is_text_column(name: &str) -> bool {
+    name != "images" && REQUIRED.contains(&name)
+        || EPISODE_COLUMNS.contains(&name)
+        || name == "scenario"
+}
+
+fn text_of(value: &Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
     }
 }

@@ -46,6 +46,36 @@ pub enum Content {
     Image(i64),
 }
 
+/// Why a column of messages or tools cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum BadColumn {
+    #[error("bad JSON: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("{0} is no list")]
+    NoList(Value),
+    #[error("{0} is no role")]
+    Role(Value),
+    #[error("{0:?} is no type of content")]
+    ContentType(String),
+    #[error("an image part has no image_index")]
+    NoImageIndex,
+}
+
+/// Why a row cannot be put to a model.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Unsendable {
+    #[error("the messages cannot be read: {0}")]
+    Damaged(String),
+    #[error("the row has no messages")]
+    NoMessages,
+    #[error("image {0} has no bytes")]
+    EmptyImage(i64),
+    #[error("image index {index} is out of range: the row has {images} images")]
+    NoSuchImage { index: i64, images: usize },
+    #[error("the tools cannot be read: {0}")]
+    Tools(BadColumn),
+}
+
 impl Turn {
     pub fn new(role: Role, content: Vec<Content>) -> Self {
         Self {
@@ -66,17 +96,17 @@ impl Turn {
         })
     }
 
-    pub(super) fn read_all(messages: Value) -> Result<Vec<Self>, String> {
+    pub(super) fn read_all(messages: Value) -> Result<Vec<Self>, BadColumn> {
         records(messages)?.into_iter().map(Self::read).collect()
     }
 
-    fn read(mut message: Value) -> Result<Self, String> {
+    fn read(mut message: Value) -> Result<Self, BadColumn> {
         let role = match message["role"].as_str().map(str::to_lowercase).as_deref() {
             Some("system" | "developer") => Role::System,
             Some("user") => Role::User,
             Some("assistant") => Role::Assistant,
             Some("tool") => Role::Tool,
-            _ => return Err(format!("{} is no role", message["role"])),
+            _ => return Err(BadColumn::Role(message["role"].take())),
         };
         let content = match message["content"].take() {
             Value::String(text) => vec![Content::Text(text)],
@@ -101,28 +131,26 @@ impl Turn {
 }
 
 impl Content {
-    fn read(part: &Value) -> Result<Option<Self>, String> {
+    fn read(part: &Value) -> Result<Option<Self>, BadColumn> {
         let index = part["image_index"]
             .as_i64()
             .or(part["image_index"].as_f64().map(|index| index as i64));
         match (part["type"].as_str(), part["text"].as_str()) {
             (Some("image"), _) => index
                 .map(|index| Some(Self::Image(index)))
-                .ok_or("an image part has no image_index".into()),
+                .ok_or(BadColumn::NoImageIndex),
             (Some("text") | None, text) => Ok(text.map(|text| Self::Text(text.into()))),
-            (Some(other), _) => Err(format!("{other:?} is no type of content")),
+            (Some(other), _) => Err(BadColumn::ContentType(other.into())),
         }
     }
 }
 
 /// A list of objects, which may be stored as JSON text or as one object of lists.
-fn records(value: Value) -> Result<Vec<Value>, String> {
+fn records(value: Value) -> Result<Vec<Value>, BadColumn> {
     match value {
         Value::Null => Ok(Vec::new()),
         Value::String(text) if text.trim().is_empty() => Ok(Vec::new()),
-        Value::String(text) => {
-            records(serde_json::from_str(&text).map_err(|error| format!("bad JSON: {error}"))?)
-        }
+        Value::String(text) => records(serde_json::from_str(&text)?),
         Value::Array(items) => items.into_iter().try_fold(Vec::new(), |mut all, item| {
             all.extend(if item.is_object() {
                 vec![item]
@@ -148,7 +176,7 @@ fn records(value: Value) -> Result<Vec<Value>, String> {
                 None => vec![fields.into()],
             },
         ),
-        other => Err(format!("{other} is no list")),
+        other => Err(BadColumn::NoList(other)),
     }
 }
 
@@ -156,29 +184,14 @@ impl Row {
     /// The task: the first text of the first user message.
     pub fn task(&self) -> &str {
         let first = self.messages.iter().find(|turn| turn.role == Role::User);
-        // A screenshot may come before the task, and so may the placeholder that later stands in for it.
-        let is_placeholder = |text: &str| {
-            let bare = text.trim().to_lowercase();
-            let gone = [
-                "left out",
-                "omitted",
-                "removed",
-                "collapsed",
-                "dropped",
-                "elided",
-                "hidden",
-                "not shown",
-            ];
-            let bracketed = bare.starts_with(['(', '[', '<']) && bare.ends_with([')', ']', '>']);
-            bare.is_empty()
-                || bare.len() < 80
-                    && (bare.contains("screenshot") || bare.contains("image"))
-                    && (bracketed || gone.iter().any(|word| bare.contains(word)))
+
+        let Some(first) = first else {
+            return "";
         };
-        let texts = || first.into_iter().flat_map(Turn::texts);
-        texts()
+        first
+            .texts()
             .find(|text| !is_placeholder(text))
-            .or_else(|| texts().next())
+            .or_else(|| first.texts().next())
             .unwrap_or_default()
     }
 
@@ -193,17 +206,17 @@ impl Row {
         })
     }
 
-    fn image(&self, index: i64) -> Result<&Image, String> {
+    fn image(&self, index: i64) -> Result<&Image, Unsendable> {
         match usize::try_from(index)
             .ok()
             .and_then(|index| self.images.get(index))
         {
-            Some(image) if image.bytes.is_empty() => Err(format!("image {index} has no bytes")),
+            Some(image) if image.bytes.is_empty() => Err(Unsendable::EmptyImage(index)),
             Some(image) => Ok(image),
-            None => Err(format!(
-                "image index {index} is out of range: the row has {} images",
-                self.images.len()
-            )),
+            None => Err(Unsendable::NoSuchImage {
+                index,
+                images: self.images.len(),
+            }),
         }
     }
 
@@ -226,47 +239,61 @@ impl Row {
     }
 
     /// The request, with only the latest `most_screenshots` if that is given. Image bytes are shared, not copied.
-    pub(crate) fn request(&self, most_screenshots: Option<usize>) -> Result<Request, String> {
+    pub(crate) fn request(&self, most_screenshots: Option<usize>) -> Result<Request, Unsendable> {
         if let Some(damage) = &self.damage {
-            return Err(format!("the messages cannot be read: {damage}"));
+            return Err(Unsendable::Damaged(damage.clone()));
         } else if self.messages.is_empty() {
-            return Err("the row has no messages".into());
+            return Err(Unsendable::NoMessages);
         }
         let mut surplus =
             most_screenshots.map_or(0, |most| self.image_indexes().count().saturating_sub(most));
-        let mut part = |content: &Content| match content {
-            Content::Text(text) => Ok(Part::Text(text.clone())),
-            Content::Image(_) if surplus > 0 => {
-                surplus -= 1;
-                Ok(Part::Text(Self::LEFT_OUT.into()))
+        let mut messages = Vec::new();
+        for turn in &self.messages {
+            let mut parts = Vec::new();
+            for content in &turn.content {
+                parts.push(match content {
+                    Content::Text(text) => Part::Text(text.clone()),
+                    Content::Image(_) if surplus > 0 => {
+                        surplus -= 1;
+                        Part::Text(Self::LEFT_OUT.into())
+                    }
+                    Content::Image(index) => Part::Image(self.image(*index)?.clone()),
+                });
             }
-            Content::Image(index) => self.image(*index).cloned().map(Part::Image),
-        };
-        let message = |turn: &Turn| {
-            let parts = turn
-                .content
-                .iter()
-                .map(&mut part)
-                .collect::<Result<_, String>>()?;
-            Ok(Message {
+            messages.push(Message {
                 role: turn.role,
                 parts,
                 tool_calls: turn.tool_calls.clone(),
                 tool_call_id: turn.tool_call_id.clone(),
-            })
-        };
+            });
+        }
         Ok(Request {
-            messages: self
-                .messages
-                .iter()
-                .map(message)
-                .collect::<Result<_, String>>()?,
-            tools: records(self.tools.as_str().into())
-                .map_err(|problem| format!("the tools cannot be read: {problem}"))?,
+            messages,
+            tools: records(self.tools.as_str().into()).map_err(Unsendable::Tools)?,
             schema: None,
         })
     }
 
     /// Stands where an old screenshot was.
     pub const LEFT_OUT: &str = "(earlier screenshot left out)";
+}
+
+/// A screenshot may come before the task, and so may the text that later stands in for it.
+fn is_placeholder(text: &str) -> bool {
+    let bare = text.trim().to_lowercase();
+    let gone = [
+        "left out",
+        "omitted",
+        "removed",
+        "collapsed",
+        "dropped",
+        "elided",
+        "hidden",
+        "not shown",
+    ];
+    let bracketed = bare.starts_with(['(', '[', '<']) && bare.ends_with([')', ']', '>']);
+    bare.is_empty()
+        || bare.len() < 80
+            && (bare.contains("screenshot") || bare.contains("image"))
+            && (bracketed || gone.iter().any(|word| bare.contains(word)))
 }

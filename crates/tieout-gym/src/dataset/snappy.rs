@@ -66,12 +66,10 @@ impl<R: Read> Snappy<R> {
             (1, bits) => (4 + (bits & 7), (bits >> 3) << 8 | self.number(1)?),
             (kind, size) => (size + 1, self.number(if kind == 2 { 2 } else { 4 })?),
         };
-        let start = self
-            .window
-            .len()
-            .checked_sub(back)
-            .filter(|_| back > 0)
-            .ok_or_else(invalid)?;
+        if back == 0 || back > self.window.len() {
+            return Err(invalid());
+        }
+        let start = self.window.len() - back;
         let end = self.window.len() + length;
         // A copy may run into its own output, and so repeat it.
         while self.window.len() < end {

@@ -68,7 +68,7 @@ impl Indexer {
             excluded: Reference::parse(&reference)
                 .err()
                 .map(|problem| problem.0)
-                .or_else(|| row.request(None).err()),
+                .or_else(|| row.request(None).err().map(|why| why.to_string())),
             reference,
         }
     }

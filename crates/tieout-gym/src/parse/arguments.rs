@@ -75,7 +75,7 @@ impl<'a> Arguments<'a> {
             .as_f64()
             .or(quoted)
             .map(Some)
-            .ok_or_else(|| format!("{value} is no number"))
+            .ok_or_else(|| format!("{value} is no number").into())
     }
 
     pub(super) fn point(&mut self, names: &PointNames) -> Result<Option<Point>, Unreadable> {
@@ -195,7 +195,7 @@ fn centre(numbers: &[f64]) -> Result<Point, Unreadable> {
         }
         [x, y] => Ok(Point::new(x, y)),
         [left, top, right, bottom] => Ok(Point::new((left + right) / 2.0, (top + bottom) / 2.0)),
-        _ => Err(format!("a point needs two numbers, not {}", numbers.len())),
+        _ => Err(format!("a point needs two numbers, not {}", numbers.len()).into()),
     }
 }
 
@@ -253,6 +253,6 @@ fn collect_keys(value: &Value, depth: usize, found: &mut Vec<String>) -> Result<
             found.push(digit.to_string());
             Ok(true)
         }
-        other => Err(format!("{other} is no key")),
+        other => Err(format!("{other} is no key").into()),
     }
 }

@@ -18,30 +18,29 @@ const STRINGS: [&str; 7] = [
     "action", "text", "content", "message", "status", "answer", "url",
 ];
 
+/// An object with one of these is a call, whatever else it has.
+const CALL_FIELDS: [&str; 6] = [
+    "action",
+    "actions",
+    "action_type",
+    "arguments",
+    "function",
+    "tool_calls",
+];
+
 /// Whether a JSON value is a call or a list of calls, and not some other data in a reply.
 pub(super) fn is_call(value: &Value) -> bool {
-    let names_action = |field: &str| value[field].as_str().is_some_and(vocabulary::is_known);
-    match value {
-        Value::Array(items) => items.iter().any(is_call),
-        _ => {
-            [
-                "action",
-                "actions",
-                "action_type",
-                "arguments",
-                "function",
-                "tool_calls",
-            ]
-            .iter()
-            .any(|f| !value[f].is_null())
-                || value["name"].is_string()
-                    && ["input", "args", "parameters"]
-                        .iter()
-                        .any(|f| value[f].is_object())
-                || names_action("type")
-                || names_action("name")
-        }
+    if let Value::Array(items) = value {
+        return items.iter().any(is_call);
     }
+    let has_call_field = CALL_FIELDS.iter().any(|field| !value[field].is_null());
+    let has_arguments = ["input", "args", "parameters"]
+        .iter()
+        .any(|field| value[field].is_object());
+    let names_action = ["type", "name"]
+        .iter()
+        .any(|field| value[field].as_str().is_some_and(vocabulary::is_known));
+    has_call_field || names_action || value["name"].is_string() && has_arguments
 }
 
 impl Parser {
@@ -97,24 +96,23 @@ impl Parser {
                 return items.into_iter().try_for_each(|item| self.add_json(item));
             }
             Value::Object(fields) => fields,
-            other => return Err(format!("{} is no call", excerpt(&other.to_string()))),
+            other => return Err(format!("{} is no call", excerpt(&other.to_string())).into()),
         };
-        let mut take = |names: &[&str]| {
-            names
-                .iter()
-                .find_map(|name| fields.remove(*name).filter(|v| !v.is_null()))
-        };
-        if let Some(calls) = take(&["tool_calls", "functionCall", "function_call"]) {
+
+        if let Some(calls) = take_first(
+            &mut fields,
+            &["tool_calls", "functionCall", "function_call"],
+        ) {
             return self.add_json(calls);
         }
-        if let Some(function) = take(&["function"]) {
+        if let Some(function) = take_first(&mut fields, &["function"]) {
             // The API's own shape, in which arguments are a string by right.
             let call = tieout_run::ToolCall::from_json(&function);
             return self.add_native(&call.name, &call.arguments);
         }
         match (
-            take(&["name"]),
-            take(&["arguments", "input", "args", "parameters"]),
+            take_first(&mut fields, &["name"]),
+            take_first(&mut fields, &["arguments", "input", "args", "parameters"]),
         ) {
             (Some(Value::String(name)), Some(arguments)) => self.add_named(&name, arguments),
             (Some(Value::String(name)), None) => self.add_named(&name, fields.into()),
@@ -139,43 +137,24 @@ impl Parser {
                 let decoded = self.whole_json(&text)?;
                 return self.add_named(name, decoded);
             }
-            other => return Err(format!("{other} is no set of arguments")),
+            other => return Err(format!("{other} is no set of arguments").into()),
         };
         fields.retain(|_, value| !value.is_null());
         // OpenAI nests one action or a list of them.
-        let nests = |field: &&str| {
-            fields
-                .get(*field)
-                .is_some_and(|value| value.is_object() || value.is_array())
-        };
-        if let Some(nested) = ["actions", "action"]
-            .into_iter()
-            .find(nests)
-            .and_then(|field| fields.remove(field))
-        {
-            return self.add_named(name, nested);
+        for field in ["actions", "action"] {
+            if let Some(nested @ (Value::Object(_) | Value::Array(_))) = fields.get_mut(field) {
+                return self.add_named(name, nested.take());
+            }
         }
-        let leaks = |text: &str| LEAKED_TAGS.iter().any(|tag| text.contains(tag));
-        let clean = |text: &str| {
-            LEAKED_TAGS
-                .iter()
-                .fold(text.to_owned(), |text, tag| text.replace(tag, ""))
-        };
         let mut name = name.trim().to_owned();
-        if leaks(&name)
-            || fields
-                .iter()
-                .any(|(key, value)| leaks(key) || value.as_str().is_some_and(leaks))
+        if has_leaked_tags(&name)
+            || fields.iter().any(|(key, value)| {
+                has_leaked_tags(key) || value.as_str().is_some_and(has_leaked_tags)
+            })
         {
             self.repair(Repair::LeakedTags);
-            name = clean(&name);
-            let cleaned = |(key, value): (String, Value)| {
-                (
-                    clean(&key).trim().to_owned(),
-                    value.as_str().map(clean).map_or(value, Value::from),
-                )
-            };
-            fields = fields.into_iter().map(cleaned).collect();
+            name = without_tags(&name);
+            fields = fields.into_iter().map(field_without_tags).collect();
         }
         self.calls.push(Call {
             name,
@@ -247,4 +226,29 @@ fn typed(key: &str, value: &str) -> Value {
         .then(|| serde_json::from_str(value).ok())
         .flatten();
     decoded.unwrap_or_else(|| value.into())
+}
+
+/// Removes fields by these names until one has a value.
+fn take_first(fields: &mut Map<String, Value>, names: &[&str]) -> Option<Value> {
+    names
+        .iter()
+        .find_map(|name| fields.remove(*name).filter(|value| !value.is_null()))
+}
+
+fn has_leaked_tags(text: &str) -> bool {
+    LEAKED_TAGS.iter().any(|tag| text.contains(tag))
+}
+
+fn without_tags(text: &str) -> String {
+    LEAKED_TAGS
+        .iter()
+        .fold(text.to_owned(), |text, tag| text.replace(tag, ""))
+}
+
+fn field_without_tags((key, value): (String, Value)) -> (String, Value) {
+    let value = match value {
+        Value::String(text) => without_tags(&text).into(),
+        other => other,
+    };
+    (without_tags(&key).trim().to_owned(), value)
 }

@@ -117,7 +117,8 @@ impl<'a> Literals<'a> {
 
     fn object(&mut self, depth: usize) -> Option<Value> {
         if depth < DEEPEST && self.eat('{') {
-            return self.object(depth + 1).filter(|_| self.eat('}'));
+            let inner = self.object(depth + 1)?;
+            return self.eat('}').then_some(inner);
         }
         let mut fields = Map::new();
         while !self.eat('}') {
@@ -175,12 +176,20 @@ impl<'a> Literals<'a> {
 /// Four hex digits, or two such groups that form a surrogate pair.
 fn unicode_escape(chars: &mut std::str::Chars) -> Option<char> {
     let text = chars.as_str();
-    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 4)?, 16).ok();
-    let found = char::decode_utf16([Some(unit(0)?), unit(6)].into_iter().flatten())
-        .next()?
-        .ok()?;
+
+    let found = char::decode_utf16(
+        [Some(code_unit(text, 0)?), code_unit(text, 6)]
+            .into_iter()
+            .flatten(),
+    )
+    .next()?
+    .ok()?;
     *chars = text
         .get(if found.len_utf16() == 1 { 4 } else { 10 }..)?
         .chars();
     Some(found)
+}
+
+fn code_unit(text: &str, at: usize) -> Option<u16> {
+    u16::from_str_radix(text.get(at..at + 4)?, 16).ok()
 }

@@ -41,7 +41,21 @@ pub enum Repair {
 }
 
 /// Why a reply cannot be read.
-pub(crate) type Unreadable = String;
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Unreadable(String);
+
+impl From<String> for Unreadable {
+    fn from(problem: String) -> Self {
+        Self(problem)
+    }
+}
+
+impl From<&str> for Unreadable {
+    fn from(problem: &str) -> Self {
+        Self(problem.into())
+    }
+}
 
 /// A call as it was written: a function's name, which may be the action itself, and its arguments.
 struct Call {

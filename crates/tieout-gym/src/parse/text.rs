@@ -66,7 +66,7 @@ impl Parser {
         if self.calls.len() > found {
             Ok(())
         } else {
-            Err(format!("{} is no call", excerpt(block)))
+            Err(format!("{} is no call", excerpt(block)).into())
         }
     }
 
@@ -123,7 +123,7 @@ impl Parser {
                     .iter()
                     .any(|word| text.contains(word));
             return if broken {
-                Err(format!("{} is not JSON", excerpt(text)))
+                Err(format!("{} is not JSON", excerpt(text)).into())
             } else {
                 Ok(None)
             };
@@ -184,16 +184,9 @@ fn closing_calls(thought: &str) -> Option<&str> {
 
 /// The part from `Code:` or else `Action:` on. What stands before such a heading, or under `Thought:`, is reasoning.
 fn after_thought(text: &str) -> &str {
-    let heading = |name: &str| {
-        let begins_line = |at: &usize| {
-            let before = text[..*at].trim_end_matches([' ', '#', '*']);
-            before.is_empty() || before.ends_with('\n')
-        };
-        text.match_indices(name).map(|(at, _)| at).find(begins_line)
-    };
     match (
-        heading("Code:").or_else(|| heading("Action:")),
-        heading("Thought:"),
+        heading(text, "Code:").or_else(|| heading(text, "Action:")),
+        heading(text, "Thought:"),
     ) {
         (Some(start), _) => &text[start..],
         (None, Some(_)) => ["Action:", "```", "<|begin_of_box|>", "\n{", "\n["]
@@ -202,4 +195,12 @@ fn after_thought(text: &str) -> &str {
             .map_or("", |start| &text[start..]),
         (None, None) => text,
     }
+}
+
+/// Where a name first begins a line, after any marks of Markdown.
+fn heading(text: &str, name: &str) -> Option<usize> {
+    text.match_indices(name).map(|(at, _)| at).find(|at| {
+        let before = text[..*at].trim_end_matches([' ', '#', '*']);
+        before.is_empty() || before.ends_with('\n')
+    })
 }

@@ -105,15 +105,15 @@ pub(super) fn read(
     }
     let name = inner.unwrap_or(&call.name);
     let verb = verb(name).ok_or_else(|| format!("{} is no known action", excerpt(name)))?;
-    add(verb, &mut arguments, actions).map_err(|problem| format!("{}: {problem}", name.trim()))
+    add(verb, &mut arguments, actions)
+        .map_err(|problem| format!("{}: {problem}", name.trim()).into())
 }
 
 fn add(verb: Verb, arguments: &mut Arguments, actions: &mut Vec<Action>) -> Result<(), Unreadable> {
-    let required = |point: Option<Point>| point.ok_or("the point is missing");
     let action = match verb {
         Verb::Click(button, count) => click(button, count, arguments)?,
         Verb::Move => Action::Move {
-            to: required(arguments.place()?)?,
+            to: arguments.place()?.ok_or("the point is missing")?,
         },
         Verb::Drag | Verb::MouseDown | Verb::MouseUp
             if arguments.get(&["button"]).is_some_and(|b| b != "left") =>
@@ -186,7 +186,7 @@ fn add(verb: Verb, arguments: &mut Arguments, actions: &mut Vec<Action>) -> Resu
             success: match arguments.word(&["status"]).as_deref() {
                 Some("success") => Some(true),
                 Some("failure" | "fail" | "failed") => Some(false),
-                Some(other) => return Err(format!("{} is no status", excerpt(other))),
+                Some(other) => return Err(format!("{} is no status", excerpt(other)).into()),
                 None => None,
             },
         },
@@ -227,18 +227,17 @@ fn click(button: Button, count: u8, arguments: &mut Arguments) -> Result<Action,
                 argument: String::new(),
             });
         }
-        Some(other) => return Err(format!("{} is no button", excerpt(other))),
+        Some(other) => return Err(format!("{} is no button", excerpt(other)).into()),
     };
-    let clicks = arguments
-        .get(&["clicks"])
-        .or(positional.get(2).filter(|_| count == 1));
+    let mut clicks = arguments.get(&["clicks"]);
+    if count == 1 {
+        clicks = clicks.or(positional.get(2));
+    }
     let count = match arguments.number(clicks)? {
         None => count,
         Some(clicks @ (1.0 | 2.0 | 3.0)) => clicks as u8,
         Some(clicks) => {
-            return Err(format!(
-                "{clicks} clicks are no single, double or triple click"
-            ));
+            return Err(format!("{clicks} clicks are no single, double or triple click").into());
         }
     };
     Ok(Action::Click {
@@ -255,15 +254,9 @@ fn drag(arguments: &mut Arguments) -> Result<Action, Unreadable> {
         .and_then(Value::as_array)
         .map(Vec::as_slice)
     {
-        let mut end = |point: &Value| {
-            let pair = point
-                .get("x")
-                .map(|x| Value::from(vec![x.clone(), point["y"].clone()]));
-            arguments.point_from(pair.as_ref().unwrap_or(point), false)
-        };
         return Ok(Action::Drag {
-            from: Some(end(first)?),
-            to: end(last)?,
+            from: Some(path_point(first, arguments)?),
+            to: path_point(last, arguments)?,
         });
     }
     // The plain point is the start if an end is named, and otherwise the end.
@@ -279,6 +272,13 @@ fn drag(arguments: &mut Arguments) -> Result<Action, Unreadable> {
         from,
         to: to.ok_or("the end is missing")?,
     })
+}
+
+fn path_point(point: &Value, arguments: &mut Arguments) -> Result<Point, Unreadable> {
+    match point.get("x") {
+        Some(x) => arguments.point_from(&vec![x.clone(), point["y"].clone()].into(), false),
+        None => arguments.point_from(point, false),
+    }
 }
 
 fn press(arguments: &mut Arguments, actions: &mut Vec<Action>) -> Result<(), Unreadable> {
@@ -306,7 +306,7 @@ fn press(arguments: &mut Arguments, actions: &mut Vec<Action>) -> Result<(), Unr
         vec![hotkey(keys)]
     };
     if !(1.0..=MOST_PRESSES).contains(&presses) {
-        return Err(format!("{presses} presses are too many or too few"));
+        return Err(format!("{presses} presses are too many or too few").into());
     }
     for _ in 0..presses as usize {
         actions.extend(chords.iter().map(|keys| Action::Key { keys: keys.clone() }));
@@ -321,7 +321,7 @@ fn direction(sideways: bool, arguments: &mut Arguments) -> Result<Direction, Unr
             "down" => Ok(Direction::Down),
             "left" => Ok(Direction::Left),
             "right" => Ok(Direction::Right),
-            _ => Err(format!("{} is no direction", excerpt(&word))),
+            _ => Err(format!("{} is no direction", excerpt(&word)).into()),
         };
     }
     // Wheel clicks count upwards, and OpenAI's pixels downwards.
@@ -332,15 +332,9 @@ fn direction(sideways: bool, arguments: &mut Arguments) -> Result<Direction, Unr
         Some(amount) if sideways => (amount, 0.0),
         Some(amount) => (0.0, -amount),
         None => {
-            let mut read = |names: &[&str]| {
-                arguments
-                    .number(arguments.get(names))
-                    .map(Option::unwrap_or_default)
-            };
-            (
-                read(&["scroll_x", "scrollX"])?,
-                read(&["scroll_y", "scrollY"])?,
-            )
+            let right = arguments.number(arguments.get(&["scroll_x", "scrollX"]))?;
+            let down = arguments.number(arguments.get(&["scroll_y", "scrollY"]))?;
+            (right.unwrap_or(0.0), down.unwrap_or(0.0))
         }
     };
     match (right.abs() > down.abs(), right > 0.0, down > 0.0) {

@@ -7,19 +7,22 @@ use serde_json::json;
 use tieout_run::{Call, Journal, Model, Session, Stop};
 
 use super::{Entrant, Run};
-use crate::{Dataset, Error, Space, Step};
+use crate::{Dataset, Error, Row, Space, Step};
+
+/// The rollouts that one model still owes, by the row's place in the dataset.
+type Unasked<'a> = HashMap<usize, (&'a Step, Vec<u32>)>;
 
 impl Run {
     /// Enters models, and saves what the run is of, so that even one that is killed can be scored.
     pub fn enter_models(&mut self, models: &[(&Model, Space)], rollouts: u32) -> Result<(), Error> {
-        let entrant = |&(model, coordinates): &(&Model, Space)| Entrant {
+        let entrants = models.iter().map(|&(model, coordinates)| Entrant {
             name: model.name().into(),
             settings: model.settings(),
             coordinates,
             rollouts,
             withheld: None,
-        };
-        self.enter(models.iter().map(entrant).collect())
+        });
+        self.enter(entrants.collect())
     }
 
     /// Asks for every reply that the journal lacks. `advance` is called as each is settled.
@@ -32,7 +35,7 @@ impl Run {
         advance: impl Fn() + Sync,
     ) -> Result<(), Error> {
         // Reuse is counted first, so that rows which failed before do not make a sound model look broken.
-        let mut open: HashMap<&str, HashMap<usize, (&Step, Vec<u32>)>> = HashMap::new();
+        let mut open: HashMap<&str, Unasked> = HashMap::new();
         for model in models {
             let open = open.entry(model.name()).or_default();
             for (step, rollout) in self
@@ -49,38 +52,21 @@ impl Run {
                 }
             }
         }
-        // Each model reads the files by itself, so a slow one holds up no other.
-        let questions = |model: &Model| {
-            let (open, model) = (&open[model.name()], model.clone());
-            let rows = dataset
-                .rows()
-                .take(open.keys().max().map_or(0, |last| last + 1))
-                .enumerate();
-            rows.take_while(move |_| session.stopped(&model).is_none())
-                .flat_map(move |(index, row)| match (row, open.get(&index)) {
-                    (Err(error), _) => vec![Err(error)],
-                    (Ok(row), Some((step, rollouts))) => {
-                        let row = Arc::new(row);
-                        rollouts
-                            .iter()
-                            .map(|rollout| Ok((*step, Arc::clone(&row), *rollout)))
-                            .collect()
-                    }
-                    (Ok(_), None) => Vec::new(),
-                })
-        };
-        session.for_each(models, questions, |model, question| {
-            let (step, row, rollout) = question?;
-            let changed = |why: String| {
-                Error::Settings(format!("row {} changed during the run: {why}", step.index))
-            };
-            let request = row
-                .request(model.options().max_screenshots)
-                .map_err(changed)?;
-            session.ask(journal, &call(model, step, rollout), &request, |_| Ok(()))?;
-            advance();
-            Ok::<(), Error>(())
-        })?;
+        session.for_each(
+            models,
+            |model| questions(dataset, session, model.clone(), &open[model.name()]),
+            |model, question| {
+                let (step, row, rollout) = question?;
+                let request = row
+                    .request(model.options().max_screenshots)
+                    .map_err(|why| {
+                        Error::Settings(format!("row {} changed during the run: {why}", step.index))
+                    })?;
+                session.ask(journal, &call(model, step, rollout), &request, |_| Ok(()))?;
+                advance();
+                Ok::<(), Error>(())
+            },
+        )?;
         for model in models {
             if let Some(stop @ Stop::Refused(_)) = session.stopped(model) {
                 let entrants = self
@@ -93,6 +79,29 @@ impl Run {
         }
         Ok(())
     }
+}
+
+/// Each model reads the files by itself, so a slow one holds up no other.
+fn questions<'a>(
+    dataset: &Dataset,
+    session: &Session,
+    model: Model,
+    open: &Unasked<'a>,
+) -> impl Iterator<Item = Result<(&'a Step, Arc<Row>, u32), Error>> + Send {
+    let end = open.keys().max().map_or(0, |last| last + 1);
+    let rows = dataset.rows().take(end).enumerate();
+    rows.take_while(move |_| session.stopped(&model).is_none())
+        .flat_map(move |(index, row)| match (row, open.get(&index)) {
+            (Err(error), _) => vec![Err(error)],
+            (Ok(row), Some((step, rollouts))) => {
+                let row = Arc::new(row);
+                rollouts
+                    .iter()
+                    .map(|rollout| Ok((*step, Arc::clone(&row), *rollout)))
+                    .collect()
+            }
+            (Ok(_), None) => Vec::new(),
+        })
 }
 
 fn call<'a>(model: &'a Model, step: &'a Step, repeat: u32) -> Call<'a> {

@@ -162,15 +162,7 @@ impl Run {
             ));
         }
         manifest.load_targets(folder)?;
-        let path = folder.join(ROWS);
-        let step = |(line, text): (usize, &str)| {
-            serde_json::from_str(text)
-                .map_err(|error| Error::file(&path, format!("line {line}: {error}")))
-        };
-        let steps = (1..)
-            .zip(files::read_text(&path)?.lines())
-            .map(step)
-            .collect::<Result<_, _>>()?;
+        let steps = read_steps(&folder.join(ROWS))?;
         Ok(Self {
             folder: folder.to_owned(),
             manifest,
@@ -232,6 +224,16 @@ impl Run {
         files::replace_json(&self.folder.join(SUMMARY), &summary)?;
         Ok(summary)
     }
+}
+
+fn read_steps(path: &Path) -> Result<Vec<Step>, Error> {
+    let mut steps = Vec::new();
+    for (line, text) in (1..).zip(files::read_text(path)?.lines()) {
+        let step = serde_json::from_str(text)
+            .map_err(|error| Error::file(path, format!("line {line}: {error}")))?;
+        steps.push(step);
+    }
+    Ok(steps)
 }
 
 fn refuse_later_run(folder: &Path) -> Result<(), Error> {

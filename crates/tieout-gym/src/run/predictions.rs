@@ -12,8 +12,28 @@ use crate::{Error, Space};
 /// Bounds the work that one mistyped number can cause.
 const MOST_ROLLOUTS: u64 = 1024;
 
-/// By row and rollout. An error stands for a call that failed where the replies were made.
-type Replies = BTreeMap<(usize, u32), Result<Reply, String>>;
+/// By row and rollout.
+type Predictions = BTreeMap<(usize, u32), Prediction>;
+
+enum Prediction {
+    Reply(Reply),
+    /// The call failed where the replies were made, with this message.
+    Failed(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+enum BadLine {
+    #[error("`index` must be the row's number, from 0")]
+    NoIndex,
+    #[error("index {index} is past the dataset's {rows} rows, which count from 0")]
+    PastEnd { index: u64, rows: usize },
+    #[error("`rollout` must be a number from 0 to 1023")]
+    Rollout,
+    #[error("`response` is missing: give the reply's text, or the assistant message")]
+    NoResponse,
+    #[error("index {0} is given twice; number its replies with `rollout`, from 0")]
+    Repeated(usize),
+}
 
 impl Run {
     /// Enters each file as the model that its stem names. A row that a file leaves out has no output, and is wrong.
@@ -56,10 +76,14 @@ impl Run {
                 .usable_steps()
                 .flat_map(|step| (0..rollouts).map(move |rollout| (step, rollout)))
             {
-                let reply = replies.remove(&(step.index, rollout)).unwrap_or_else(|| {
-                    missing.push(step.index);
-                    Ok(Reply::default())
-                });
+                let (reply, error) = match replies.remove(&(step.index, rollout)) {
+                    Some(Prediction::Reply(reply)) => (Some(reply), None),
+                    Some(Prediction::Failed(error)) => (None, Some(error)),
+                    None => {
+                        missing.push(step.index);
+                        (Some(Reply::default()), None)
+                    }
+                };
                 let record = Record {
                     format: files::FORMAT,
                     key: entrant.key(step, rollout),
@@ -67,8 +91,8 @@ impl Run {
                     repeat: rollout,
                     model: entrant.name.clone(),
                     settings: entrant.settings.clone(),
-                    error: reply.as_ref().err().cloned(),
-                    reply: reply.ok(),
+                    error,
+                    reply,
                     ..Record::default()
                 };
                 match journal.find(&record.key)? {
@@ -95,35 +119,17 @@ impl Run {
     }
 }
 
-fn read(path: &Path, text: &str, rows: usize) -> Result<Replies, Error> {
-    let mut replies = Replies::new();
+fn read(path: &Path, text: &str, rows: usize) -> Result<Predictions, Error> {
+    let mut replies = Predictions::new();
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
     while let Some(value) = values.next() {
         let value = value.map_err(|error| {
             Error::file(path, format!("{error}; each line must be one JSON object"))
         })?;
-        let fail = |problem: String| {
-            Error::file(
-                path,
-                format!(
-                    "line {}: {problem}",
-                    text[..values.byte_offset()].lines().count()
-                ),
-            )
-        };
-        // The whole file may be one JSON list.
-        for line in value
-            .as_array()
-            .map_or(std::slice::from_ref(&value), Vec::as_slice)
-        {
-            let (place, reply) = read_line(line, rows).map_err(fail)?;
-            if replies.insert(place, reply).is_some() {
-                return Err(fail(format!(
-                    "index {} is given twice; number its replies with `rollout`, from 0",
-                    place.0
-                )));
-            }
-        }
+        add_lines(&value, rows, &mut replies).map_err(|problem| {
+            let line = text[..values.byte_offset()].lines().count();
+            Error::file(path, format!("line {line}: {problem}"))
+        })?;
     }
     if replies.is_empty() {
         Err(Error::file(path, "it holds no predictions"))
@@ -132,49 +138,66 @@ fn read(path: &Path, text: &str, rows: usize) -> Result<Replies, Error> {
     }
 }
 
-#[expect(clippy::type_complexity, reason = "one entry of Replies")]
-fn read_line(line: &Value, rows: usize) -> Result<((usize, u32), Result<Reply, String>), String> {
-    let field = |wanted: &str| {
-        line.as_object()?
-            .iter()
-            .find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted))
-            .map(|(_, value)| value)
-    };
-    let whole_number = |value: &Value| {
-        let number = value
-            .as_f64()
-            .or_else(|| value.as_str()?.trim().parse().ok())?;
-        (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
-    };
-    let index = field("index")
-        .and_then(whole_number)
-        .ok_or("`index` must be the row's number, from 0")?;
-    if index >= rows as u64 {
-        return Err(format!(
-            "index {index} is past the dataset's {rows} rows, which count from 0"
-        ));
-    }
-    let rollout = field("rollout")
-        .filter(|value| !value.is_null())
-        .map_or(Some(0), whole_number);
-    let rollout = rollout
-        .filter(|rollout| *rollout < MOST_ROLLOUTS)
-        .ok_or("`rollout` must be a number from 0 to 1023")?;
-    let reply = match (
-        field("response"),
-        field("error")
-            .and_then(Value::as_str)
-            .filter(|error| !error.is_empty()),
-    ) {
-        (None | Some(Value::Null), Some(error)) => Err(error.to_owned()),
-        (None, None) => {
-            return Err(
-                "`response` is missing: give the reply's text, or the assistant message".into(),
-            );
+/// `value` is one line, or the whole file if that is one JSON list.
+fn add_lines(value: &Value, rows: usize, predictions: &mut Predictions) -> Result<(), BadLine> {
+    let lines = value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice);
+    for line in lines {
+        let (index, rollout) = place_of(line, rows)?;
+        if predictions
+            .insert((index, rollout), prediction_of(line)?)
+            .is_some()
+        {
+            return Err(BadLine::Repeated(index));
         }
-        (Some(response), _) => Ok(reply(response, field("finish_reason"))),
+    }
+    Ok(())
+}
+
+fn place_of(line: &Value, rows: usize) -> Result<(usize, u32), BadLine> {
+    let index = field(line, "index")
+        .and_then(whole_number)
+        .ok_or(BadLine::NoIndex)?;
+    if index >= rows as u64 {
+        return Err(BadLine::PastEnd { index, rows });
+    }
+    let rollout = match field(line, "rollout") {
+        None | Some(Value::Null) => Some(0),
+        Some(value) => whole_number(value),
     };
-    Ok(((index as usize, rollout as u32), reply))
+    match rollout {
+        Some(rollout @ ..MOST_ROLLOUTS) => Ok((index as usize, rollout as u32)),
+        _ => Err(BadLine::Rollout),
+    }
+}
+
+fn prediction_of(line: &Value) -> Result<Prediction, BadLine> {
+    let error = field(line, "error")
+        .and_then(Value::as_str)
+        .filter(|error| !error.is_empty());
+    match (field(line, "response"), error) {
+        (None | Some(Value::Null), Some(error)) => Ok(Prediction::Failed(error.into())),
+        (None, None) => Err(BadLine::NoResponse),
+        (Some(response), _) => {
+            let finish_reason = field(line, "finish_reason");
+            Ok(Prediction::Reply(reply(response, finish_reason)))
+        }
+    }
+}
+
+/// Whatever the case of its name, and the spaces round it.
+fn field<'a>(line: &'a Value, wanted: &str) -> Option<&'a Value> {
+    let mut fields = line.as_object()?.iter();
+    let (_, value) = fields.find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted))?;
+    Some(value)
+}
+
+fn whole_number(value: &Value) -> Option<u64> {
+    let number = value
+        .as_f64()
+        .or_else(|| value.as_str()?.trim().parse().ok())?;
+    (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
 }
 
 fn reply(response: &Value, finish_reason: Option<&Value>) -> Reply {

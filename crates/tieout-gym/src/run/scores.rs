@@ -4,7 +4,7 @@ use serde::Serialize;
 use tieout_run::{Journal, Record};
 
 use super::{Entrant, Run};
-use crate::{Error, Grade, Reference, Space, Step, score_reply};
+use crate::{Error, Grade, Reference, Space, Step, Unscorable, score_reply};
 
 /// A line of `scores.jsonl`.
 #[derive(Clone, Debug, Serialize)]
@@ -73,6 +73,19 @@ impl Run {
         journal.find(&model.key(step, rollout))
     }
 
+    fn grade(
+        &self,
+        record: &Record,
+        step: &Step,
+        reference: &Reference,
+        space: Space,
+    ) -> Result<Grade, Unscorable> {
+        match record.answer() {
+            Some(reply) => score_reply(reply, reference, &self.manifest.rules, space, step.screen),
+            None => Err(Unscorable(record.error.clone().unwrap_or_default())),
+        }
+    }
+
     fn score(
         &self,
         model: &Entrant,
@@ -85,12 +98,7 @@ impl Run {
             error: Some("not asked yet".into()),
             ..Record::default()
         });
-        let grade_in = |space| match record.answer() {
-            Some(reply) => score_reply(reply, reference, &self.manifest.rules, space, step.screen)
-                .map_err(|why| why.0),
-            None => Err(record.error.clone().unwrap_or_default()),
-        };
-        let grade = grade_in(model.coordinates);
+        let grade = self.grade(&record, step, reference, model.coordinates);
         let points = grade.as_ref().is_ok_and(|grade| grade.distance.is_some());
         Score {
             model: model.name.clone(),
@@ -105,12 +113,20 @@ impl Run {
                 Err(_) => "unscored",
             },
             on_target: None,
-            right_in: Space::USUAL
-                .map(|space| points && grade_in(space).is_ok_and(|grade| grade.is_correct())),
-            error: grade.as_ref().err().cloned(),
+            right_in: Space::USUAL.map(|space| {
+                points
+                    && self
+                        .grade(&record, step, reference, space)
+                        .is_ok_and(|grade| grade.is_correct())
+            }),
+            error: grade.as_ref().err().map(|why| why.0.clone()),
             grade: grade.ok(),
             seconds: (record.attempts > 0 && record.error.is_none()).then_some(record.seconds),
-            provider: record.provider.filter(|_| record.error.is_none()),
+            provider: if record.error.is_none() {
+                record.provider
+            } else {
+                None
+            },
             cost: record.cost,
             changes: record.changes,
         }

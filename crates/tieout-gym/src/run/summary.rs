@@ -112,9 +112,7 @@ impl Rate {
 impl Summary {
     pub(super) fn new(run: &Run) -> Self {
         let manifest = &run.manifest;
-        let excluded = |step: &Step| {
-            Some(json!({"index": step.index, "id": step.id, "reason": step.excluded.as_ref()?}))
-        };
+
         let repairs = match manifest.rules.parsing {
             Parsing::Lenient => {
                 "Malformed calls with one meaning are repaired, and counted for each model."
@@ -146,7 +144,7 @@ impl Summary {
                 "aggregation": "Correct rollouts over scored rollouts, with a Wilson interval clustered by episode. \
                     Provider faults are unscored, and rows with a faulty reference are excluded.",
             }),
-            excluded: run.steps.iter().filter_map(excluded).collect(),
+            excluded: run.steps.iter().filter_map(exclusion).collect(),
             models: BTreeMap::new(),
             on_target: BTreeMap::new(),
         };
@@ -166,6 +164,10 @@ impl Summary {
     }
 }
 
+fn exclusion(step: &Step) -> Option<Value> {
+    Some(json!({"index": step.index, "id": step.id, "reason": step.excluded.as_ref()?}))
+}
+
 impl ModelSummary {
     /// `scores` are those of [`Run::scores`].
     pub fn new(run: &Run, model: &Entrant, scores: &[Score]) -> Self {
@@ -173,78 +175,53 @@ impl ModelSummary {
             .usable_steps()
             .zip(scores.chunks(model.rollouts.max(1) as usize))
             .collect();
-        let grades = || scores.iter().filter_map(|score| score.grade.as_ref());
+        let grades: Vec<&Grade> = scores
+            .iter()
+            .filter_map(|score| score.grade.as_ref())
+            .collect();
         // A withheld model's answered rows are no fair sample, so they give counts and no rate.
-        let fair = model.withheld.is_none();
-        let rate =
-            |test: &dyn Fn(&Grade) -> bool| Rate::of(grades().map(test)).accuracy.filter(|_| fair);
-        let by = |group: &dyn Fn(&Step) -> Option<String>| {
-            if fair {
-                by_group(&rows, group)
-            } else {
-                BTreeMap::new()
-            }
+        let (rated_rows, rated_scores, rated) = if model.withheld.is_none() {
+            (&rows[..], scores, &grades[..])
+        } else {
+            Default::default()
         };
         let tolerance = run.manifest.rules.tolerance;
-        let mut tolerances = [&TOLERANCES[..], &[tolerance]].concat();
-        tolerances.sort_by(f64::total_cmp);
-        let grounded = grades().filter(|grade| grade.distance.is_some());
-        let grounded = grounded.map(|grade| {
-            Grade {
-                same_arguments: true,
-                ..grade.clone()
-            }
-            .is_correct_within(tolerance)
-        });
-        let points = grades()
+        let points = grades
+            .iter()
             .flat_map(|grade| &grade.actions)
             .flat_map(Action::targets)
             .flatten();
         let mut failures: BTreeMap<Failure, usize> =
             Failure::ALL.map(|failure| (failure, 0)).into();
-        failures.extend(count(grades().filter_map(|grade| grade.failure)));
-        let passes = |all| {
-            (1..=model.rollouts)
-                .map(|k| (k, pass_rate(&rows, k, all).filter(|_| fair)))
-                .collect()
-        };
+        failures.extend(count(grades.iter().filter_map(|grade| grade.failure)));
         let mut summary = Self {
             examples: rows.len(),
             rollouts: model.rollouts,
-            scored: grades().count(),
-            correct: grades().filter(|grade| grade.is_correct()).count(),
-            invalid: grades().filter(|grade| grade.is_invalid()).count(),
-            unscored: scores.len() - grades().count(),
+            scored: grades.len(),
+            correct: grades.iter().filter(|grade| grade.is_correct()).count(),
+            invalid: grades.iter().filter(|grade| grade.is_invalid()).count(),
+            unscored: scores.len() - grades.len(),
             first_error: scores.iter().find_map(|score| score.error.clone()),
-            accuracy: rate(&Grade::is_correct),
-            ci95: clustered(&clusters(rows.iter().map(|(_, scores)| *scores), verdict))
-                .filter(|_| fair),
-            action_type_accuracy: rate(&|grade| grade.same_types),
-            grounding_accuracy: Rate::of(grounded).accuracy.filter(|_| fair),
-            accuracy_by_tolerance: (tolerances.iter())
-                .map(|&radius| {
-                    (
-                        radius.to_string(),
-                        rate(&|grade| grade.is_correct_within(radius)).into(),
-                    )
-                })
-                .collect(),
-            by_action: by(&|step| {
-                Reference::parse(&step.reference)
-                    .ok()
-                    .map(|reference| reference.kind())
-            }),
-            by_history: by(&|step| Some(history_band(step.history).into())),
-            by_scenario: by(&|step| step.scenario.clone()),
-            episodes: if fair {
-                whole_episodes(scores)
-            } else {
-                Rate::default()
-            },
+            accuracy: share(rated, Grade::is_correct),
+            ci95: clustered(&clusters(
+                rated_rows.iter().map(|(_, scores)| *scores),
+                verdict,
+            )),
+            action_type_accuracy: share(rated, |grade| grade.same_types),
+            grounding_accuracy: grounding(rated, tolerance),
+            accuracy_by_tolerance: by_tolerance(rated, tolerance),
+            by_action: by_group(rated_rows, action_kind),
+            by_history: by_group(rated_rows, |step| Some(history_band(step.history).into())),
+            by_scenario: by_group(rated_rows, |step| step.scenario.clone()),
+            episodes: whole_episodes(rated_scores),
             failures,
-            pass_at_k: passes(false),
-            pass_hat_k: passes(true),
-            repairs: count(grades().flat_map(|grade| grade.repairs.iter().copied())),
+            pass_at_k: at_each_k(rated_rows, model.rollouts, chance_of_any),
+            pass_hat_k: at_each_k(rated_rows, model.rollouts, chance_of_all),
+            repairs: count(
+                grades
+                    .iter()
+                    .flat_map(|grade| grade.repairs.iter().copied()),
+            ),
             points_off_screen: points.filter(|point| !point.is_on_grid()).count(),
             settings: model.settings.clone(),
             coordinates: model.coordinates,
@@ -291,21 +268,12 @@ impl ModelSummary {
             })
             .collect();
         let own = pointing.iter().filter(|score| score.is_correct()).count();
-        let right_in = |(index, space): (usize, Space)| {
-            (
-                pointing
-                    .iter()
-                    .filter(|score| score.right_in[index])
-                    .count(),
-                space,
-            )
-        };
-        if let Some((right, space)) = Space::USUAL
-            .into_iter()
-            .enumerate()
-            .map(right_in)
-            .rev()
-            .max_by_key(|(right, _)| *right)
+        let mut rights = Vec::new();
+        for (index, space) in Space::USUAL.into_iter().enumerate() {
+            let right = pointing.iter().filter(|score| score.right_in[index]);
+            rights.push((right.count(), space));
+        }
+        if let Some((right, space)) = rights.into_iter().rev().max_by_key(|(right, _)| *right)
             && right > own + own / 2
             && (right - own) * 7 >= pointing.len()
         {
@@ -325,9 +293,40 @@ pub(crate) fn count<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize
     counts
 }
 
+fn share(grades: &[&Grade], test: impl Fn(&Grade) -> bool) -> Option<f64> {
+    Rate::of(grades.iter().copied().map(test)).accuracy
+}
+
+fn grounding(grades: &[&Grade], tolerance: f64) -> Option<f64> {
+    let mut rate = Rate::default();
+    for &grade in grades.iter().filter(|grade| grade.distance.is_some()) {
+        let points_alone = Grade {
+            same_arguments: true,
+            ..grade.clone()
+        };
+        rate.add(points_alone.is_correct_within(tolerance));
+    }
+    rate.accuracy
+}
+
+fn by_tolerance(grades: &[&Grade], own: f64) -> serde_json::Map<String, Value> {
+    let mut tolerances = [&TOLERANCES[..], &[own]].concat();
+    tolerances.sort_by(f64::total_cmp);
+    let mut rates = serde_json::Map::new();
+    for radius in tolerances {
+        let rate = share(grades, |grade| grade.is_correct_within(radius));
+        rates.insert(radius.to_string(), rate.into());
+    }
+    rates
+}
+
+fn action_kind(step: &Step) -> Option<String> {
+    Some(Reference::parse(&step.reference).ok()?.kind())
+}
+
 fn by_group(
     rows: &[(&Step, &[Score])],
-    group: &dyn Fn(&Step) -> Option<String>,
+    group: fn(&Step) -> Option<String>,
 ) -> BTreeMap<String, Rate> {
     let mut rates = BTreeMap::<String, Rate>::new();
     for (name, scores) in rows
@@ -394,25 +393,37 @@ fn whole_episodes(scores: &[Score]) -> Rate {
     Rate::of(episodes.into_values().flatten())
 }
 
-/// The chance that any, or all, of k rollouts drawn without replacement are right: the mean over rows that have k.
-fn pass_rate(rows: &[(&Step, &[Score])], k: u32, all: bool) -> Option<f64> {
-    let all_from = |pool: usize, total: usize| {
-        (0..k as usize)
-            .map(|drawn| pool.saturating_sub(drawn) as f64 / (total - drawn) as f64)
-            .product::<f64>()
-    };
-    let rows = rows
-        .iter()
-        .map(|(_, scores)| tally(scores))
-        .filter(|row| row.scored >= k as usize);
-    let chances: Vec<f64> = rows
-        .map(|row| {
-            if all {
-                all_from(row.correct, row.scored)
-            } else {
-                1.0 - all_from(row.scored - row.correct, row.scored)
-            }
-        })
-        .collect();
-    (!chances.is_empty()).then(|| chances.iter().sum::<f64>() / chances.len() as f64)
+/// For each k, the mean of a chance over the rows that have k scored rollouts.
+fn at_each_k(
+    rows: &[(&Step, &[Score])],
+    rollouts: u32,
+    chance: fn(Rate, usize) -> f64,
+) -> BTreeMap<u32, Option<f64>> {
+    let mut means = BTreeMap::new();
+    for k in 1..=rollouts {
+        let chances: Vec<f64> = rows
+            .iter()
+            .map(|(_, scores)| tally(scores))
+            .filter(|row| row.scored >= k as usize)
+            .map(|row| chance(row, k as usize))
+            .collect();
+        let sum: f64 = chances.iter().sum();
+        means.insert(k, (!chances.is_empty()).then(|| sum / chances.len() as f64));
+    }
+    means
+}
+
+fn chance_of_any(row: Rate, k: usize) -> f64 {
+    1.0 - chance_of_drawing(k, row.scored - row.correct, row.scored)
+}
+
+fn chance_of_all(row: Rate, k: usize) -> f64 {
+    chance_of_drawing(k, row.correct, row.scored)
+}
+
+/// That `k` draws without replacement from `total` things all come from `some` of them.
+fn chance_of_drawing(k: usize, some: usize, total: usize) -> f64 {
+    (0..k)
+        .map(|drawn| some.saturating_sub(drawn) as f64 / (total - drawn) as f64)
+        .product()
 }

@@ -78,8 +78,7 @@ fn release_button(earlier: &mut Vec<Action>, release: &Action) -> Option<Action>
 
 /// Keys held around one click, scroll or chord belong to it. Held around nothing, they are a chord.
 fn release_keys(earlier: &mut Vec<Action>, released: &[String]) -> Option<Action> {
-    let holds = |action: &Action| matches!(action, Action::KeyDown { keys } if keys == released);
-    if earlier.pop_if(|last| holds(last)).is_some() {
+    if earlier.pop_if(|last| presses(last, released)).is_some() {
         return Some(Action::Key {
             keys: released.to_vec(),
         });
@@ -92,11 +91,15 @@ fn release_keys(earlier: &mut Vec<Action>, released: &[String]) -> Option<Action
     else {
         return None;
     };
-    if !holds(down) {
+    if !presses(down, released) {
         return None;
     }
     *held = chord([released, held].concat());
     let inner = earlier.pop();
     earlier.pop();
     inner
+}
+
+fn presses(action: &Action, wanted: &[String]) -> bool {
+    matches!(action, Action::KeyDown { keys } if keys == wanted)
 }

@@ -1,5 +1,7 @@
 //! Comparing folded actions, position by position.
 
+use std::cmp::Ordering;
+
 use super::Failure;
 use crate::Action;
 
@@ -11,6 +13,18 @@ pub(crate) struct Match {
     pub(crate) distance: Option<f64>,
 }
 
+impl Match {
+    /// The right types count most, then the right arguments, then the distance. The closer match is the lesser.
+    fn closeness(&self, other: &Self) -> Ordering {
+        let [own, others] = [self, other].map(|found| found.distance.unwrap_or(0.0));
+        other
+            .same_types
+            .cmp(&self.same_types)
+            .then(self.mismatch.is_some().cmp(&other.mismatch.is_some()))
+            .then(own.total_cmp(&others))
+    }
+}
+
 const OTHER_TYPES: Match = Match {
     same_types: false,
     mismatch: Some(Failure::WrongAction),
@@ -19,17 +33,9 @@ const OTHER_TYPES: Match = Match {
 
 /// The match with whichever of the reference and its alternatives comes closest.
 pub(crate) fn best<'a>(actions: &[Action], choices: impl Iterator<Item = &'a [Action]>) -> Match {
-    let rank = |found: &Match| (!found.same_types, found.mismatch.is_some());
-    let closer = |a: &Match, b: &Match| {
-        rank(a).cmp(&rank(b)).then(
-            a.distance
-                .unwrap_or(0.0)
-                .total_cmp(&b.distance.unwrap_or(0.0)),
-        )
-    };
     choices
         .map(|expected| compare(actions, expected))
-        .min_by(closer)
+        .min_by(Match::closeness)
         .unwrap_or(OTHER_TYPES)
 }
 

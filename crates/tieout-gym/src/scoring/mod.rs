@@ -13,7 +13,7 @@ use tieout_run::{Finish, Reply};
 use self::matching::Match;
 pub use self::reference::Reference;
 pub use self::space::Space;
-use crate::parse::Parser;
+use crate::parse::{Parser, Unreadable};
 use crate::{Action, Repair};
 
 pub const PROTOCOL: &str = "tieout-gym-2";
@@ -217,15 +217,20 @@ pub fn score_reply(
     let mut actions =
         match read.and_then(|actions| admit(actions, &repairs, reply, reference, rules)) {
             Ok(actions) => actions,
-            Err(problem) => return Ok(Grade::invalid(why_invalid(reply), problem, repairs)),
+            Err(problem) => {
+                return Ok(Grade::invalid(
+                    why_invalid(reply),
+                    problem.to_string(),
+                    repairs,
+                ));
+            }
         };
     for point in actions.iter_mut().flat_map(Action::points_mut) {
-        let no_size = || {
-            Unscorable(
-                "the screenshot's size is unknown, so pixels cannot be placed on the grid".into(),
-            )
+        let Some((width, height)) = space.extent(screen) else {
+            let problem =
+                "the screenshot's size is unknown, so pixels cannot be placed on the grid";
+            return Err(Unscorable(problem.into()));
         };
-        let (width, height) = space.extent(screen).ok_or_else(no_size)?;
         (point.x, point.y) = (point.x * 1000.0 / width, point.y * 1000.0 / height);
     }
     let Match {
@@ -268,17 +273,22 @@ fn admit(
     reply: &Reply,
     reference: &Reference,
     rules: &Rules,
-) -> Result<Vec<Action>, String> {
-    let pointless = |action: &Action| matches!(action, Action::Click { at: None, .. });
+) -> Result<Vec<Action>, Unreadable> {
     if rules.parsing == Parsing::Strict && !repairs.is_empty() {
         Err("it needs a repair, and parsing is strict".into())
     } else if reply.finish == Finish::CutOff && repairs.contains(&Repair::Unclosed) {
         Err("it ends inside a call".into())
-    } else if actions.iter().any(pointless) && !reference.choices().flatten().any(pointless) {
+    } else if actions.iter().any(is_click_without_point)
+        && !reference.choices().flatten().any(is_click_without_point)
+    {
         Err("a click has no point".into())
     } else {
         Ok(actions)
     }
+}
+
+fn is_click_without_point(action: &Action) -> bool {
+    matches!(action, Action::Click { at: None, .. })
 }
 
 fn why_invalid(reply: &Reply) -> Failure {

@@ -18,27 +18,19 @@ pub struct Reference {
 impl Reference {
     /// Reads a list of actions, or `{"actions": [...], "alternatives": [[...]]}`. An action may carry `boxes`.
     pub fn parse(json: &str) -> Result<Self, Unscorable> {
-        let unreadable =
-            |problem: String| Unscorable(format!("the reference cannot be read: {problem}"));
-        let read = |value: Value| {
-            Parser::for_reference()
-                .json(value)
-                .map(fold)
-                .map_err(unreadable)
-        };
-        let mut value: Value =
-            serde_json::from_str(json).map_err(|error| unreadable(error.to_string()))?;
+        let mut value: Value = serde_json::from_str(json).map_err(unreadable)?;
         let alternatives = match value
             .as_object_mut()
             .and_then(|fields| fields.remove("alternatives"))
         {
-            Some(Value::Array(choices)) => {
-                choices.into_iter().map(read).collect::<Result<_, _>>()?
-            }
+            Some(Value::Array(choices)) => choices
+                .into_iter()
+                .map(read_actions)
+                .collect::<Result<_, _>>()?,
             _ => Vec::new(),
         };
         Ok(Self {
-            actions: read(value)?,
+            actions: read_actions(value)?,
             alternatives,
         })
     }
@@ -62,4 +54,13 @@ impl Reference {
             .flat_map(Action::targets)
             .any(|point| point.is_some())
     }
+}
+
+fn read_actions(calls: Value) -> Result<Vec<Action>, Unscorable> {
+    let actions = Parser::for_reference().json(calls).map_err(unreadable)?;
+    Ok(fold(actions))
+}
+
+fn unreadable(problem: impl std::fmt::Display) -> Unscorable {
+    Unscorable(format!("the reference cannot be read: {problem}"))
 }

@@ -50,25 +50,30 @@ impl Space {
 }
 
 fn resize((width, height): (f64, f64), factor: f64) -> (f64, f64) {
-    let scaled = |scale: f64, round: fn(f64) -> f64| {
-        let side = |side: f64| round(side * scale / factor).max(1.0) * factor;
-        (side(width), side(height))
+    let nearest = [width, height].map(|side| to_multiple(side, factor, f64::round_ties_even));
+    let (area, round): (f64, fn(f64) -> f64) = match nearest[0] * nearest[1] {
+        area if area > LARGEST_AREA => (LARGEST_AREA, f64::floor),
+        area if area < SMALLEST_AREA => (SMALLEST_AREA, f64::ceil),
+        _ => return nearest.into(),
     };
-    let nearest = scaled(1.0, f64::round_ties_even);
-    match nearest.0 * nearest.1 {
-        area if area > LARGEST_AREA => scaled((LARGEST_AREA / (width * height)).sqrt(), f64::floor),
-        area if area < SMALLEST_AREA => {
-            scaled((SMALLEST_AREA / (width * height)).sqrt(), f64::ceil)
-        }
-        _ => nearest,
-    }
+    let scale = (area / (width * height)).sqrt();
+    [width, height]
+        .map(|side| to_multiple(side * scale, factor, round))
+        .into()
+}
+
+fn to_multiple(side: f64, factor: f64, round: fn(f64) -> f64) -> f64 {
+    round(side / factor).max(1.0) * factor
+}
+
+fn positive(digits: &str) -> Option<u32> {
+    digits.parse().ok().filter(|number| *number > 0)
 }
 
 impl FromStr for Space {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let positive = |digits: &str| digits.parse().ok().filter(|number| *number > 0);
         let space = match text.trim().to_lowercase().as_str() {
             "grid" => Some(Self::Grid),
             "pixels" => Some(Self::Pixels),

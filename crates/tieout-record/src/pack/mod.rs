@@ -61,13 +61,11 @@ pub fn pack(sources: &[Source], options: &PackOptions, out: &Path) -> Result<Pac
     }
     files::refuse_later_format(&out.join(MANIFEST))?;
     let earlier = shards::earlier_files(out)?;
-    let task_of = |source: &Source| {
-        let demonstration = source.load();
-        let admitted = !source.excluded
-            && (demonstration.findings.is_empty() || options.allow.contains(&source.id));
-        admitted.then(|| digest(&json!(plain_task(&demonstration.task))))
-    };
-    let tasks: Vec<Option<String>> = sources.iter().map(task_of).collect();
+
+    let tasks: Vec<Option<String>> = sources
+        .iter()
+        .map(|source| admitted_task(source, options))
+        .collect();
     // In the order of their hashes, so that names, order and copies of a task have no say in its split.
     let distinct: BTreeSet<&String> = tasks.iter().flatten().collect();
     let count = (options.test_share * distinct.len() as f64).round() as usize;
@@ -117,4 +115,12 @@ pub fn pack(sources: &[Source], options: &PackOptions, out: &Path) -> Result<Pac
     files::replace(&out.join("README.md"), card::write(&pack))?;
     files::replace_json(&out.join(MANIFEST), &pack)?;
     Ok(pack)
+}
+
+/// The hash of a demonstration's task, unless it is held out.
+fn admitted_task(source: &Source, options: &PackOptions) -> Option<String> {
+    let demonstration = source.load();
+    let admitted = !source.excluded
+        && (demonstration.findings.is_empty() || options.allow.contains(&source.id));
+    admitted.then(|| digest(&json!(plain_task(&demonstration.task))))
 }

@@ -20,7 +20,6 @@ pub(super) fn write(
     most_screenshots: usize,
     mut push: impl FnMut(&Row) -> Result<(), Error>,
 ) -> Result<Vec<Finding>, Error> {
-    let text = |text: &str| Content::Text(text.into());
     let role = demonstration
         .role
         .as_ref()
@@ -28,8 +27,8 @@ pub(super) fn write(
         .unwrap_or_default();
     let mut row = Row {
         messages: vec![
-            Turn::new(Role::System, vec![text(&format!("{SYSTEM}{role}"))]),
-            Turn::new(Role::User, vec![text(&demonstration.task)]),
+            Turn::new(Role::System, vec![Content::Text(format!("{SYSTEM}{role}"))]),
+            Turn::new(Role::User, vec![Content::Text(demonstration.task.clone())]),
         ],
         tools: tools().to_string(),
         ..Row::default()
@@ -82,29 +81,28 @@ fn drop_oldest_image(messages: &mut [Turn]) {
 }
 
 fn turns(step: &Step, number: usize) -> Vec<Turn> {
-    let call = |(index, action): (usize, Value)| ToolCall {
-        id: format!("call_{number}_{index}"),
-        name: "computer_use".into(),
-        arguments: action.to_string(),
-    };
-    let tool_calls: Vec<ToolCall> = step
-        .plain_actions()
-        .into_iter()
-        .enumerate()
-        .map(call)
-        .collect();
-    let reply = |call: &ToolCall| Turn {
-        tool_call_id: Some(call.id.clone()),
-        ..Turn::new(Role::Tool, vec![Content::Text("done".into())])
-    };
-    let replies: Vec<Turn> = tool_calls.iter().map(reply).collect();
-    let said =
-        Vec::from_iter((!step.narration.is_empty()).then(|| Content::Text(step.narration.clone())));
-    let acted = (!tool_calls.is_empty()).then(|| Turn {
-        tool_calls,
-        ..Turn::new(Role::Assistant, said)
-    });
-    acted.into_iter().chain(replies).collect()
+    let (mut tool_calls, mut turns) = (Vec::new(), Vec::new());
+    for (index, action) in step.plain_actions().into_iter().enumerate() {
+        let id = format!("call_{number}_{index}");
+        turns.push(Turn {
+            tool_call_id: Some(id.clone()),
+            ..Turn::new(Role::Tool, vec![Content::Text("done".into())])
+        });
+        tool_calls.push(ToolCall {
+            id,
+            name: "computer_use".into(),
+            arguments: action.to_string(),
+        });
+    }
+    if !tool_calls.is_empty() {
+        let mut acted = Turn::new(Role::Assistant, Vec::new());
+        if !step.narration.is_empty() {
+            acted.content.push(Content::Text(step.narration.clone()));
+        }
+        acted.tool_calls = tool_calls;
+        turns.insert(0, acted);
+    }
+    turns
 }
 
 /// A JPEG is kept as it is.

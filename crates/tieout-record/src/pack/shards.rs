@@ -68,7 +68,8 @@ impl Shards {
 
     pub(super) fn finish(mut self) -> Result<Vec<WrittenFile>, Error> {
         self.writer.take().map(RowWriter::finish).transpose()?;
-        let name = |(index, &rows): (usize, &usize)| {
+        let mut written = Vec::new();
+        for (index, &rows) in self.rows.iter().enumerate() {
             let path = format!(
                 "data/{}-{index:05}-of-{:05}.parquet",
                 self.split,
@@ -78,14 +79,14 @@ impl Shards {
             let sha256 = fs::rename(self.draft(index), &file)
                 .and_then(|()| sha256(&file))
                 .map_err(Error::io("write", &file))?;
-            Ok(WrittenFile {
+            written.push(WrittenFile {
                 path,
                 split: self.split,
                 rows,
                 sha256,
-            })
-        };
-        self.rows.iter().enumerate().map(name).collect()
+            });
+        }
+        Ok(written)
     }
 }
 

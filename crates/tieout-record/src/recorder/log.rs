@@ -85,7 +85,7 @@ impl Log {
             let Some((file, start)) = &mut self.begun else {
                 break;
             };
-            let since_start = |time: f64| ((time - *start) * 1000.0).round() / 1000.0;
+
             let earlier = self
                 .screens
                 .get(&tab)
@@ -93,9 +93,8 @@ impl Log {
                 .flatten()
                 .filter(|(taken, _)| *taken < event.time);
             let begins_step = !matches!(event.input, Input::Move | Input::MouseUp { .. });
-            if let Some((taken, base64)) = earlier
-                .max_by(|a, b| a.0.total_cmp(&b.0))
-                .filter(|_| begins_step)
+            if begins_step
+                && let Some((taken, base64)) = earlier.max_by(|a, b| a.0.total_cmp(&b.0))
                 && let Ok(bytes) = base64_simd::STANDARD.decode_to_vec(base64)
             {
                 let image = Image::new(bytes);
@@ -103,9 +102,10 @@ impl Log {
                 if !self.folder.join(&name).exists() {
                     files::replace(&self.folder.join(&name), &image.bytes)?;
                 }
-                (event.screenshot, event.screenshot_time) = (Some(name), Some(since_start(*taken)));
+                (event.screenshot, event.screenshot_time) =
+                    (Some(name), Some(seconds_since(*start, *taken)));
             }
-            event.time = since_start(event.time);
+            event.time = seconds_since(*start, event.time);
             let line = serde_json::to_string(&event).map_err(std::io::Error::from);
             line.and_then(|line| file.write_all((line + "\n").as_bytes()))
                 .map_err(Error::io("write", &self.folder.join(EVENTS)))?;
@@ -113,4 +113,9 @@ impl Log {
         }
         Ok(())
     }
+}
+
+/// To the millisecond.
+fn seconds_since(start: f64, time: f64) -> f64 {
+    ((time - start) * 1000.0).round() / 1000.0
 }

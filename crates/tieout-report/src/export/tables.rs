@@ -13,10 +13,8 @@ const COLUMNS: [Column; 17] = [
     ("Score", |s| Some(s.score.map_or("-".into(), percent))),
     ("95% interval", |s| s.ci95.map(span)),
     ("Worst to best case", |s| {
-        s.worst_case
-            .zip(s.best_case)
-            .filter(|_| s.review + s.unscored > 0)
-            .map(|(a, b)| span([a, b]))
+        let is_open = s.review + s.unscored > 0;
+        is_open.then_some(span([s.worst_case?, s.best_case?]))
     }),
     ("Credit", |s| {
         Some(format!("{} ({})", percent(s.credit?), span(s.credit_ci95?)))
@@ -80,16 +78,14 @@ impl Ranking {
             .iter()
             .filter(|(_, cell)| self.models.iter().any(|s| cell(s).is_some()))
             .collect();
-        let row = |standing| {
-            columns
+        let mut table = vec![columns.iter().map(|(name, _)| name.to_string()).collect()];
+        for standing in &self.models {
+            let cells = columns
                 .iter()
-                .map(|(_, cell)| cell(standing).unwrap_or("-".into()))
-                .collect()
-        };
-        let header = columns.iter().map(|(name, _)| name.to_string()).collect();
-        std::iter::once(header)
-            .chain(self.models.iter().map(row))
-            .collect()
+                .map(|(_, cell)| cell(standing).unwrap_or("-".into()));
+            table.push(cells.collect());
+        }
+        table
     }
 
     /// What is ranked, and how finely.

@@ -14,41 +14,28 @@ use tieout_stats::{Stratum, corrected};
 
 use crate::Error;
 use crate::board::{
-    Benchmark, Board, Cell, Credit, Entry, Item, Labelling, PERSON, group_by_basis,
+    Benchmark, Board, Cell, Credit, Entry, Item, Labelling, PERSON, SPLIT_VOTES, group_by_basis,
     number_namesakes,
 };
 use crate::site::Site;
 
-/// The note on a verdict whose votes disagree.
-pub(crate) const SPLIT: &str = "split votes";
-
 /// One model's scorecard, with the labels on it.
 #[derive(Clone, Copy)]
-struct Labelled<'a> {
+struct LabelledCard<'a> {
     card: &'a Scorecard,
     labels: &'a Labels,
     /// Among the scorecards that the labels were placed on.
     position: usize,
 }
 
-impl<'a> Labelled<'a> {
+impl<'a> LabelledCard<'a> {
     fn marks(self, task: &TaskResult) -> Marks<'a> {
         self.labels.on(self.position, &task.id)
     }
-}
 
-pub(crate) fn boards(
-    cards: &[Scorecard],
-    labels: &Labels,
-    site: &mut Site,
-) -> Result<Vec<Board>, Error> {
-    let all = cards.iter().enumerate().map(|(position, card)| Labelled {
-        card,
-        labels,
-        position,
-    });
-    let basis = |model: &Labelled| {
-        let results = &model.card.results;
+    /// What two models must share to be ranked together.
+    fn basis(&self) -> Value {
+        let results = &self.card.results;
         let judge = &results.judge;
         json!({
             "dataset": results.dataset,
@@ -58,8 +45,43 @@ pub(crate) fn boards(
             "votes": judge.votes,
             "prompt version": judge.prompt_version,
         })
-    };
-    let groups = group_by_basis(all.collect(), basis, |model| {
+    }
+
+    /// The tasks with one outcome, and what people made of those in the blind sample.
+    fn stratum(self, outcome: Outcome) -> Stratum {
+        let tasks = self
+            .card
+            .results
+            .tasks
+            .iter()
+            .filter(|task| task.outcome == outcome);
+        let blind = tasks
+            .clone()
+            .filter_map(|task| self.marks(task).blind(None));
+        Stratum {
+            items: tasks.count(),
+            labelled: blind.clone().count(),
+            labelled_pass: blind.filter(|passed| *passed).count(),
+            assumed: f64::from(outcome == Outcome::Pass),
+        }
+    }
+}
+
+pub(crate) fn boards(
+    cards: &[Scorecard],
+    labels: &Labels,
+    site: &mut Site,
+) -> Result<Vec<Board>, Error> {
+    let all = cards
+        .iter()
+        .enumerate()
+        .map(|(position, card)| LabelledCard {
+            card,
+            labels,
+            position,
+        });
+
+    let groups = group_by_basis(all.collect(), LabelledCard::basis, |model| {
         format!(
             "{}\0{:?}",
             model.card.results.model, model.card.results.shard
@@ -71,7 +93,12 @@ pub(crate) fn boards(
         .collect()
 }
 
-fn board(key: String, basis: Value, group: &[Labelled], site: &mut Site) -> Result<Board, Error> {
+fn board(
+    key: String,
+    basis: Value,
+    group: &[LabelledCard],
+    site: &mut Site,
+) -> Result<Board, Error> {
     // Ids are numbers in practice, and a shorter number comes first.
     let mut rows = BTreeMap::<(usize, &str), Vec<Option<&TaskResult>>>::new();
     for (position, model) in group.iter().enumerate() {
@@ -160,26 +187,11 @@ fn board(key: String, basis: Value, group: &[Labelled], site: &mut Site) -> Resu
     })
 }
 
-fn entry(model: Labelled) -> Entry {
+fn entry(model: LabelledCard) -> Entry {
     let results = &model.card.results;
     let summary = results.summary();
     let mut strata = [Outcome::Pass, Outcome::Fail, Outcome::Review]
-        .map(|outcome| {
-            let tasks = || {
-                results
-                    .tasks
-                    .iter()
-                    .filter(move |task| task.outcome == outcome)
-            };
-            let blind = || tasks().filter_map(|task| model.marks(task).blind(None));
-            let assumed = f64::from(outcome == Outcome::Pass);
-            Stratum {
-                items: tasks().count(),
-                labelled: blind().count(),
-                labelled_pass: blind().filter(|passed| *passed).count(),
-                assumed,
-            }
-        })
+        .map(|outcome| model.stratum(outcome))
         .to_vec();
     let blind_labels = strata.iter().map(|stratum| stratum.labelled).sum();
     // Nobody needs to look at a task for which nothing was handed in.
@@ -211,7 +223,11 @@ fn entry(model: Labelled) -> Entry {
             .filter(|vote| vote.error.is_none())
             .map(|vote| vote.seconds)
             .collect(),
-        corrected: corrected(&strata).filter(|_| blind_labels > 0),
+        corrected: if blind_labels > 0 {
+            corrected(&strata)
+        } else {
+            None
+        },
         blind_labels,
         warnings: summary.warnings,
         ..Entry::default()
@@ -219,7 +235,7 @@ fn entry(model: Labelled) -> Entry {
 }
 
 /// The page starts from the labels that it was built with, so that saving it again loses none.
-fn add_labels(labelling: &mut Labelling, model: Labelled, task: &TaskResult) {
+fn add_labels(labelling: &mut Labelling, model: LabelledCard, task: &TaskResult) {
     let output = output_hash(&model.card.folder, &task.id).unwrap_or_default();
     for mark in model.marks(task).all() {
         let sample = match mark.check {
@@ -273,7 +289,7 @@ fn cell(task: &TaskResult, settled: &Settled, has_keys: bool) -> Cell {
             &task.decided_by
         }
         .into(),
-        note: if split { SPLIT } else { "" },
+        note: if split { SPLIT_VOTES } else { "" },
         credit: has_keys.then_some(credit),
         ..Cell::default()
     };

@@ -9,12 +9,12 @@ use tieout_finch::{
 };
 use tieout_run::Part;
 
-use super::{Labelled, transcript};
+use super::{LabelledCard, transcript};
 use crate::Error;
 use crate::board::PERSON;
 use crate::site::Site;
 
-pub(super) fn reference_documents(group: &[Labelled], task_id: &str) -> Vec<String> {
+pub(super) fn reference_documents(group: &[LabelledCard], task_id: &str) -> Vec<String> {
     let mut texts = group
         .iter()
         .map(|model| text_files(&model.card.folder, task_id, FileRole::Reference));
@@ -23,7 +23,7 @@ pub(super) fn reference_documents(group: &[Labelled], task_id: &str) -> Vec<Stri
 
 /// The judge's prompts can be long, so they go into a file of their own, named `prompts`.
 pub(super) fn answer(
-    model: Labelled,
+    model: LabelledCard,
     task: &TaskResult,
     settled: &Settled,
     prompts: &str,
@@ -77,7 +77,7 @@ pub(super) fn answer(
 }
 
 /// Each check with its findings in words, and the votes on it.
-fn checks(model: Labelled, task: &TaskResult, settled: &Settled) -> Option<Vec<Value>> {
+fn checks(model: LabelledCard, task: &TaskResult, settled: &Settled) -> Option<Vec<Value>> {
     let checklist = settled.checklist.as_ref()?;
     let mut checks = Vec::new();
     for (check, findings) in

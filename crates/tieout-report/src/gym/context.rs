@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tieout_gym::{Dataset, Row, Step};
 use tieout_run::Role;
 
-use super::{CHUNK, Source};
+use super::{CHUNK, ModelRun};
 use crate::Error;
 use crate::site::{Site, shorten};
 
@@ -53,7 +53,7 @@ impl Contexts {
 }
 
 /// The dataset that one of the runs names, if its files are still there.
-pub(super) fn recorded_dataset(group: &[Source]) -> Option<Dataset> {
+pub(super) fn recorded_dataset(group: &[ModelRun]) -> Option<Dataset> {
     let mut lists = group.iter().map(|source| &source.run.manifest.files);
     let files = lists.find(|files| files.iter().all(|file| file.is_file()))?;
     Dataset::find(files).ok()

@@ -23,13 +23,13 @@ use crate::site::Site;
 const CHUNK: usize = 40;
 
 /// One model in one run.
-struct Source<'a> {
+struct ModelRun<'a> {
     run: &'a Run,
     model: &'a Entrant,
     journal: &'a Journal,
 }
 
-impl Source<'_> {
+impl ModelRun<'_> {
     /// What two models must share to be ranked together.
     fn basis(&self) -> Value {
         json!({"dataset": self.run.manifest.dataset_hash, "protocol": self.run.protocol()})
@@ -52,13 +52,13 @@ pub(crate) fn boards(
         .map(|run| Journal::read(&run.journal_path()))
         .collect::<Result<Vec<_>, _>>()?;
     let sources = runs.iter().zip(&journals).flat_map(|(run, journal)| {
-        run.manifest.models.iter().map(move |model| Source {
+        run.manifest.models.iter().map(move |model| ModelRun {
             run,
             model,
             journal,
         })
     });
-    let groups = group_by_basis(sources.collect(), Source::basis, Source::sorting_name);
+    let groups = group_by_basis(sources.collect(), ModelRun::basis, ModelRun::sorting_name);
     let mut boards = Vec::new();
     for (number, (basis, group)) in groups.into_iter().enumerate() {
         let key = format!("gym{number}");
@@ -70,7 +70,7 @@ pub(crate) fn boards(
 fn board(
     key: String,
     basis: Value,
-    group: &[Source],
+    group: &[ModelRun],
     data: Option<&Dataset>,
     site: &mut Site,
     warnings: &mut Vec<String>,
@@ -193,7 +193,7 @@ fn likely_fault(consensus: &Consensus, reference: &Reference, entries: &[Entry])
     }
 }
 
-fn entry(Source { run, model, .. }: &Source, scores: &[Score]) -> Entry {
+fn entry(ModelRun { run, model, .. }: &ModelRun, scores: &[Score]) -> Entry {
     let summary = ModelSummary::new(run, model, scores);
     let mut settings = model.settings.clone();
     if let Some(fields) = settings.as_object_mut() {

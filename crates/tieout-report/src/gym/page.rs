@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tieout_gym::{Action, Reference, Run, Score, Step};
 use tieout_run::Reply;
 
-use super::Source;
+use super::ModelRun;
 use super::context::Contexts;
 use crate::Error;
 use crate::site::shorten;
@@ -15,7 +15,7 @@ const LONGEST_REPLY: usize = 20_000;
 pub(super) fn step(
     (step, reference): (&Step, &Reference),
     run: &Run,
-    (group, scores): (&[Source], &[&[Score]]),
+    (group, scores): (&[ModelRun], &[&[Score]]),
     contexts: &Contexts,
 ) -> Result<Value, Error> {
     let mut answers = Vec::new();
@@ -34,7 +34,7 @@ pub(super) fn step(
     }))
 }
 
-fn answer(source: &Source, step: &Step, score: &Score) -> Result<Value, Error> {
+fn answer(source: &ModelRun, step: &Step, score: &Score) -> Result<Value, Error> {
     let record = (source.run).record(source.model, step, score.rollout, source.journal)?;
     let actions = score.grade.as_ref().map(|grade| &grade.actions[..]);
     Ok(json!({

@@ -28,7 +28,8 @@ pub fn write_demonstrations(
     let mut list = Vec::new();
     for (position, (demonstration, shown)) in demonstrations.enumerate() {
         let mut steps = Vec::new();
-        for step in demonstration.steps.iter().filter(|_| shown) {
+        let visible = if shown { &demonstration.steps[..] } else { &[] };
+        for step in visible {
             let image = step
                 .screenshot
                 .as_ref()

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tieout_run::digest;
 
 use super::{Site, shorten};
-use crate::board::{Benchmark, Board, Entry, PERSON};
+use crate::board::{Benchmark, Board, Entry, PERSON, SPLIT_VOTES};
 use crate::{Error, Leaderboard};
 
 const FAULTS_SHOWN: usize = 8;
@@ -95,19 +95,6 @@ fn grid(board: &Board) -> Value {
             json!({"id": item.id, "label": item.label, "title": title, "tags": item.tags.iter().map(|(_, tag)| tag).collect::<Vec<_>>()})
         })
         .collect();
-    // One letter for each cell: its outcome's first.
-    let letters = |entry: &Entry| {
-        entry
-            .cells
-            .iter()
-            .map(|cell| &cell.outcome()[..1])
-            .collect::<String>()
-    };
-    let by_people = |entry: &Entry| {
-        (0..items.len())
-            .filter(|item| entry.cells[*item].decided_by == PERSON)
-            .collect::<Vec<_>>()
-    };
     let models = board.entries.iter().map(|entry| {
         json!({
             "name": entry.model,
@@ -128,6 +115,21 @@ fn grid(board: &Board) -> Value {
     grid
 }
 
+/// One for each cell: its outcome's first.
+fn letters(entry: &Entry) -> String {
+    entry
+        .cells
+        .iter()
+        .map(|cell| &cell.outcome()[..1])
+        .collect()
+}
+
+fn by_people(entry: &Entry) -> Vec<usize> {
+    (0..entry.cells.len())
+        .filter(|item| entry.cells[*item].decided_by == PERSON)
+        .collect()
+}
+
 /// For each kind of failure, the items that have it.
 fn failed_items(entry: &Entry) -> BTreeMap<&str, BTreeSet<usize>> {
     let mut items = BTreeMap::<_, BTreeSet<_>>::new();
@@ -142,22 +144,22 @@ fn failed_items(entry: &Entry) -> BTreeMap<&str, BTreeSet<usize>> {
 /// Pairs of entry and item. The blind list is shuffled by a hash that ignores verdicts, so that however far down it
 /// someone labels, they have labelled a random sample.
 fn review_lists(board: &Board) -> Value {
-    let pairs = || {
-        (0..board.items.len())
-            .flat_map(|item| (0..board.entries.len()).map(move |entry| (entry, item)))
-    };
-    let cell = |(entry, item): &(usize, usize)| &board.entries[*entry].cells[*item];
-    let mut blind: Vec<_> = pairs()
-        .filter(|pair| cell(pair).scored > cell(pair).invalid)
-        .collect();
+    let (mut blind, mut queue) = (Vec::new(), Vec::new());
+    for item in 0..board.items.len() {
+        for (position, entry) in board.entries.iter().enumerate() {
+            let cell = &entry.cells[item];
+            if cell.scored > cell.invalid {
+                blind.push((position, item));
+            }
+            if cell.review > 0 || cell.note == SPLIT_VOTES || cell.decided_by == PERSON {
+                queue.push((position, item));
+            }
+        }
+    }
     blind.sort_by_cached_key(|&(entry, item)| {
         digest(&json!([board.entries[entry].model, board.items[item].id]))
     });
-    let is_doubtful = |pair: &(usize, usize)| {
-        cell(pair).review > 0
-            || cell(pair).note == crate::finch::SPLIT
-            || cell(pair).decided_by == PERSON
-    };
+
     let names: Vec<&str> = board
         .entries
         .iter()
@@ -165,7 +167,7 @@ fn review_lists(board: &Board) -> Value {
         .collect();
     json!({
         "blind": blind,
-        "queue": pairs().filter(is_doubtful).collect::<Vec<_>>(),
+        "queue": queue,
         "given": board.entries.iter().flat_map(|entry| &entry.labelling.given).collect::<Vec<_>>(),
         // Where the first release kept this board's labels in the browser.
         "store": digest(&json!([board.basis["dataset"], names])),
