@@ -17,7 +17,7 @@ use crate::audit::{Examined, Examiner, Purpose};
 use crate::keys::proposal::{Contradiction, Proposal};
 use crate::keys::{KEYS, KeyPlan, read_key, synonyms_in};
 use crate::quoting::fenced;
-use crate::reply::objects;
+use crate::reply::{Unreadable, objects};
 use crate::{Error, TaskSet, TaskSpec};
 
 const RUBRIC: &str = include_str!("../../templates/author.md");
@@ -152,7 +152,7 @@ impl Authoring<'_> {
                 }
             };
             let problems = match proposal_in(&reply) {
-                Some(proposal) => {
+                Ok(proposal) => {
                     authored.contradictions.clone_from(&proposal.contradictions);
                     let audited = self.examine(task, Purpose::Compose(proposal))?;
                     if audited.problems.is_empty() {
@@ -160,9 +160,7 @@ impl Authoring<'_> {
                     }
                     audited.problems
                 }
-                None => vec![
-                    "the reply is not one whole JSON object of the form that was asked for".into(),
-                ],
+                Err(problem) => vec![problem.to_string()],
             };
             let complaint = format!(
                 "That key fails its audit. Correct it, and reply with the whole of it.\n{}",
@@ -226,10 +224,24 @@ fn message(role: Role, text: String) -> Message {
     Message::new(role, vec![Part::Text(text)])
 }
 
+#[derive(Debug, thiserror::Error)]
+enum NoProposal {
+    #[error("the reply was cut off, so it must be shorter or --max-tokens higher")]
+    CutOff,
+    #[error("the reply is not one whole JSON object of the form that was asked for")]
+    NotOneObject,
+}
+
 /// Of several that differ, any may be quoted from a cell.
-fn proposal_in(reply: &Reply) -> Option<Proposal> {
-    let mut proposals = objects::<Proposal>(reply, &["checks"]).ok()?;
+fn proposal_in(reply: &Reply) -> Result<Proposal, NoProposal> {
+    let mut proposals = match objects::<Proposal>(reply, &["checks"]) {
+        Ok(proposals) => proposals,
+        Err(Unreadable::CutOff) => return Err(NoProposal::CutOff),
+        Err(Unreadable::Empty | Unreadable::TooMany) => return Err(NoProposal::NotOneObject),
+    };
     proposals.dedup();
-    let [proposal] = <[_; 1]>::try_from(proposals).ok()?;
-    proposal
+    match <[_; 1]>::try_from(proposals) {
+        Ok([Some(proposal)]) => Ok(proposal),
+        _ => Err(NoProposal::NotOneObject),
+    }
 }

@@ -23,6 +23,7 @@ use tieout_run::{Image, Part, Tool};
 
 pub use self::citation::Citation;
 pub(crate) use self::evidence::describe_task;
+pub(crate) use self::tools::describe_tools;
 pub(crate) use self::view::{View, ViewOptions};
 use crate::job_error::JobError;
 use crate::quoting::fenced;

@@ -20,7 +20,7 @@ pub(super) struct Sides<'a> {
 pub(super) enum Miss {
     #[error("The {0} has no such {1}. list_sheets names what it has.")]
     Absent(FileRole, &'static str),
-    #[error("{0:?} is no range. Write it like 'Sheet name'!B2:D9.")]
+    #[error("{0:?} is no range. Write a sheet's name, `!` and the cells.")]
     NoRange(String),
     #[error(
         "{0:?} is no range of this file. Write one of its sheets, `!` and the cells. Its sheets are {1}."
@@ -40,7 +40,7 @@ pub(super) struct Cells<'a> {
 }
 
 impl Miss {
-    /// For an address that is in none of these workbooks. Small models copy the example's sheet, so the real ones are named.
+    /// For an address that is in none of these workbooks. It names the sheets that they have.
     pub(super) fn of_address<'a>(
         address: &str,
         workbooks: impl Iterator<Item = &'a Workbook>,

@@ -106,7 +106,8 @@ impl Kind {
 
     pub(crate) fn parameters(self) -> Json {
         let text = json!({"type": "string"});
-        let range = json!({"type": "string", "description": "Such as 'Sheet name'!B2:D9"});
+        // No sheet is given as an example, because small models copy it.
+        let range = json!({"type": "string", "description": "A sheet's name, then ! and cells such as B2:D9"});
         let number = json!({"type": "integer", "description": "From 1"});
         let setting = json!({"type": "object", "properties": {"cell": text, "value": text}, "required": ["cell", "value"]});
         let (required, optional) = match self {
@@ -174,6 +175,14 @@ impl Kind {
         };
         Ok(Seen::text(text))
     }
+}
+
+/// All that a judge is told about its tools.
+pub(crate) fn describe_tools() -> Json {
+    Kind::ALL
+        .iter()
+        .map(|kind| json!([kind.wording(), kind.parameters()]))
+        .collect()
 }
 
 fn search<'a>(file: &'a File, sought: &'a str) -> impl Iterator<Item = String> + 'a {

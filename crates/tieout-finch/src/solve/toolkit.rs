@@ -192,7 +192,7 @@ impl Tool for AgentTool<'_> {
 
     fn parameters(&self) -> Value {
         let text = json!({"type": "string"});
-        let range = json!({"type": "string", "description": "A sheet's name, or such as 'Sheet name'!B2:D9"});
+        let range = json!({"type": "string", "description": "A sheet's name, alone or with ! and cells such as B2:D9"});
         let number = json!({"type": "integer", "description": "From 1"});
         let setting = json!({"type": "object", "properties": {"cell": text, "value": text}, "required": ["cell", "value"]});
         let settings = json!({"type": "array", "items": setting});

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::finch_fixtures::{RUN, right, wrong};
-use crate::support::{Mock, Scratch, say};
+use crate::support::{Mock, Scratch, respond, say};
 
 fn proposal(at: &str) -> Value {
     json!({
@@ -79,4 +79,26 @@ fn a_proposal_is_sent_back_in_its_own_terms() {
     );
     scratch.run(&line).exits(0).says("has only one row");
     assert!(String::from_utf8_lossy(&mock.requests()[1].body).contains("no check is required"));
+}
+
+#[test]
+fn a_reply_that_is_cut_off_names_the_cure() {
+    let scratch = Scratch::with_profit_tasks(1);
+    let mock = Mock::start(|_, _| {
+        let message = json!({"content": "{\"checks\": [{\"asks\": \"Profit\", \"kind"});
+        respond(
+            200,
+            json!({"choices": [{"message": message, "finish_reason": "length"}]}),
+        )
+    });
+    let line = format!(
+        "finch keys --dataset-dir data --model a --base-url {}/v1",
+        mock.url()
+    );
+    scratch
+        .run(&line)
+        .exits(0)
+        .says("--max-tokens")
+        .says("0 keys by a and 1 by rules");
+    assert!(String::from_utf8_lossy(&mock.requests()[1].body).contains("must be shorter"));
 }

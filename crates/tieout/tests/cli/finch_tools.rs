@@ -194,6 +194,21 @@ fn every_tool_works_over_every_wire() {
 }
 
 #[test]
+fn no_tool_names_a_sheet_that_a_small_model_could_copy() {
+    let (scratch, mock) = (with_a_memo(), scripted("chat", Vec::new()));
+    scratch.run(&cascade(&mock, "--tools")).exits(0);
+    let body: Value = mock.requests()[0].body_json().unwrap();
+    let tools = body["tools"].to_string();
+    assert!(tools.contains("B2:D9"), "{tools}");
+    assert!(
+        tools
+            .match_indices('!')
+            .all(|(at, _)| tools[..at].ends_with(' ')),
+        "{tools}"
+    );
+}
+
+#[test]
 fn steps_and_dollars_end_a_conversation() {
     let scratch = with_a_memo();
     for (flags, calls) in [

@@ -16,6 +16,7 @@ use tieout_run::{
 };
 
 use super::no_answer::NoAnswer;
+use crate::inspect::describe_tools;
 use crate::layout::CACHE;
 use crate::{CheckVote, Error, Exhibit, Hearing, Inspector, Limits, TaskText};
 
@@ -76,7 +77,7 @@ impl Checking {
     pub(super) fn version(&self) -> String {
         let tools = self
             .tools
-            .map(|tools| json!([TOOLS, tools.steps, tools.dollars]));
+            .map(|tools| json!([TOOLS, describe_tools(), tools.steps, tools.dollars]));
         format!(
             "checks-1-{:.8}",
             digest(&json!([RUBRIC, self.limits(), tools]))
