@@ -239,6 +239,36 @@ fn in_batches_each_turn_is_a_round_at_half_price_and_an_expired_call_is_sent_aga
 }
 
 #[test]
+fn a_call_that_was_cut_off_goes_back_as_json_so_that_llama_cpp_goes_on() {
+    let scratch = Scratch::with_profit_tasks(1);
+    let mock = Mock::start(|_, request| {
+        let body: Value = request.body_json().unwrap();
+        let earlier = body["messages"][2]["tool_calls"][0]["function"]["arguments"].as_str();
+        match earlier.map(serde_json::from_str::<Value>) {
+            None => {
+                let mut reply = calling("python", Value::Null);
+                let choice = &mut reply["choices"][0];
+                choice["message"]["tool_calls"][0]["function"]["arguments"] =
+                    "{\"code\": \"imp".into();
+                choice["finish_reason"] = "length".into();
+                respond(200, reply)
+            }
+            Some(Ok(_)) => say("42"),
+            Some(Err(_)) => {
+                let message = "Failed to parse tool call arguments as JSON";
+                respond(500, json!({"error": {"code": 500, "message": message}}))
+            }
+        }
+    });
+    solve(&scratch, &mock, "").exits(0);
+    assert_eq!(
+        tool_results(&scratch, 0),
+        ["The arguments must be one JSON object."]
+    );
+    assert_eq!(scratch.read("out/a/0/answer.txt"), "42");
+}
+
+#[test]
 fn the_cap_on_cost_leaves_the_rest_unfinished() {
     let (scratch, mock) = (Scratch::with_profit_tasks(3), Mock::start(|_, _| say("42")));
     solve(&scratch, &mock, "--dry-run")

@@ -8,6 +8,7 @@ use crate::{Api, Message, Part, Request, Role};
 
 pub(super) fn apply(mut request: Request, api: Api, draft: &mut Draft) -> Request {
     request.messages = pair_calls_with_replies(request.messages, draft);
+    wrap_broken_arguments(&mut request.messages, draft);
     if api != Api::Messages {
         request.messages = move_tool_images(request.messages, draft);
     }
@@ -69,6 +70,20 @@ fn answer(open: &mut Vec<String>, messages: &mut Vec<Message>, draft: &mut Draft
             ..Message::new(Role::Tool, vec![Part::Text("done".into())])
         });
         draft.note("added a reply to an unanswered tool call");
+    }
+}
+
+/// llama.cpp refuses a conversation in which a call's arguments are no JSON, as when its reply was cut off. It does so
+/// in the words that it has for a new call that it cannot read, so the model would be blamed for a turn that it never got.
+fn wrap_broken_arguments(messages: &mut [Message], draft: &mut Draft) {
+    for call in messages
+        .iter_mut()
+        .flat_map(|message| &mut message.tool_calls)
+    {
+        if serde_json::from_str::<Value>(&call.arguments).is_err() {
+            call.arguments = json!({"arguments": call.arguments}).to_string();
+            draft.note("wrapped tool arguments that were no JSON object");
+        }
     }
 }
 
