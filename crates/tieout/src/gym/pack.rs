@@ -125,9 +125,8 @@ impl Args {
         let progress = calls.progress(sources.len());
         let mut ending = Ending::Done;
         for source in sources {
-            if let Some(fault) = source
-                .transcribe(&calls.session, model)?
-                .filter(|_| !calls.dry_run)
+            if let Some(fault) = source.transcribe(&calls.session, model)?
+                && !calls.dry_run
             {
                 tracing::warn!("{} has no transcript yet: {fault}", source.id);
                 ending = Ending::Incomplete;
