@@ -38,6 +38,33 @@ fn formulas_read_back_as_written() {
 }
 
 #[test]
+fn a_solid_fill_without_a_colour_is_black() {
+    let bytes = zip(&[
+        (
+            "xl/workbook.xml",
+            r#"<workbook><sheets><sheet name="Data" r:id="s"/></sheets></workbook>"#,
+        ),
+        (
+            "xl/_rels/workbook.xml.rels",
+            r#"<Relationships><Relationship Id="s" Type="/worksheet" Target="sheet.xml"/>
+            <Relationship Id="y" Type="/styles" Target="styles.xml"/></Relationships>"#,
+        ),
+        (
+            "xl/styles.xml",
+            r#"<styleSheet><fills><fill><patternFill/></fill><fill><patternFill patternType="solid"/></fill></fills>
+            <cellXfs><xf/><xf fillId="1"/></cellXfs></styleSheet>"#,
+        ),
+        (
+            "xl/sheet.xml",
+            r#"<worksheet><sheetData><row><c r="A1" s="1"><v>1</v></c></row></sheetData></worksheet>"#,
+        ),
+    ]);
+    let workbook = Workbook::read("black.xlsx", &bytes).unwrap();
+    let fill = &workbook.style(cell(&workbook, "A1").style).fill;
+    assert_eq!(fill.as_ref().unwrap().color, Color::BLACK);
+}
+
+#[test]
 fn distant_cells_cost_only_themselves() {
     let workbook = Fixture::cells(["A1 1", "XFD1048576 =SUM(A1:XFD1048575)"]).calculated();
     assert_eq!(workbook.sheets[0].cells().len(), 2);

@@ -163,6 +163,11 @@ impl Colors {
         let color = self.color_in(fill, "fgColor");
         match fill.attribute("patternType")? {
             "none" => None,
+            // Black is the default, so openpyxl writes a black fill without its colour.
+            "solid" if fill.child("fgColor").is_none() => Some(Fill {
+                color: Color::BLACK,
+                pattern: None,
+            }),
             "solid" => Some(Fill {
                 color: color.unwrap_or(Color::WHITE),
                 pattern: None,
