@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import select
 import shutil
 import socket
 import subprocess
@@ -128,7 +129,8 @@ def record(
     command += [*options, "--headless", "--debug-port", port]
     recorder = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
     try:
-        assert recorder.stderr and "Recording" in (said := recorder.stderr.readline()), said
+        assert recorder.stderr and select.select([recorder.stderr], [], [], 90)[0], "the recorder never became ready"
+        assert "Recording" in (said := recorder.stderr.readline()), said
         with sync_playwright() as playwright:
             context = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}").contexts[0]
             operator = Operator(context.pages[0])

@@ -3,6 +3,8 @@
 //! [`actions`] scores GUI actions in process. [`grading`] grades files in worker processes that keep tasks warm.
 //! [`files`] diffs and draws, [`explore`] asks "what if", and [`runs`] reads results. Structured results cross as JSON text, and the GIL is
 //! released for all but the shortest work.
+//!
+//! It runs only inside Python, so its examples are those of `docs/python.md`, which pytest runs.
 
 mod actions;
 mod explore;

@@ -17,6 +17,9 @@ const BINDING: &str = "tieoutReport";
 const QUALITY: u8 = 90;
 /// Seconds after input or a load at which a picture is asked for, because a busy stream can drop its last frame.
 const REFRESH: f64 = 0.2;
+/// Seconds after which the first picture is asked for again. One that is asked for while the page changes may come
+/// too early, or never.
+const ASK_AGAIN: f64 = 2.0;
 
 enum Awaited {
     Opening,
@@ -236,6 +239,13 @@ impl Watcher<'_> {
     }
 
     fn tick(&mut self) -> Result<(), Error> {
+        if self.opened && !self.on_screen {
+            for tab in self.tabs.values() {
+                self.refresh_at
+                    .entry(tab.clone())
+                    .or_insert(now() + ASK_AGAIN);
+            }
+        }
         let due: Vec<String> = self
             .refresh_at
             .extract_if(|_, at| *at <= now())
