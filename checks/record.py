@@ -20,6 +20,7 @@ from playwright.sync_api import Locator, Page, sync_playwright
 PAGES = Path(__file__).parent / "pages"
 PASSWORD = "Zq7!xW9#kV"
 SHADES_PER_INPUT = 8
+STARTS = 10
 
 
 @dataclass
@@ -120,6 +121,24 @@ def check_zoom_and_picker(binary: Path, url: str, work: Path) -> dict[str, bool]
     }
 
 
+def is_ready(recorder: subprocess.Popen[str]) -> bool:
+    assert recorder.stderr
+    has_spoken = select.select([recorder.stderr], [], [], 90)[0]
+    return bool(has_spoken) and "Recording" in recorder.stderr.readline()
+
+
+def check_starts(binary: Path, url: str, work: Path) -> dict[str, bool]:
+    """About one start in five loses the first picture that it asks for."""
+    ready = 0
+    for start in range(STARTS):
+        command: list[str | Path] = [binary, "gym", "record", f"{url}/payment.html", "--task", "Pay", "--headless"]
+        command += ["--out", work / f"start{start}", "--browser", zoomed_browser(work)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as recorder:
+            ready += is_ready(recorder)
+            recorder.terminate()
+    return {f"{ready} of {STARTS} starts become ready": ready == STARTS}
+
+
 def record(
     binary: Path, url: str, task: str, out: Path, script: Callable[[Operator], None], *options: str | Path
 ) -> Operator:
@@ -129,8 +148,7 @@ def record(
     command += [*options, "--headless", "--debug-port", port]
     recorder = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
     try:
-        assert recorder.stderr and select.select([recorder.stderr], [], [], 90)[0], "the recorder never became ready"
-        assert "Recording" in (said := recorder.stderr.readline()), said
+        assert is_ready(recorder), f"the recorder did not start: {command}"
         with sync_playwright() as playwright:
             context = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}").contexts[0]
             operator = Operator(context.pages[0])
@@ -171,6 +189,7 @@ def main() -> None:
                 binary, f"{url}/invoice.html", "Enter the invoice", work / "raw" / "invoice", enter_invoice
             ).steps
             zoom_and_picker = check_zoom_and_picker(binary, url, work)
+            starts = check_starts(binary, url, work)
         print(run(binary, "gym", "pack", work / "raw", "--out", work / "pack", "--test-share", "1"))
         rows = rows_of(work / "pack")
         with serving(knowing(rows)) as url:
@@ -193,6 +212,7 @@ def main() -> None:
             "the password and its keys are nowhere in the files": kept_secret,
             f"the references score {accuracy}": accuracy == 1.0,
             **zoom_and_picker,
+            **starts,
         }
     )
 
