@@ -121,10 +121,10 @@ def check_zoom_and_picker(binary: Path, url: str, work: Path) -> dict[str, bool]
     }
 
 
-def is_ready(recorder: subprocess.Popen[str]) -> bool:
+def first_words(recorder: subprocess.Popen[str]) -> str:
     assert recorder.stderr
     has_spoken = select.select([recorder.stderr], [], [], 90)[0]
-    return bool(has_spoken) and "Recording" in recorder.stderr.readline()
+    return recorder.stderr.readline() if has_spoken else "the recorder says nothing"
 
 
 def check_starts(binary: Path, url: str, work: Path) -> dict[str, bool]:
@@ -134,7 +134,7 @@ def check_starts(binary: Path, url: str, work: Path) -> dict[str, bool]:
         command: list[str | Path] = [binary, "gym", "record", f"{url}/payment.html", "--task", "Pay", "--headless"]
         command += ["--out", work / f"start{start}", "--browser", zoomed_browser(work)]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as recorder:
-            ready += is_ready(recorder)
+            ready += "Recording" in first_words(recorder)
             recorder.terminate()
     return {f"{ready} of {STARTS} starts become ready": ready == STARTS}
 
@@ -148,7 +148,7 @@ def record(
     command += [*options, "--headless", "--debug-port", port]
     recorder = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
     try:
-        assert is_ready(recorder), f"the recorder did not start: {command}"
+        assert "Recording" in (said := first_words(recorder)), said
         with sync_playwright() as playwright:
             context = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}").contexts[0]
             operator = Operator(context.pages[0])
